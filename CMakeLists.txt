@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.25)
+project(
+  gpupca
+  VERSION 0.1.0
+  DESCRIPTION "Exact, fast principal component analysis on CPUs and GPUs"
+  LANGUAGES C CXX)
+
+set(GPUPCA_CUDA AUTO CACHE STRING "Build the CUDA module: AUTO, ON or OFF")
+set_property(CACHE GPUPCA_CUDA PROPERTY STRINGS AUTO ON OFF)
+option(GPUPCA_IO "Build libgpupca_io and the gpupca command" ON)
+option(GPUPCA_TESTS "Build the tests and the benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(GPUPCA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(GPUPCA_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/Targets.cmake)
+include(cmake/Dependencies.cmake)
+
+add_subdirectory(core)
+add_subdirectory(cpu)
+add_subdirectory(cuda)
+if(GPUPCA_IO)
+  add_subdirectory(io)
+  add_subdirectory(apps)
+endif()
+if(GPUPCA_TESTS AND GPUPCA_IO)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()
+include(cmake/Install.cmake)

@@ -1,0 +1,35 @@
+add_library(
+  gpupca_core OBJECT
+  backend_choice.cpp
+  context.cpp
+  contract.cpp
+  cuda_loader.cpp
+  dataset.cpp
+  decomposition.cpp
+  direct_solvers.cpp
+  exact_scatter.cpp
+  fit.cpp
+  host_memory.cpp
+  input_checks.cpp
+  job.cpp
+  krylov_basis.cpp
+  lanczos.cpp
+  matrix.cpp
+  model.cpp
+  names.cpp
+  operator.cpp
+  orthonormal.cpp
+  planner.cpp
+  products.cpp
+  projection.cpp
+  randomized.cpp
+  ritz.cpp
+  selection.cpp)
+gpupca_configure(gpupca_core)
+set_source_files_properties(names.cpp PROPERTIES COMPILE_DEFINITIONS
+                                                 GPUPCA_VERSION="${PROJECT_VERSION}")
+target_link_libraries(gpupca_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+
+add_library(gpupca SHARED)
+target_link_libraries(gpupca PRIVATE gpupca_core gpupca_cpu)
+gpupca_public_library(gpupca gpupca)

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "gpupca/view.hpp"
+
+namespace gpupca {
+
+constexpr Index divide_up(Index value, Index by) { return (value + by - 1) / by; }
+constexpr Index round_up(Index value, Index multiple) {
+  return divide_up(value, multiple) * multiple;
+}
+constexpr double real(Index value) { return static_cast<double>(value); }
+constexpr double squared(double value) { return value * value; }
+
+/// A row stride that starts every row on a cache line and does not map all rows to one cache set.
+constexpr Index padded_stride(ElementType type, Index cols) {
+  constexpr Index kLine = 64;
+  if (cols * size_of(type) < kLine) return cols;
+  const Index bytes = round_up(cols * size_of(type), kLine);
+  return (bytes % 1024 == 0 ? bytes + kLine : bytes) / size_of(type);
+}
+
+}  // namespace gpupca

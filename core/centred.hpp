@@ -1,0 +1,36 @@
+#pragma once
+
+#include "gpupca/view.hpp"
+
+namespace gpupca {
+
+/// A matrix that is never stored: ((raw - shift) - rest) * scale, with terms for each feature.
+/// Two terms carry a mean that dwarfs the spread: subtracting `shift` is exact, and `rest` is
+/// small.
+struct Centred {
+  static constexpr Index kShift = 0;
+  static constexpr Index kRest = 1;
+  static constexpr Index kScale = 2;
+  static constexpr Index kTerms = 3;
+
+  MatrixView raw;
+  MatrixView terms = {};  ///< kTerms x features with contiguous rows, or empty for raw as it is
+  bool features_are_rows = false;
+
+  [[nodiscard]] Index rows() const { return raw.rows; }
+  [[nodiscard]] Index cols() const { return raw.cols; }
+
+  [[nodiscard]] Centred transposed() const { return {raw.transposed(), terms, !features_are_rows}; }
+
+  [[nodiscard]] Centred row_range(Index first, Index count) const {
+    const bool cut = features_are_rows && !terms.empty();
+    return {raw.row_range(first, count), cut ? terms.col_range(first, count) : terms,
+            features_are_rows};
+  }
+
+  [[nodiscard]] Centred col_range(Index first, Index count) const {
+    return transposed().row_range(first, count).transposed();
+  }
+};
+
+}  // namespace gpupca

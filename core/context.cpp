@@ -1,0 +1,60 @@
+#include "gpupca/context.hpp"
+
+#include <utility>
+
+#include "core/host_backend.hpp"
+#include "core/lease.hpp"
+#include "core/text.hpp"
+#include "gpupca/error.hpp"
+
+namespace gpupca {
+namespace {
+
+constexpr int kMaxThreads = 1024;
+
+}  // namespace
+
+Context::Context(ContextOptions options)
+    : options_(std::move(options)), gpu_(std::make_shared<Gpu>()) {
+  if (options_.threads < 0 || options_.threads > kMaxThreads) {
+    throw InputError(text("threads must be from 0 to ", kMaxThreads, ", not ", options_.threads));
+  }
+  if (options_.memory_limit < 0) throw InputError("the memory limit cannot be negative");
+  if (options_.backend == BackendKind::cuda) const Lease probe(*this, BackendKind::cuda);
+}
+
+BackendStatus Context::cpu_status() const {
+  return {true, make_host_backend(options_.threads)->description()};
+}
+
+BackendStatus Context::cuda_status() const {
+  const std::lock_guard turn(gpu_->turn);
+  if (!std::exchange(gpu_->tried, true)) {
+    try {
+      gpu_->backend = load_cuda_backend();
+    } catch (const Error& error) {
+      gpu_->failure = error.what();
+    }
+  }
+  if (gpu_->backend) return {true, gpu_->backend->description()};
+  return {false, gpu_->failure};
+}
+
+Lease::Lease(const Context& context, BackendKind kind) {
+  if (kind == BackendKind::cpu) {
+    host_ = make_host_backend(context.options().threads);
+    backend_ = host_.get();
+    return;
+  }
+  const BackendStatus status = context.cuda_status();
+  if (!status.available) throw BackendError("the cuda backend is not available: " + status.detail);
+  turn_ = std::unique_lock(context.gpu_->turn);
+  backend_ = context.gpu_->backend.get();
+}
+
+bool Lease::cuda_is_open(const Context& context) {
+  const std::lock_guard turn(context.gpu_->turn);
+  return context.gpu_->backend != nullptr;
+}
+
+}  // namespace gpupca

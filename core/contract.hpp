@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+
+#include "gpupca/view.hpp"
+
+namespace gpupca {
+
+double epsilon_of(ElementType type);
+
+/// The accuracy contract of docs/algorithms.md, as tests on eigenvalues l = s^2, the largest `top`.
+class Contract {
+ public:
+  /// Throws InputError unless the tolerance, if any, lies between 0 and 1.
+  Contract(ElementType result, std::optional<double> tolerance);
+
+  [[nodiscard]] ElementType result_type() const { return result_; }
+  [[nodiscard]] double orthonormality() const { return orthonormality_; }
+  /// Whether the tolerance leaves room for vectors rounded to 16 bits.
+  [[nodiscard]] bool allows_rounded_vectors() const;
+
+  /// Whether a Ritz pair is good enough. `gap` is its distance from the first value left out.
+  [[nodiscard]] bool converged(double value, double residual, double gap, double top) const;
+  /// Whether an error of `noise` in an eigenvalue is within half its allowance.
+  [[nodiscard]] bool tolerates(double noise, double value, double top) const;
+  [[nodiscard]] bool is_beyond_rank(double value, double top) const;
+  /// A residual on the scale of the tolerance.
+  [[nodiscard]] double relative_residual(double value, double residual, double top) const;
+
+ private:
+  /// The error allowed in a singular value.
+  [[nodiscard]] double allowance(double value, double top) const;
+
+  ElementType result_;
+  double default_tolerance_;
+  double tolerance_;
+  double value_share_;
+  double value_floor_;
+  double rank_floor_;
+  double orthonormality_;
+};
+
+}  // namespace gpupca

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <vector>
+
+#include "core/job.hpp"
+
+namespace gpupca {
+
+enum class Preparation { none, centre, standardize };
+
+/// The data in the backend's memory, and what one pass over it tells.
+///
+/// The solvers see A = ((X - shift) - rest) / deviation * unit, where `unit` is the power of two
+/// that brings the sum of squares near 1, so that no product overflows or underflows.
+class Dataset {
+ public:
+  /// Throws InputError if an entry is not finite, or the variance is outside float64's range.
+  Dataset(Job& job, MatrixView host, Preparation preparation);
+
+  [[nodiscard]] Index samples() const { return raw_.view.rows; }
+  [[nodiscard]] Index features() const { return raw_.view.cols; }
+  [[nodiscard]] Preparation preparation() const { return preparation_; }
+  [[nodiscard]] MatrixView raw() const { return raw_.view; }
+  /// A, for arithmetic of this real type.
+  [[nodiscard]] Centred centred(ElementType type);
+
+  /// The mean is shift + rest, for each feature; 0 without centring.
+  [[nodiscard]] const std::vector<double>& shift() const { return shift_; }
+  [[nodiscard]] const std::vector<double>& rest() const { return rest_; }
+  /// Each feature's standard deviation if standardising and it is not constant, else 1.
+  [[nodiscard]] const std::vector<double>& deviation() const { return deviation_; }
+  /// Each feature's plain sum; exact if the data holds bytes.
+  [[nodiscard]] const std::vector<double>& sums() const { return sums_; }
+  [[nodiscard]] double unit() const { return unit_; }
+  /// The sum of A's squared entries, and the largest such sum in one feature.
+  [[nodiscard]] double total() const { return total_; }
+  [[nodiscard]] double largest_feature() const { return largest_feature_; }
+
+  [[nodiscard]] bool holds_bytes() const { return holds_bytes_; }
+  /// Whether a product may come first and the centring after it, at the cost of three bits.
+  [[nodiscard]] bool mean_is_small() const { return mean_is_small_; }
+  /// Whether float32 can hold the scales.
+  [[nodiscard]] bool suits_float32() const { return suits_float32_; }
+
+ private:
+  std::vector<double> measure(MatrixView host);
+  void summarise(const std::vector<double>& squares);
+
+  Job& job_;
+  Preparation preparation_;
+  Resident raw_;
+  std::vector<double> shift_, rest_, deviation_, sums_;
+  double unit_ = 1;
+  double total_ = 0;
+  double largest_feature_ = 0;
+  bool holds_bytes_ = false;
+  bool mean_is_small_ = false;
+  bool suits_float32_ = true;
+  Buffer float_terms_, double_terms_;
+};
+
+/// Centred's terms for arithmetic in `type`: the shift is the nearest such number to the mean
+/// `high + low`, and the rest is what remains. An empty `scale` means 1.
+Table centring_terms(const std::vector<double>& high, const std::vector<double>& low,
+                     const std::vector<double>& scale, ElementType type);
+
+/// `value`, rounded to a real type.
+inline double rounded_to(ElementType type, double value) {
+  return type == ElementType::float32 ? static_cast<float>(value) : value;
+}
+
+}  // namespace gpupca

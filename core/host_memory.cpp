@@ -1,0 +1,76 @@
+#include "core/host_memory.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <string>
+
+#include "core/arithmetic.hpp"
+#include "core/text.hpp"
+#include "gpupca/error.hpp"
+
+namespace gpupca {
+namespace {
+
+constexpr Index kMaxBytes = Index{1} << 62;
+
+Index lowered_by_file(Index limit, const std::filesystem::path& file) {
+  Index value = 0;
+  return std::ifstream(file) >> value ? std::min(limit, value) : limit;
+}
+
+/// A cgroup is bound by its own limit and by those of all its ancestors.
+Index lowered_by_cgroups(Index limit) {
+  const std::filesystem::path root = "/sys/fs/cgroup";
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    const bool unified = line.starts_with("0::");
+    if (!unified && line.find(":memory:") == std::string::npos) continue;
+    for (std::filesystem::path group = line.substr(line.find('/') + 1);;
+         group = group.parent_path()) {
+      limit = lowered_by_file(limit, unified ? root / group / "memory.max"
+                                             : root / "memory" / group / "memory.limit_in_bytes");
+      if (!group.has_relative_path()) break;
+    }
+  }
+  return limit;
+}
+
+}  // namespace
+
+void* allocate_host(Index bytes) {
+  constexpr Index kHugePage = Index{2} << 20;
+  const bool huge = bytes >= 2 * kHugePage;
+  const Index alignment = huge ? kHugePage : 64;
+  const Index size = round_up(std::max<Index>(bytes, 1), alignment);
+  void* memory = std::aligned_alloc(alignment, size);
+  if (memory == nullptr) {
+    throw MemoryError(text("out of memory: cannot allocate ", bytes_text(real(bytes))), bytes);
+  }
+  if (huge) madvise(memory, size, MADV_HUGEPAGE);
+  return memory;
+}
+
+Index host_memory_bytes() {
+  static const Index bytes = lowered_by_cgroups(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE));
+  return bytes;
+}
+
+Index matrix_bytes(ElementType type, Index rows, Index cols) {
+  require_memory(real(rows) * real(cols) * real(size_of(type)), kMaxBytes);
+  return rows * cols * size_of(type);
+}
+
+void require_memory(double needed, Index limit) {
+  if (needed <= real(limit)) return;
+  throw MemoryError(text("the job needs ", bytes_text(needed), " of memory, but the limit is ",
+                         bytes_text(real(limit))),
+                    static_cast<Index>(std::ceil(std::min(needed, real(kMaxBytes)))));
+}
+
+}  // namespace gpupca

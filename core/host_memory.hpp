@@ -1,0 +1,20 @@
+#pragma once
+
+#include "gpupca/view.hpp"
+
+namespace gpupca {
+
+/// Memory aligned to 64 bytes, on huge pages if large, to be freed by std::free. Throws
+/// MemoryError.
+void* allocate_host(Index bytes);
+
+/// The machine's memory, or the limit of this process's cgroup if that is lower.
+Index host_memory_bytes();
+
+/// The size of a matrix. Throws MemoryError if it is beyond 64 bits.
+Index matrix_bytes(ElementType type, Index rows, Index cols);
+
+/// Throws MemoryError if `needed` bytes are more than `limit`.
+void require_memory(double needed, Index limit);
+
+}  // namespace gpupca

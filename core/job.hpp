@@ -1,0 +1,112 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "core/backend.hpp"
+#include "core/table.hpp"
+#include "gpupca/matrix.hpp"
+#include "gpupca/report.hpp"
+
+namespace gpupca {
+
+class Job;
+
+/// A matrix in a backend's memory, counted against its job's limit. It must not outlive the job.
+class Buffer {
+ public:
+  Buffer() = default;
+
+  [[nodiscard]] MutableView view() const { return view_; }
+  [[nodiscard]] MutableView rows(Index first, Index count) const {
+    return view_.row_range(first, count);
+  }
+  /// The top-left corner.
+  [[nodiscard]] MutableView corner(Index rows, Index cols) const {
+    return view_.row_range(0, rows).col_range(0, cols);
+  }
+  /// The same memory, seen as fewer rows.
+  [[nodiscard]] Buffer first_rows(Index count) && {
+    view_.rows = count;
+    return std::move(*this);
+  }
+  /// The same memory, as another type of the same size.
+  [[nodiscard]] Buffer reinterpreted_as(ElementType type) && {
+    view_.type = type;
+    return std::move(*this);
+  }
+  operator MutableView() const { return view_; }
+  operator MatrixView() const { return view_; }
+
+ private:
+  friend class Job;
+  struct Release {
+    Job* job;
+    Index bytes;
+    void operator()(void* memory) const noexcept;
+  };
+
+  std::unique_ptr<void, Release> memory_{nullptr, Release{}};
+  MutableView view_;
+};
+
+/// The caller's matrix where the backend can read it: the matrix itself, or a copy on the device.
+struct Resident {
+  Buffer copy;
+  MatrixView view;
+};
+
+/// One call of the library on one backend: its memory, transfers, progress and clock.
+class Job {
+ public:
+  Job(Backend& backend, const ContextOptions& options);
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+
+  [[nodiscard]] Backend& backend() const { return backend_; }
+  [[nodiscard]] const Rates& rates() const { return rates_; }
+  [[nodiscard]] bool on_host() const { return rates_.upload == 0; }
+  [[nodiscard]] Index memory_limit() const { return limit_; }
+  [[nodiscard]] Index live_bytes() const { return live_bytes_; }
+  [[nodiscard]] Index peak_bytes() const { return peak_bytes_; }
+
+  /// Not initialised. Throws MemoryError beyond the limit.
+  Buffer allocate(ElementType type, Index rows, Index cols);
+  Buffer zeros(ElementType type, Index rows, Index cols);
+  /// A copy of a matrix that is in the backend's memory, cast to `type`.
+  Buffer copy(MatrixView in, ElementType type);
+
+  Resident resident(MatrixView host);
+  /// Copies from and to the host, casting between real types. `host` may have any layout.
+  void write(MatrixView host, MutableView out);
+  void read(MatrixView in, MutableView host);
+  Buffer send(MatrixView host, ElementType type);
+  Table fetch(MatrixView in);
+
+  /// Ends the stage before, if any. Stages of one name add up.
+  void begin_stage(std::string_view name);
+  /// Tells the callback, and throws Cancelled if it says so.
+  void report_progress(double fraction) const;
+  std::vector<StageTime> finish_stages();
+
+ private:
+  friend struct Buffer::Release;
+  using Clock = std::chrono::steady_clock;
+
+  void end_stage();
+
+  Backend& backend_;
+  Rates rates_;
+  std::function<bool(const Progress&)> progress_;
+  Index limit_;
+  Index live_bytes_ = 0;
+  Index peak_bytes_ = 0;
+  std::string_view stage_;
+  Clock::time_point stage_start_;
+  std::vector<StageTime> stages_;
+};
+
+}  // namespace gpupca

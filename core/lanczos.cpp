@@ -1,0 +1,159 @@
+#include <algorithm>
+#include <cmath>
+
+#include "core/arithmetic.hpp"
+#include "core/costs.hpp"
+#include "core/eigensolvers.hpp"
+#include "core/krylov_basis.hpp"
+
+namespace gpupca {
+namespace {
+
+/// A block of b vectors finds at most b copies of a repeated eigenvalue, and no residual shows the
+/// others. So b values that their residuals cannot tell apart, above the last one kept, may be
+/// more.
+bool may_lack_copies(const Contract& contract, const std::vector<double>& values,
+                     const std::vector<double>& residuals, Index count, Index block, double noise) {
+  for (Index first = 0; first + block < count; ++first) {
+    const auto group = residuals.begin() + first;
+    const double blur = 10 * *std::max_element(group, group + block) + noise * values[0];
+    const double last = values[count - 1];
+    if (values[first] - values[first + block - 1] <= blur &&
+        !contract.tolerates(values[first] - last, last, values[0])) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/// One run with one block size.
+class LanczosRun {
+ public:
+  enum class End { converged, lacks_copies, over_budget };
+
+  LanczosRun(EigenProblem& problem, const Operator& c, const LanczosBudget& budget)
+      : problem_(problem),
+        c_(c),
+        budget_(budget),
+        count_(problem.selection.expected_count()),
+        basis_(problem, c, budget.block, basis_capacity(count_, budget.block, c.order)) {}
+
+  End run() {
+    for (Index target = first_target();;) {
+      extend_to(target);
+      const Index size = basis_.size();
+      const Index spare = basis_.is_full() ? (size - count_) / 3 + 1 : 1;
+      pairs_ = basis_.ritz_pairs(pairs_to_compute(problem_.selection, size, spare));
+      residuals_ = basis_.residuals(pairs_);
+      count_ = problem_.selection.count(pairs_.values);
+      if (basis_.spans_everything()) return End::converged;
+
+      const Index converged = count_converged(problem_.contract, pairs_.values, residuals_, count_);
+      if (converged == count_ && count_ < size) {
+        const bool lacks = may_lack_copies(problem_.contract, pairs_.values, residuals_, count_,
+                                           budget_.block, 100 * epsilon_of(c_.type));
+        return lacks ? End::lacks_copies : End::converged;
+      }
+      if (remaining_seconds(converged) > budget_.rival_seconds) return End::over_budget;
+      target = done_ + next_stride(converged);
+      make_room();
+    }
+  }
+
+  Eigenpairs result() {
+    Buffer vectors = basis_.ritz_vectors(pairs_, count_);
+    return keep_first(count_, std::move(pairs_.values), std::move(residuals_), std::move(vectors),
+                      problem_.selection);
+  }
+
+ private:
+  [[nodiscard]] Index expected() const { return expected_basis(count_, budget_.block); }
+
+  /// The vectors that take as long to add as it takes to judge a basis of this size.
+  [[nodiscard]] double check_in_vectors(Index size) const {
+    return eigh_seconds(problem_.job.rates(), size) / budget_.seconds_per_vector;
+  }
+
+  /// A spectrum with a wide gap converges long before faces do: look early if that costs little.
+  [[nodiscard]] Index first_target() const {
+    const Index early = count_ + count_ / 4 + 3 * budget_.block;
+    const bool cheap = check_in_vectors(early) < 0.05 * real(expected());
+    return cheap || !problem_.selection.fixed_count() ? early : expected();
+  }
+
+  /// Vectors to add before the next look. Near the end, each pair takes about one and a half.
+  [[nodiscard]] Index next_stride(Index converged) const {
+    const Index missing = count_ - converged;
+    const double by_pairs = std::min(1.5 * real(missing), real(done_));
+    const double by_cost = std::min(check_in_vectors(basis_.size()), 0.3 * real(done_));
+    const Index stride = std::max(budget_.block, static_cast<Index>(std::max(by_pairs, by_cost)));
+    const bool far = 4 * missing > count_;
+    return far ? std::max(stride, std::min(expected(), 2 * done_) - done_) : stride;
+  }
+
+  /// If few pairs have converged by the time that faces would have, the spectrum is flat and the
+  /// run will take several times as long.
+  [[nodiscard]] double remaining_seconds(Index converged) const {
+    const double share = std::max(real(converged) / real(count_), 0.25);
+    const double needed = done_ >= expected() ? real(done_) / share : real(expected());
+    const double vectors = std::max(needed - real(done_), 0.5 * real(done_));
+    const auto last_size = static_cast<Index>(std::min(needed, real(c_.order)));
+    return vectors * budget_.seconds_per_vector +
+           eigh_seconds(problem_.job.rates(),
+                        std::min(last_size, basis_capacity(count_, budget_.block, c_.order)));
+  }
+
+  void extend_to(Index target) {
+    do {
+      const Index before = basis_.size();
+      basis_.extend();
+      done_ += basis_.size() - before;
+      problem_.job.report_progress(real(done_) /
+                                   real(std::max(target, expected()) + budget_.block));
+    } while (!basis_.spans_everything() &&
+             (!basis_.knows_residuals() || (done_ < target && !basis_.is_full())));
+  }
+
+  void make_room() {
+    const Index size = basis_.size();
+    const Index wanted = basis_capacity(std::min(count_, size), budget_.block, c_.order);
+    if (!basis_.is_full()) return;
+    if (wanted > basis_.capacity()) return basis_.reserve(wanted);
+    const Index kept = std::min(std::ssize(pairs_.values), count_ + (size - count_) / 3 + 1);
+    pairs_.values.resize(kept);
+    basis_.restart(pairs_);
+  }
+
+  EigenProblem& problem_;
+  const Operator& c_;
+  LanczosBudget budget_;
+  Index count_;     // pairs wanted
+  Index done_ = 0;  // vectors multiplied, over all restarts
+  KrylovBasis basis_;
+  RitzPairs pairs_;
+  std::vector<double> residuals_;
+};
+
+}  // namespace
+
+Index expected_basis(Index count, Index block) {
+  const double vectors = 1.55 * real(count) + real(block) * (3.5 + 0.65 * std::sqrt(real(count)));
+  return round_up(static_cast<Index>(vectors), block);
+}
+
+Index basis_capacity(Index count, Index block, Index order) {
+  const Index capacity = round_up(expected_basis(count, block) * 5 / 4 + 8 * block, block);
+  return capacity + 2 * block > order ? order : capacity;
+}
+
+std::optional<Eigenpairs> solve_by_lanczos(EigenProblem& problem, const Operator& c,
+                                           const LanczosBudget& budget) {
+  for (LanczosBudget wider = budget;; wider.block *= 4) {
+    LanczosRun run(problem, c, wider);
+    const LanczosRun::End end = run.run();
+    if (end == LanczosRun::End::converged) return run.result();
+    if (end == LanczosRun::End::over_budget) return std::nullopt;
+  }
+}
+
+}  // namespace gpupca

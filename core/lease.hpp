@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "core/backend.hpp"
+#include "gpupca/context.hpp"
+
+namespace gpupca {
+
+/// A context's CUDA backend, opened on first need.
+struct Context::Gpu {
+  std::recursive_mutex turn;  // recursive, because a progress callback may use the context
+  bool tried = false;
+  std::unique_ptr<Backend> backend;
+  std::string failure;
+};
+
+/// The use of one of a context's backends for the length of a call.
+class Lease {
+ public:
+  /// `kind` is cpu or cuda. Throws BackendError if CUDA is not available.
+  Lease(const Context& context, BackendKind kind);
+
+  [[nodiscard]] Backend& backend() const { return *backend_; }
+
+  /// Whether the context has paid for CUDA's start-up already.
+  static bool cuda_is_open(const Context& context);
+
+ private:
+  std::unique_ptr<Backend> host_;
+  std::unique_lock<std::recursive_mutex> turn_;
+  Backend* backend_;
+};
+
+/// Opens the CUDA module that lies beside this library. Throws BackendError with the reason.
+std::unique_ptr<Backend> load_cuda_backend();
+
+}  // namespace gpupca

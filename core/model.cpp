@@ -1,0 +1,225 @@
+#include "gpupca/model.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "core/arithmetic.hpp"
+#include "core/host_memory.hpp"
+#include "core/input_checks.hpp"
+#include "core/lease.hpp"
+#include "core/projection.hpp"
+#include "core/text.hpp"
+#include "gpupca/error.hpp"
+
+namespace gpupca {
+namespace {
+
+void require_vector(const std::vector<double>& values, Index size, std::string_view name,
+                    double least = -HUGE_VAL) {
+  if (std::ssize(values) != size) {
+    throw InputError(text("the model's ", name, " has ", values.size(), " entries, not ", size));
+  }
+  for (const double value : values) {
+    if (!std::isfinite(value) || value < least) {
+      throw InputError(text("the model's ", name, " cannot hold ", value));
+    }
+  }
+}
+
+template <class T>
+bool holds_unit_entries(std::span<const T> entries) {
+  int others = 0;
+  const T* data = entries.data();
+#pragma omp simd reduction(| : others)
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    others |= static_cast<int>(!(std::abs(data[i]) < T{2}));
+  }
+  return others == 0;
+}
+
+ModelParts checked(ModelParts parts) {
+  const Matrix& components = parts.components;
+  const Index k = components.rows();
+  const Index p = components.cols();
+  if (components.type() != ElementType::float32 && components.type() != ElementType::float64) {
+    throw InputError("the model's components must be float32 or float64");
+  }
+  if (p == 0 || k > p)
+    throw InputError(text("a model cannot have ", k, " components of length ", p));
+  if (!with_real_type(components.type(),
+                      [&]<class T>(T) { return holds_unit_entries(components.values<T>()); })) {
+    throw InputError("the model's components are not unit vectors");
+  }
+  if (parts.n_samples < 2) throw InputError("a model comes from at least 2 samples");
+  require_vector(parts.mean, p, "mean");
+  require_vector(parts.mean_remainder, p, "mean_remainder");
+  if (!parts.scale.empty()) require_vector(parts.scale, p, "scale", 1e-300);
+  require_vector(parts.singular_values, k, "singular_values", 0);
+  require_vector(parts.explained_variance, k, "explained_variance", 0);
+  require_vector(parts.explained_variance_ratio, k, "explained_variance_ratio", 0);
+  require_vector({parts.noise_variance}, 1, "noise_variance", 0);
+  return parts;
+}
+
+ElementType wider(ElementType a, ElementType b) {
+  const bool wide =
+      result_type_of(a) == ElementType::float64 || result_type_of(b) == ElementType::float64;
+  return wide ? ElementType::float64 : ElementType::float32;
+}
+
+/// Whether float32 can hold the factors that the model multiplies by.
+bool suits_float32(const ModelParts& model) {
+  const auto moderate = [](double value) { return value == 0 || (value > 1e-30 && value < 1e30); };
+  return std::all_of(model.scale.begin(), model.scale.end(), moderate);
+}
+
+void require_columns(MatrixView input, Index expected, std::string_view what) {
+  require_valid_view(input, "the input");
+  if (input.cols != expected) {
+    throw InputError(
+        text("the model takes ", expected, " ", what, ", but the input has ", input.cols));
+  }
+}
+
+void require_output(MatrixView input, MutableView out, Index cols) {
+  require_valid_view(out, "the output");
+  if (out.rows != input.rows || out.cols != cols) {
+    throw InputError(
+        text("the output must be ", input.rows, " x ", cols, ", not ", out.rows, " x ", out.cols));
+  }
+  if (out.type != ElementType::float32 && out.type != ElementType::float64) {
+    throw InputError(text("the output must be float32 or float64, not ", name_of(out.type)));
+  }
+  if (out.empty()) return;
+  if (out.data == input.data) throw InputError("the output cannot share the input's memory");
+  const Index down = std::abs(out.row_stride);
+  const Index across = std::abs(out.col_stride);
+  const bool rows_apart = out.rows == 1 || down > (out.cols - 1) * across;
+  const bool cols_apart = out.cols == 1 || across > (out.rows - 1) * down;
+  if (!(rows_apart && (out.cols == 1 || across > 0)) &&
+      !(cols_apart && (out.rows == 1 || down > 0))) {
+    throw InputError("the output's strides make its entries overlap");
+  }
+}
+
+Matrix new_output(const Context& context, const ModelParts& model, MatrixView input, Index cols) {
+  const ElementType type = wider(model.components.type(), input.type);
+  const Index limit = context.options().memory_limit;
+  require_memory(real(input.rows) * real(cols) * real(size_of(type)),
+                 limit > 0 ? limit : host_memory_bytes());
+  return {type, input.rows, cols};
+}
+
+/// `auto` stays on the CPU: the transfer alone would take about as long as the product.
+template <class Work>
+void project(const Context& context, const ModelParts& model, MatrixView input, ElementType out,
+             std::string_view stage, const Work& work) {
+  if (input.rows == 0) return;
+  const bool cuda = context.options().backend == BackendKind::cuda;
+  const Lease lease(context, cuda ? BackendKind::cuda : BackendKind::cpu);
+  Job job(lease.backend(), context.options());
+  job.begin_stage(stage);
+  const ElementType type = wider(wider(model.components.type(), input.type), out);
+  Projection projection(job, model, suits_float32(model) ? type : ElementType::float64);
+  work(projection);
+}
+
+Projection::Distances distances(const Context& context, const ModelParts& model, MatrixView data,
+                                bool off_span, const std::vector<double>* weights) {
+  require_columns(data, model.components.cols(), "features");
+  Projection::Distances found;
+  project(context, model, data, ElementType::float32, "scoring",
+          [&](Projection& projection) { found = projection.distances(data, off_span, weights); });
+  return found;
+}
+
+}  // namespace
+
+Model::Model(ModelParts parts, Context context)
+    : parts_(std::make_shared<const ModelParts>(checked(std::move(parts)))),
+      context_(std::move(context)) {
+  context_.options_.progress = nullptr;
+}
+
+Model Model::on(Context context) const {
+  Model model = *this;
+  model.context_ = std::move(context);
+  return model;
+}
+
+Matrix Model::transform(MatrixView data) const {
+  require_columns(data, n_features(), "features");
+  Matrix out = new_output(context_, *parts_, data, n_outputs());
+  transform(data, out.mutable_view());
+  return out;
+}
+
+void Model::transform(MatrixView data, MutableView out) const {
+  require_columns(data, n_features(), "features");
+  require_output(data, out, n_outputs());
+  project(context_, *parts_, data, out.type, "transform",
+          [&](Projection& projection) { projection.transform(data, out); });
+}
+
+Matrix Model::inverse_transform(MatrixView scores) const {
+  require_columns(scores, n_outputs(), "scores per sample");
+  Matrix out = new_output(context_, *parts_, scores, n_features());
+  inverse_transform(scores, out.mutable_view());
+  return out;
+}
+
+void Model::inverse_transform(MatrixView scores, MutableView out) const {
+  require_columns(scores, n_outputs(), "scores per sample");
+  require_output(scores, out, n_features());
+  project(context_, *parts_, scores, out.type, "inverse",
+          [&](Projection& projection) { projection.inverse_transform(scores, out); });
+}
+
+Matrix Model::reconstruct(MatrixView data) const {
+  require_columns(data, n_features(), "features");
+  Matrix out = new_output(context_, *parts_, data, n_features());
+  reconstruct(data, out.mutable_view());
+  return out;
+}
+
+void Model::reconstruct(MatrixView data, MutableView out) const {
+  require_columns(data, n_features(), "features");
+  require_output(data, out, n_features());
+  project(context_, *parts_, data, out.type, "reconstruction",
+          [&](Projection& projection) { projection.reconstruct(data, out); });
+}
+
+std::vector<double> Model::reconstruction_error(MatrixView data) const {
+  return distances(context_, *parts_, data, true, nullptr).off_span;
+}
+
+std::vector<double> Model::hotelling_t2(MatrixView data) const {
+  const std::vector<double> weights = inverses_of(score_deviations(*parts_));
+  return distances(context_, *parts_, data, false, &weights).weighted;
+}
+
+// The covariance has variance max(l_i, noise) along component i, and the noise's elsewhere.
+std::vector<double> Model::log_likelihood(MatrixView data) const {
+  const Index others = n_features() - n_components();
+  std::vector<double> deviations = score_deviations(*parts_);
+  double log_determinant = others > 0 ? real(others) * std::log(noise_variance()) : 0;
+  for (double& deviation : deviations) {
+    deviation = std::max(deviation, std::sqrt(noise_variance()));
+    log_determinant += 2 * std::log(deviation);
+  }
+  if (!std::isfinite(log_determinant)) {
+    throw InputError(text("the model has no likelihood: its covariance is singular, with rank ",
+                          report().rank, " in ", n_features(), " features; keep fewer components"));
+  }
+  const std::vector<double> weights = inverses_of(deviations);
+  Projection::Distances found = distances(context_, *parts_, data, others > 0, &weights);
+  const double constant = log_determinant + real(n_features()) * std::log(2 * std::numbers::pi);
+  for (Index i = 0; i < data.rows; ++i) {
+    const double off_span = others > 0 ? found.off_span[i] / noise_variance() : 0;
+    found.weighted[i] = -(constant + found.weighted[i] + off_span) / 2;
+  }
+  return std::move(found.weighted);
+}
+
+}  // namespace gpupca

@@ -1,0 +1,36 @@
+#include "gpupca/context.hpp"
+#include "gpupca/options.hpp"
+
+namespace gpupca {
+
+std::string_view name_of(BackendKind backend) {
+  if (backend == BackendKind::cpu) return "cpu";
+  return backend == BackendKind::cuda ? "cuda" : "auto";
+}
+
+std::string_view name_of(Solver solver) {
+  switch (solver) {
+    case Solver::covariance:
+      return "covariance";
+    case Solver::gram:
+      return "gram";
+    case Solver::lanczos:
+      return "lanczos";
+    case Solver::svd:
+      return "svd";
+    case Solver::randomized:
+      return "randomized";
+    case Solver::automatic:
+      break;
+  }
+  return "auto";
+}
+
+std::string_view name_of(Whitening whitening) {
+  if (whitening == Whitening::pca) return "pca";
+  return whitening == Whitening::zca ? "zca" : "none";
+}
+
+std::string_view version() { return GPUPCA_VERSION; }
+
+}  // namespace gpupca

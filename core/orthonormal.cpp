@@ -1,0 +1,67 @@
+#include "core/orthonormal.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/arithmetic.hpp"
+#include "core/products.hpp"
+
+namespace gpupca {
+
+void fill_random(Job& job, Random& random, MutableView vectors) {
+  const double size = std::sqrt(3 / real(vectors.cols));
+  Matrix entries(vectors.type, vectors.rows, vectors.cols);
+  with_real_type(vectors.type, [&]<class T>(T) {
+    std::generate_n(entries.mutable_view().at<T>(), vectors.rows * vectors.cols,
+                    [&] { return static_cast<T>(size * random.next()); });
+  });
+  job.write(entries, vectors);
+}
+
+Table factor_rows(Job& job, MutableView vectors) {
+  const Buffer factor = job.allocate(vectors.type, vectors.rows, vectors.rows);
+  job.backend().qr(vectors, factor, true);
+  return job.fetch(factor);
+}
+
+void orthonormalise(Job& job, MutableView vectors) {
+  const Table factor = factor_rows(job, vectors);
+  std::vector<double> signs(vectors.rows);
+  for (Index i = 0; i < vectors.rows; ++i) signs[i] = factor(i, i) < 0 ? -1 : 1;
+  scale_rows(job, vectors, signs);
+}
+
+Buffer project_out(Job& job, MatrixView basis, MutableView vectors) {
+  Buffer overlaps = job.allocate(vectors.type, vectors.rows, basis.rows);
+  if (basis.empty()) return overlaps;
+  job.backend().gemm(1, vectors, basis.transposed(), overlaps, false);
+  job.backend().gemm(-1, overlaps, basis, vectors, true);
+  return overlaps;
+}
+
+void complete_basis(Job& job, Random& random, MutableView vectors, Index good) {
+  if (good == vectors.rows) return;
+  const MutableView fresh = vectors.row_range(good, vectors.rows - good);
+  fill_random(job, random, fresh);
+  // Each pass loses as much orthogonality as its rows shrink, so repeat until they hardly do.
+  for (double shortest = 0; shortest < 0.5;) {
+    project_out(job, vectors.row_range(0, good), fresh);
+    const Table factor = factor_rows(job, fresh);
+    shortest = 1;
+    for (Index i = 0; i < fresh.rows; ++i) shortest = std::min(shortest, std::abs(factor(i, i)));
+  }
+}
+
+double orthonormality_error(Job& job, MatrixView vectors) {
+  const Buffer products = job.zeros(vectors.type, vectors.rows, vectors.rows);
+  job.backend().syrk(vectors.transposed(), products);
+  const Table found = job.fetch(products);
+  double error = 0;
+  for (Index i = 0; i < found.rows(); ++i) {
+    for (Index j = 0; j <= i; ++j)
+      error = std::max(error, std::abs(found(i, j) - (i == j ? 1 : 0)));
+  }
+  return error;
+}
+
+}  // namespace gpupca

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "core/job.hpp"
+#include "core/random.hpp"
+
+namespace gpupca {
+
+/// Fills the rows with random entries; each row's length is about 1.
+void fill_random(Job& job, Random& random, MutableView vectors);
+
+/// Replaces the rows by orthonormal ones Q, and returns the lower triangle L of vectors = L Q.
+Table factor_rows(Job& job, MutableView vectors);
+
+/// Makes the rows orthonormal, first to last, and turns none of them round.
+void orthonormalise(Job& job, MutableView vectors);
+
+/// Subtracts from `vectors` their parts along the orthonormal `basis`; returns vectors basis'.
+Buffer project_out(Job& job, MatrixView basis, MutableView vectors);
+
+/// Replaces the rows after the first `good` by random ones, orthonormal to all before them.
+void complete_basis(Job& job, Random& random, MutableView vectors, Index good);
+
+/// The largest entry of |V V' - I|.
+double orthonormality_error(Job& job, MatrixView vectors);
+
+}  // namespace gpupca

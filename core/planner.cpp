@@ -1,0 +1,211 @@
+#include "core/planner.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/costs.hpp"
+#include "core/host_memory.hpp"
+#include "core/panels.hpp"
+#include "core/products.hpp"
+#include "core/text.hpp"
+
+namespace gpupca {
+namespace {
+
+/// The costs of the routes that work on one side of the data, in one precision. The side's matrix
+/// has order m and sums `depth` products in each entry.
+class Estimator {
+ public:
+  Estimator(const Workload& work, const Rates& rates, Index limit, bool gram_side, ElementType type)
+      : work_(work),
+        rates_(rates),
+        limit_(limit),
+        base_{.precision = type, .gram_side = gram_side},
+        order_(gram_side ? work.samples : work.features),
+        m_(real(order_)),
+        depth_(real(gram_side ? work.features : work.samples)),
+        k_(real(work.count)),
+        size_(real(size_of(type))),
+        flops_(rates.gemm * 4 / size_) {
+    // Every route ends with the components, twice over while they are completed and handed out.
+    base_.bytes = k_ * real(work.features) * (size_ + 8) + 64 * real(work.features) + 16384;
+    if (gram_side) {
+      base_.seconds = (2 * k_ * m_ * depth_ + k_ * k_ * depth_) / flops_ + convert_seconds();
+    }
+  }
+
+  [[nodiscard]] Route dense() const {
+    Route route = formed();
+    route.dense = true;
+    route.seconds += eigh_seconds(rates_, order_) + 6 * k_ * m_ * m_ / rates_.gemm;
+    route.bytes += 8 * m_ * ((size_ == 4 ? 4 : 3) * m_ + 2 * k_);
+    return route;
+  }
+
+  [[nodiscard]] Route formed_lanczos(Index block) const {
+    const double read = memory_seconds(m_ * m_ * size_ / 2) / real(block);
+    return with_lanczos(formed(), block, std::max(2 * m_ * m_ / (0.8 * flops_), read));
+  }
+
+  [[nodiscard]] Route implicit_lanczos(Index block) const {
+    Route route = base_;
+    route.solver = Solver::lanczos;
+    route.fused = fused_rate() > 0;
+    const double flops = 4 * m_ * depth_;
+    const double read = memory_seconds(m_ * depth_ * real(size_of(work_.input))) / real(block);
+    if (route.fused) return with_lanczos(route, block, std::max(flops / fused_rate(), read));
+    route.bytes += panel_bytes();
+    return with_lanczos(route, block, flops / (0.7 * flops_) + convert_seconds() / real(block));
+  }
+
+  [[nodiscard]] Route randomized() const {
+    Route route = base_;
+    route.solver = Solver::randomized;
+    const double size = real(first_subspace_size(work_.count, order_));
+    route.seconds += 10 * size * m_ * (4 * depth_ + 12 * size) / flops_;
+    route.bytes += 4 * size * m_ * size_ + 48 * size * size + panel_bytes();
+    return route;
+  }
+
+  [[nodiscard]] Route svd() const {
+    Route route = base_;
+    route.solver = Solver::svd;
+    const double stack =
+        m_ + real(svd_panel_rows(rates_, limit_, order_, static_cast<Index>(depth_)));
+    route.seconds += 2.5 * depth_ * m_ * m_ / (0.5 * flops_) + 3 * eigh_seconds(rates_, order_);
+    route.bytes += 8 * m_ * (m_ + std::max(stack, 6 * m_ + 2 * k_));
+    return route;
+  }
+
+ private:
+  [[nodiscard]] double memory_seconds(double bytes) const {
+    return bytes / rates_.bandwidth / (bytes <= real(rates_.cache_bytes) ? 3 : 1);
+  }
+
+  [[nodiscard]] double convert_seconds() const {
+    return m_ * depth_ * (real(size_of(work_.input)) + size_ / 2) / rates_.bandwidth;
+  }
+
+  [[nodiscard]] double panel_bytes() const {
+    const double row = m_ * size_;
+    const Index rows = panel_rows(rates_, limit_, static_cast<Index>(row), kBlasPanelRows);
+    return row * std::min(depth_, real(rows));
+  }
+
+  [[nodiscard]] double fused_rate() const {
+    const bool contiguous = base_.gram_side ? work_.features_contiguous : work_.samples_contiguous;
+    if (!contiguous || !work_.mean_is_small) return 0;
+    if (work_.input == base_.precision) return rates_.fused * 4 / size_;
+    const bool bytes = work_.input == ElementType::uint8 && size_ == 4;
+    return bytes && work_.allows_rounded_vectors ? rates_.fused_bytes : 0;
+  }
+
+  /// The square matrix, not yet solved.
+  [[nodiscard]] Route formed() const {
+    Route route = base_;
+    route.solver = base_.gram_side ? Solver::gram : Solver::covariance;
+    route.exact =
+        work_.holds_bytes && rates_.byte_syrk > 0 && !(base_.gram_side && work_.standardized);
+    const double rate = route.exact ? rates_.byte_syrk : 0.85 * flops_;
+    route.seconds += m_ * m_ * depth_ / rate + 2 * m_ * m_ * size_ / rates_.bandwidth +
+                     convert_seconds() * (route.exact && !base_.gram_side ? 0.5 : 1);
+    const bool in_runs = depth_ > real(route.exact ? kMaxByteDepth : kFloatRunRows);
+    const bool two_squares = route.exact ? in_runs || size_ == 8 : in_runs && size_ == 4;
+    route.bytes += m_ * m_ * (two_squares ? 12 : size_) + panel_bytes();
+    return route;
+  }
+
+  [[nodiscard]] Route with_lanczos(Route route, Index block, double product_seconds) const {
+    const Index size = std::min(order_, expected_basis(work_.count, block));
+    const double basis = real(size);
+    const double orthogonalising = m_ * (2 * basis + 30 * real(block)) / (0.7 * flops_);
+    route.budget.block = block;
+    route.budget.seconds_per_vector =
+        product_seconds + orthogonalising + rates_.step_seconds / real(block);
+    route.seconds += basis * route.budget.seconds_per_vector + eigh_seconds(rates_, size) +
+                     2 * k_ * basis * m_ / flops_;
+    const double capacity = real(basis_capacity(work_.count, block, order_) + block);
+    route.bytes += (capacity + k_ + 2 * real(block)) * m_ * size_ + 40 * capacity * capacity;
+    return route;
+  }
+
+  const Workload& work_;
+  const Rates& rates_;
+  Index limit_;
+  Route base_;
+  Index order_;
+  double m_, depth_, k_, size_, flops_;
+};
+
+void add_routes(const Estimator& side, const Workload& work, const Constraints& allowed,
+                Index order, std::vector<Route>& routes) {
+  routes.push_back(side.dense());
+  routes.push_back(side.randomized());
+  for (const Index block : {8, 16, 32, 64}) {
+    // Where the basis would fill most of the space, a dense solver is sooner done.
+    const bool suits = !work.needs_all_values && 3 * expected_basis(work.count, block) <= 2 * order;
+    if (allowed.formed_lanczos && suits) routes.push_back(side.formed_lanczos(block));
+    const bool by_name = allowed.solver == Solver::lanczos && block == 8;
+    if (allowed.implicit_lanczos && (suits || by_name)) {
+      routes.push_back(side.implicit_lanczos(block));
+    }
+  }
+}
+
+/// Every route that the constraints allow, fastest first.
+std::vector<Route> candidates(const Workload& work, const Constraints& allowed, const Rates& rates,
+                              Index limit) {
+  std::vector<Route> routes;
+  for (const bool gram_side : {false, true}) {
+    const Index order = gram_side ? work.samples : work.features;
+    const Estimator wide(work, rates, limit, gram_side, ElementType::float64);
+    if (gram_side == (work.samples < work.features)) routes.push_back(wide.svd());
+    add_routes(wide, work, allowed, order, routes);
+    if (allowed.least_precision == ElementType::float64) continue;
+    const std::size_t first = routes.size();
+    add_routes({work, rates, limit, gram_side, ElementType::float32}, work, allowed, order, routes);
+    // Float32 may prove too coarse, and then its time is lost: the more likely, the more is kept.
+    const double share = real(work.count) / real(std::min(work.samples, work.features));
+    for (std::size_t i = first; i < routes.size(); ++i) routes[i].seconds *= 1.1 + 0.6 * share;
+  }
+  std::erase_if(routes, [&](const Route& route) {
+    if (allowed.solver != Solver::automatic) return route.solver != allowed.solver;
+    return route.solver == Solver::randomized;
+  });
+  std::stable_sort(routes.begin(), routes.end(),
+                   [](const Route& a, const Route& b) { return a.seconds < b.seconds; });
+  return routes;
+}
+
+}  // namespace
+
+Route plan_route(const Workload& workload, const Constraints& constraints, const Rates& rates,
+                 Index memory_limit) {
+  std::vector<Route> routes = candidates(workload, constraints, rates, memory_limit);
+  const auto by_bytes = [](const Route& a, const Route& b) { return a.bytes < b.bytes; };
+  require_memory(std::min_element(routes.begin(), routes.end(), by_bytes)->bytes, memory_limit);
+  std::erase_if(routes, [&](const Route& route) { return route.bytes > real(memory_limit); });
+
+  // Lanczos gives way to a route whose time depends less on the spectrum.
+  Route best = routes.front();
+  const auto rival = std::find_if(routes.begin(), routes.end(), [&](const Route& route) {
+    return !route.iterates() || (best.solver == Solver::lanczos && route.solver != Solver::lanczos);
+  });
+  if (rival != routes.end()) best.budget.rival_seconds = rival->seconds;
+  return best;
+}
+
+std::string describe(const Route& route, const Workload& workload) {
+  const Index order = route.gram_side ? workload.samples : workload.features;
+  const std::string_view precision = name_of(route.precision);
+  if (route.solver == Solver::svd) return text("QR, then an SVD of order ", order);
+  if (route.solver == Solver::randomized) return text("subspace iteration in ", precision);
+  const std::string lanczos =
+      text("Lanczos in ", precision, " with blocks of ", route.budget.block);
+  if (route.solver == Solver::lanczos) return lanczos + " on the data";
+  return text("the ", route.exact ? "exact integer" : precision,
+              route.gram_side ? " Gram" : " scatter", " matrix of order ", order, ", then ",
+              route.dense ? "a dense eigensolver" : lanczos);
+}
+
+}  // namespace gpupca

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/backend.hpp"
+#include "core/eigensolvers.hpp"
+#include "gpupca/options.hpp"
+
+namespace gpupca {
+
+/// All that the choice of a route depends on, besides the backend's rates and the memory limit.
+struct Workload {
+  Index samples = 0;
+  Index features = 0;
+  Index count = 0;  ///< eigenpairs to find
+  bool needs_all_values = false;
+  ElementType input = ElementType::float32;
+  bool samples_contiguous = true;
+  bool features_contiguous = false;
+  bool holds_bytes = false;
+  bool standardized = false;
+  bool mean_is_small = true;
+  bool allows_rounded_vectors = true;
+};
+
+/// One way to the components.
+struct Route {
+  Solver solver = Solver::automatic;
+  ElementType precision = ElementType::float32;
+  bool gram_side = false;  ///< works with A A' in place of A' A, then projects back
+  bool dense = false;      ///< covariance and gram: the dense eigensolver, not Lanczos
+  bool exact = false;      ///< covariance and gram: the integer product
+  bool fused = false;      ///< lanczos: the backend's apply_scatter
+  LanczosBudget budget = {};
+  double seconds = 0;  ///< estimates
+  double bytes = 0;
+
+  [[nodiscard]] bool iterates() const { return solver != Solver::svd && !dense; }
+};
+
+/// What earlier attempts have ruled out.
+struct Constraints {
+  Solver solver = Solver::automatic;
+  ElementType least_precision = ElementType::float32;
+  bool implicit_lanczos = true;
+  bool formed_lanczos = true;
+};
+
+/// The fastest route within the limit; a pure function. Throws MemoryError if there is none.
+Route plan_route(const Workload& workload, const Constraints& constraints, const Rates& rates,
+                 Index memory_limit);
+
+/// A route in words, for the report.
+std::string describe(const Route& route, const Workload& workload);
+
+}  // namespace gpupca

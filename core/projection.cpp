@@ -1,0 +1,163 @@
+#include "core/projection.hpp"
+
+#include <cmath>
+
+#include "core/dataset.hpp"
+#include "core/input_checks.hpp"
+#include "core/panels.hpp"
+#include "core/products.hpp"
+#include "core/text.hpp"
+#include "gpupca/error.hpp"
+
+namespace gpupca {
+
+std::vector<double> score_deviations(const ModelParts& model) {
+  std::vector<double> deviations = model.singular_values;
+  for (double& deviation : deviations) deviation /= std::sqrt(real(model.n_samples - 1));
+  return deviations;
+}
+
+std::vector<double> inverses_of(std::vector<double> values) {
+  for (double& value : values) value = value > 0 ? 1 / value : 0;
+  return values;
+}
+
+Projection::Projection(Job& job, const ModelParts& model, ElementType type)
+    : job_(job), model_(model), type_(type) {
+  if (model.components.type() == type) {
+    components_ = job.resident(model.components);
+  } else {
+    components_.copy = job.send(model.components, type);
+    components_.view = components_.copy;
+  }
+}
+
+template <class Visit>
+void Projection::walk(MatrixView input, MatrixView terms, bool project, const Visit& visit) {
+  const MatrixView v = components_.view;
+  const Index wanted = v.rows <= 32 && input.col_stride == 1 ? kThinPanelRows : kBlasPanelRows;
+  const Index step = std::min(
+      input.rows, panel_rows(job_.rates(), job_.memory_limit(), v.cols * size_of(type_), wanted));
+  const Panel panel(job_, input, type_, Panel::Exactly{step});
+  const Buffer scores = job_.allocate(type_, project ? step : 0, v.rows);
+  for (Index first = 0; first < input.rows; first += step) {
+    job_.report_progress(real(first) / real(input.rows));
+    const MatrixView part = input.row_range(first, std::min(step, input.rows - first));
+    const MutableView rows =
+        part.empty() ? panel.rows(part.rows) : panel.load({job_.resident(part).view, terms});
+    const MutableView found = project ? scores.rows(0, part.rows) : rows;
+    if (project && v.rows > 0) job_.backend().gemm(1, rows, v.transposed(), found, false);
+    // NaN or infinity anywhere in a row reaches each of its scores.
+    require_finite_panel(part, first, v.rows > 0 ? found : rows);
+    visit(rows, found, first);
+  }
+}
+
+void Projection::require_finite_panel(MatrixView input, Index first, MatrixView telltale) {
+  if (telltale.empty()) return;
+  const Buffer origin = job_.zeros(ElementType::float64, 1, telltale.cols);
+  const Buffer sums = job_.allocate(ElementType::float64, 2, telltale.cols);
+  job_.backend().moments(telltale, origin, sums);
+  for (const double sum : job_.fetch(sums.rows(0, 1)).row(0)) {
+    if (std::isfinite(sum)) continue;
+    require_finite(input, first);
+    throw InputError(text("the values are too large: their scores are beyond ", name_of(type_)));
+  }
+}
+
+void Projection::expand(MatrixView scores, MutableView out) {
+  if (!scores.empty()) return job_.backend().gemm(1, scores, components_.view, out, false);
+  job_.backend().zero(has_contiguous_rows(out) ? out : out.transposed());
+}
+
+void Projection::scale_columns(MutableView scores, MatrixView terms) {
+  if (!terms.empty()) job_.backend().convert({scores, terms}, scores);
+}
+
+void Projection::deliver_uncentred(MutableView rows, MatrixView terms, MutableView out) {
+  const bool direct = job_.on_host() && out.type == type_ &&
+                      (has_contiguous_rows(out) || has_contiguous_rows(out.transposed()));
+  job_.backend().convert({rows, terms}, direct ? out : rows);
+  if (!direct) job_.read(rows, out);
+}
+
+Buffer Projection::centring_terms() {
+  return job_.send(
+      gpupca::centring_terms(model_.mean, model_.mean_remainder, inverses_of(model_.scale), type_)
+          .view(),
+      type_);
+}
+
+// x = ((y + remainder / scale) + mean / scale) * scale: the small term first.
+Buffer Projection::uncentring_terms() {
+  Table terms(Centred::kTerms, std::ssize(model_.mean));
+  for (Index j = 0; j < terms.cols(); ++j) {
+    const double scale = model_.scale.empty() ? 1 : model_.scale[j];
+    terms(Centred::kShift, j) = -model_.mean_remainder[j] / scale;
+    terms(Centred::kRest, j) = -model_.mean[j] / scale;
+    terms(Centred::kScale, j) = scale;
+  }
+  return job_.send(terms.view(), type_);
+}
+
+Buffer Projection::whitening_terms(bool undo) {
+  if (model_.whiten == Whitening::none) return {};
+  const std::vector<double> deviations = score_deviations(model_);
+  return job_.send(scaling_terms(undo ? deviations : inverses_of(deviations)).view(), type_);
+}
+
+void Projection::transform(MatrixView data, MutableView out) {
+  const Buffer whitening = whitening_terms(false);
+  walk(data, centring_terms(), true, [&](MutableView rows, MutableView scores, Index first) {
+    scale_columns(scores, whitening);
+    const bool zca = model_.whiten == Whitening::zca;
+    if (zca) expand(scores, rows);
+    if (!out.empty()) job_.read(zca ? rows : scores, out.row_range(first, rows.rows));
+  });
+}
+
+void Projection::inverse_transform(MatrixView scores, MutableView out) {
+  const Buffer colouring = whitening_terms(true);
+  const Buffer uncentring = uncentring_terms();
+  Buffer expanded;
+  const bool zca = model_.whiten == Whitening::zca;
+  walk(scores, {}, zca, [&](MutableView rows, MutableView whitened, Index first) {
+    if (!zca && first == 0) expanded = job_.allocate(type_, rows.rows, out.cols);
+    const MutableView result = zca ? rows : expanded.rows(0, rows.rows);
+    scale_columns(whitened, colouring);
+    expand(whitened, result);
+    deliver_uncentred(result, uncentring, out.row_range(first, rows.rows));
+  });
+}
+
+void Projection::reconstruct(MatrixView data, MutableView out) {
+  const Buffer uncentring = uncentring_terms();
+  walk(data, centring_terms(), true, [&](MutableView rows, MutableView scores, Index first) {
+    expand(scores, rows);
+    deliver_uncentred(rows, uncentring, out.row_range(first, rows.rows));
+  });
+}
+
+Projection::Distances Projection::distances(MatrixView data, bool off_span,
+                                            const std::vector<double>* weights) {
+  const Buffer weighting = weights ? job_.send(scaling_terms(*weights).view(), type_) : Buffer();
+  Distances found;
+  const auto append = [&](std::vector<double>& all, MatrixView vectors) {
+    const std::vector<double> squares = squared_norms(job_, vectors);
+    all.insert(all.end(), squares.begin(), squares.end());
+  };
+  walk(data, centring_terms(), true, [&](MutableView rows, MutableView scores, Index /*first*/) {
+    if (off_span) {
+      // From the residual itself: |x|^2 - |scores|^2 would cancel for a sample that fits well.
+      if (!scores.empty()) job_.backend().gemm(-1, scores, components_.view, rows, true);
+      append(found.off_span, rows);
+    }
+    if (weights != nullptr) {
+      scale_columns(scores, weighting);
+      append(found.weighted, scores);
+    }
+  });
+  return found;
+}
+
+}  // namespace gpupca

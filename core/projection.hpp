@@ -1,0 +1,56 @@
+#pragma once
+
+#include <vector>
+
+#include "core/job.hpp"
+#include "gpupca/model.hpp"
+
+namespace gpupca {
+
+/// A model's operands in a backend's memory, and the steps that take a panel of rows through them.
+/// Host views have been checked against the model and are not empty.
+class Projection {
+ public:
+  /// `type` is that of the arithmetic.
+  Projection(Job& job, const ModelParts& model, ElementType type);
+
+  void transform(MatrixView data, MutableView out);
+  void inverse_transform(MatrixView scores, MutableView out);
+  void reconstruct(MatrixView data, MutableView out);
+
+  struct Distances {
+    std::vector<double> off_span;  ///< each sample's squared distance from the components' span
+    std::vector<double> weighted;  ///< the sum of (score * weight)^2
+  };
+  /// Either part stays empty unless it is asked for: by `off_span`, or by k weights.
+  Distances distances(MatrixView data, bool off_span, const std::vector<double>* weights);
+
+ private:
+  /// Calls visit(rows, scores, first row) for each panel, where rows = the input less `terms`.
+  /// With `project`, scores = rows V'; without, they are the rows themselves.
+  template <class Visit>
+  void walk(MatrixView input, MatrixView terms, bool project, const Visit& visit);
+  void require_finite_panel(MatrixView input, Index first, MatrixView telltale);
+  /// out = scores V.
+  void expand(MatrixView scores, MutableView out);
+  void scale_columns(MutableView scores, MatrixView terms);
+  /// Takes centred rows back to the data's units, and to the host.
+  void deliver_uncentred(MutableView rows, MatrixView terms, MutableView out);
+
+  Buffer centring_terms();
+  Buffer uncentring_terms();
+  /// Divide each score by its deviation, or multiply; 0 beyond the rank. Empty without whitening.
+  Buffer whitening_terms(bool undo);
+
+  Job& job_;
+  const ModelParts& model_;
+  ElementType type_;
+  Resident components_;
+};
+
+/// Each component's standard deviation. Unlike its variance, it cannot underflow.
+std::vector<double> score_deviations(const ModelParts& model);
+/// 1 / value, or 0 for 0.
+std::vector<double> inverses_of(std::vector<double> values);
+
+}  // namespace gpupca

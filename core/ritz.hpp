@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "core/eigensolvers.hpp"
+
+namespace gpupca {
+
+/// The leading eigenpairs of a symmetric matrix.
+struct RitzPairs {
+  std::vector<double> values;  ///< falling, and not negative
+  Buffer vectors;              ///< of the matrix's type
+};
+
+RitzPairs leading_pairs(Job& job, MatrixView square, Index count);
+
+/// How many leading pairs to compute of a matrix of this order, to choose from and to judge.
+Index pairs_to_compute(const Selection& selection, Index order, Index spare);
+
+/// |product - value vector| for each row. `products` is overwritten.
+std::vector<double> residual_norms(Job& job, MatrixView vectors, MutableView products,
+                                   const std::vector<double>& values);
+
+/// How many of the first `count` pairs meet the contract. One more pair, if given, sets the gaps.
+Index count_converged(const Contract& contract, const std::vector<double>& values,
+                      const std::vector<double>& residuals, Index count);
+
+/// The first `count` pairs.
+Eigenpairs keep_first(Index count, std::vector<double> values, std::vector<double> residuals,
+                      Buffer vectors, const Selection& selection);
+
+}  // namespace gpupca

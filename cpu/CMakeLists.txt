@@ -1,0 +1,14 @@
+add_library(
+  gpupca_cpu OBJECT
+  blas.cpp
+  byte_product.cpp
+  cpu_backend.cpp
+  elementwise.cpp
+  factorizations.cpp
+  fused_product.cpp
+  kernels.cpp
+  products.cpp
+  threads.cpp)
+gpupca_configure(gpupca_cpu)
+target_link_libraries(gpupca_cpu PUBLIC OpenMP::OpenMP_CXX LAPACK::LAPACK PkgConfig::GPUPCA_HWY
+                      PRIVATE Eigen3::Eigen)

@@ -1,0 +1,62 @@
+#include "cpu/cpu_backend.hpp"
+
+#include <cmath>
+#include <cstdlib>
+
+#include "core/host_backend.hpp"
+#include "core/host_memory.hpp"
+#include "core/text.hpp"
+#include "cpu/threads.hpp"
+
+namespace gpupca {
+
+std::unique_ptr<Backend> make_host_backend(int threads) {
+  static const cpu::Kernels& kernels = []() -> const cpu::Kernels& {
+    const char* ceiling = std::getenv("GPUPCA_MAX_ISA");
+    return cpu::select_kernels(ceiling == nullptr ? "" : ceiling);
+  }();
+  return std::make_unique<cpu::CpuBackend>(threads > 0 ? threads : omp_get_max_threads(), kernels);
+}
+
+namespace cpu {
+
+CpuBackend::CpuBackend(int threads, const Kernels& kernels) : threads_(threads), kernels_(kernels) {
+  prepare_for_forks();
+}
+
+std::string CpuBackend::description() const {
+  return text(threads_, threads_ == 1 ? " thread, " : " threads, ", kernels_.name);
+}
+
+Rates CpuBackend::rates() const {
+  const double threads = threads_;
+  const double flops = kernels_.flops * threads;
+  const bool has_bytes = kernels_.bytes.dots != nullptr;
+  return {.gemm = flops,
+          .byte_syrk = kernels_.byte_speedup * flops,
+          .fused = 0.9 * flops,
+          .fused_bytes = has_bytes ? std::min(1.7, 0.8 * kernels_.byte_speedup) * flops : 0,
+          .bandwidth = 18e9 * std::pow(threads, 0.6),
+          .upload = 0,
+          .eigh_square = 8e-8,
+          .eigh_cube = 1.4e-10 / std::sqrt(threads),
+          .step_seconds = 5e-5,
+          .cache_bytes = Index{24} << 20,
+          .panel_bytes = Index{threads_} << 19};
+}
+
+Index CpuBackend::free_bytes() const { return host_memory_bytes(); }
+
+void* CpuBackend::allocate(Index bytes) { return allocate_host(bytes); }
+
+void CpuBackend::release(void* memory) noexcept { std::free(memory); }
+
+// All threads or one: OpenMP stops and starts threads whenever the size of its team changes.
+int CpuBackend::threads_for_entries(MatrixView view) const {
+  return real(view.rows) * real(view.cols) >= kEntryGrain ? threads_ : 1;
+}
+
+int CpuBackend::threads_for_flops(double flops) const { return flops >= kFlopGrain ? threads_ : 1; }
+
+}  // namespace cpu
+}  // namespace gpupca

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "core/backend.hpp"
+#include "cpu/kernels.hpp"
+
+namespace gpupca::cpu {
+
+/// The backend on the host's cores. It holds no state, so each call of the library makes its own.
+class CpuBackend final : public Backend {
+ public:
+  CpuBackend(int threads, const Kernels& kernels);
+
+  [[nodiscard]] BackendKind kind() const override { return BackendKind::cpu; }
+  [[nodiscard]] std::string description() const override;
+  [[nodiscard]] Rates rates() const override;
+  [[nodiscard]] Index free_bytes() const override;
+
+  void* allocate(Index bytes) override;
+  void release(void* memory) noexcept override;
+  void upload(MatrixView host, MutableView out) override { convert({host}, out); }
+  void download(MatrixView in, MutableView host) override { convert({in}, host); }
+  void synchronize() override {}
+
+  void zero(MutableView out) override;
+  void convert(const Centred& in, MutableView out) override;
+  void accumulate(MatrixView in, MutableView total) override;
+  void moments(MatrixView in, MatrixView shift, MutableView sums) override;
+  bool holds_bytes(MatrixView in) override;
+
+  void gemm(double alpha, MatrixView a, MatrixView b, MutableView c, bool add) override;
+  void syrk(MatrixView a, MutableView square) override;
+  void symm(MatrixView vectors, MatrixView square, MutableView out) override;
+  void byte_syrk(MatrixView a, MutableView square) override;
+  void update_square(MatrixView in, MatrixView terms, MutableView out) override;
+  void apply_scatter(const Centred& a, MatrixView vectors, MutableView out) override;
+
+  void eigh(MatrixView square, MutableView values, MutableView vectors) override;
+  void svd(MatrixView matrix, MutableView values, MutableView vectors) override;
+  void qr(MutableView vectors, MutableView factor, bool keep_q) override;
+
+ private:
+  [[nodiscard]] int threads_for_entries(MatrixView view) const;
+  [[nodiscard]] int threads_for_flops(double flops) const;
+
+  int threads_;
+  const Kernels& kernels_;
+};
+
+}  // namespace gpupca::cpu

@@ -1,0 +1,88 @@
+#include <atomic>
+#include <cstdlib>
+
+#include "cpu/cpu_backend.hpp"
+#include "cpu/scratch.hpp"
+#include "cpu/threads.hpp"
+
+namespace gpupca::cpu {
+namespace {
+
+bool columns_are_closer(MatrixView view) {
+  return view.col_stride != 1 && std::abs(view.row_stride) < std::abs(view.col_stride);
+}
+
+/// Calls body(first, count) on a share of [0, total) in each thread.
+template <class Body>
+void split(int parts, Index total, const Body& body) {
+  run_parts(parts, [&](int part) {
+    const auto [first, count] = share_of(total, part, parts);
+    if (count > 0) body(first, count);
+  });
+}
+
+}  // namespace
+
+void CpuBackend::zero(MutableView out) {
+  split(threads_for_entries(out), out.rows,
+        [&](Index first, Index count) { zero_rows(out.row_range(first, count)); });
+}
+
+void CpuBackend::convert(const Centred& in, MutableView out) {
+  const bool turn = columns_are_closer(out) || (out.col_stride != 1 && out.row_stride == 1);
+  const Centred from = turn ? in.transposed() : in;
+  const MutableView to = turn ? out.transposed() : out;
+  split(threads_for_entries(to), to.rows, [&](Index first, Index count) {
+    kernels_.convert(from.row_range(first, count), to.row_range(first, count));
+  });
+}
+
+void CpuBackend::accumulate(MatrixView in, MutableView total) {
+  with_element_type(in.type, [&]<class T>(T) {
+    split(threads_for_entries(in), in.rows, [&](Index first, Index count) {
+      for (Index i = first; i < first + count; ++i) {
+        const T* from = in.at<T>(i);
+        auto* to = total.at<double>(i);
+        for (Index j = 0; j < in.cols; ++j) to[j] += from[j];
+      }
+    });
+  });
+}
+
+void CpuBackend::moments(MatrixView in, MatrixView shift, MutableView sums) {
+  zero_rows(sums);
+  const int parts = threads_for_entries(in);
+  if (in.cols > 8 * in.rows || (in.row_stride == 1 && in.cols >= 4 * Index{parts})) {
+    return split(parts, in.cols, [&](Index first, Index count) {
+      kernels_.add_moments(in.col_range(first, count), shift.at<double>(0, first),
+                           sums.at<double>(0, first), sums.at<double>(1, first));
+    });
+  }
+  add_parts<double>(parts, sums, [&](int part, MutableView sum) {
+    const auto [first, count] = share_of(in.rows, part, parts);
+    kernels_.add_moments(in.row_range(first, count), shift.at<double>(), sum.at<double>(0),
+                         sum.at<double>(1));
+  });
+}
+
+bool CpuBackend::holds_bytes(MatrixView in) {
+  const MatrixView rows = columns_are_closer(in) ? in.transposed() : in;
+  std::atomic<bool> holds = kernels_.holds_bytes(rows.row_range(0, 1));
+  if (!holds) return false;
+  split(threads_for_entries(rows), rows.rows, [&](Index first, Index count) {
+    if (!kernels_.holds_bytes(rows.row_range(first, count))) holds = false;
+  });
+  return holds;
+}
+
+void CpuBackend::update_square(MatrixView in, MatrixView terms, MutableView out) {
+  constexpr Index kBand = 16;  // bands are dealt in turn, because lower rows are longer
+  const int parts = threads_for_entries(in);
+  run_parts(parts, [&](int part) {
+    for (Index row = part * kBand; row < in.rows; row += parts * kBand) {
+      kernels_.update_square(in, terms, out, row, std::min(in.rows, row + kBand));
+    }
+  });
+}
+
+}  // namespace gpupca::cpu

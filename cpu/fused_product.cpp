@@ -1,0 +1,155 @@
+// out = vectors A' A for A = R (S - a c') D, where S is the raw data. Where features are columns,
+// a = 1, c is the mean and D the scale; where they are rows, a is the mean, c = 1 and R the scale.
+
+#include <algorithm>
+#include <vector>
+
+#include "cpu/cpu_backend.hpp"
+#include "cpu/scratch.hpp"
+#include "cpu/threads.hpp"
+
+namespace gpupca::cpu {
+namespace {
+
+/// Vectors in the form that a kernel reads: the reals themselves, or 16-bit multiples of steps.
+template <class Vector, class Real>
+class Factors {
+ public:
+  Factors(Index count, Index length, Index run)
+      : run_(run),
+        reals_(count, length),
+        stride_(padded_stride(ElementType::uint16, length + 1)),
+        multiples_(ElementType::uint16, kRounded ? count : 0, stride_),
+        steps_(count, divide_up(length, run)) {}
+
+  [[nodiscard]] const Scratch<Real>& reals() const { return reals_; }
+
+  /// Takes up the first `length` reals of one vector, which are rounded in place if need be.
+  void take(const Kernels& kernels, Index vector, Index length) {
+    if constexpr (kRounded) {
+      Vector* multiples = static_cast<Vector*>(multiples_.mutable_view().data) + vector * stride_;
+      for (Index at = 0; at < length; at += run_) {
+        steps_[vector][at / run_] =
+            kernels.quantize(reals_[vector] + at, std::min(run_, length - at), multiples + at);
+      }
+      multiples[length] = 0;
+    }
+  }
+
+  [[nodiscard]] Rows<const Vector> entries() const {
+    if constexpr (kRounded) {
+      return {static_cast<const Vector*>(multiples_.view().data), multiples_.rows(), stride_};
+    } else {
+      return reals_.const_rows();
+    }
+  }
+
+  [[nodiscard]] Rows<const Real> steps() const {
+    return kRounded ? steps_.const_rows() : Rows<const Real>{};
+  }
+
+ private:
+  static constexpr bool kRounded = !std::is_same_v<Vector, Real>;
+
+  Index run_;
+  Scratch<Real> reals_;
+  Index stride_;
+  Matrix multiples_;
+  Scratch<Real> steps_;
+};
+
+/// The mean and scale along one axis of the data: 1 and 1 along the samples.
+template <class Real>
+struct Axis {
+  Axis(const Centred& a, bool features, Index length) : mean(length, 1), scale(length, 1) {
+    if (!features) return;
+    for (Index i = 0; i < length; ++i) {
+      mean[i] = *a.terms.at<Real>(Centred::kShift, i) + *a.terms.at<Real>(Centred::kRest, i);
+      scale[i] = *a.terms.at<Real>(Centred::kScale, i);
+    }
+  }
+
+  std::vector<Real> mean;
+  std::vector<Real> scale;
+};
+
+template <class Real>
+double dot(const Real* a, const Real* b, Index count) {
+  double sum = 0;
+#pragma omp simd reduction(+ : sum)
+  for (Index i = 0; i < count; ++i) sum += static_cast<double>(a[i]) * b[i];
+  return sum;
+}
+
+/// Rows that stay in the second-level cache between the two products.
+Index panel_rows(MatrixView data) {
+  const Index fitting = (Index{384} << 10) / (data.cols * size_of(data.type));
+  return std::clamp<Index>(fitting / 24 * 24, data.type == ElementType::uint8 ? 72 : 24, 240);
+}
+
+template <class Data, class Vector, class Real>
+void fused_product(const Kernels& kernels, const ThinKernels<Data, Vector, Real>& thin, int parts,
+                   const Centred& a, MatrixView vectors, MutableView out) {
+  const Index count = vectors.rows;
+  const Index length = a.cols();
+  const Axis<Real> cols(a, !a.features_are_rows, length);
+
+  Factors<Vector, Real> x(count, length, thin.run);  // D v
+  std::vector<Real> offsets(count);                  // c . x
+  for (Index j = 0; j < count; ++j) {
+    const Real* vector = vectors.at<Real>(j);
+    for (Index i = 0; i < length; ++i) x.reals()[j][i] = vector[i] * cols.scale[i];
+    x.take(kernels, j, length);
+    offsets[j] = static_cast<Real>(dot(x.reals()[j], cols.mean.data(), length));
+  }
+
+  const Index panel = panel_rows(a.raw);
+  std::vector<double> owed(parts * count);  // a . y, for each part and vector
+  zero_rows(out);
+  add_parts<Real>(parts, out, [&](int part, MutableView sum) {
+    const auto [first, total] = share_of(a.rows(), part, parts, 6);
+    const Centred share = a.row_range(first, total);
+    const Axis<Real> rows(share, a.features_are_rows, total);
+    Factors<Vector, Real> y(count, panel, panel);  // R^2 (S x - a (c . x))
+    std::vector<double> part_owed(count);
+    for (Index row = 0; row < total; row += panel) {
+      const auto data = rows_of<Data>(share.raw.row_range(row, std::min(panel, total - row)));
+      const Real* mean = rows.mean.data() + row;
+      const Real* scale = rows.scale.data() + row;
+      thin.dots(data, x.entries(), x.steps(), length, y.reals().rows());
+      for (Index j = 0; j < count; ++j) {
+        Real* entries = y.reals()[j];
+        for (Index i = 0; i < data.count; ++i) {
+          entries[i] = (entries[i] - mean[i] * offsets[j]) * scale[i] * scale[i];
+        }
+        y.take(kernels, j, data.count);
+        part_owed[j] += dot(entries, mean, data.count);
+      }
+      thin.combine(data, y.entries(), y.steps(), length, rows_of<Real>(sum));
+    }
+    std::copy(part_owed.begin(), part_owed.end(), owed.begin() + part * count);
+  });
+
+  for (Index j = 0; j < count; ++j) {  // D (S' y - c (a . y))
+    double total = 0;
+    for (int part = 0; part < parts; ++part) total += owed[part * count + j];
+    const auto weight = static_cast<Real>(total);
+    Real* result = out.at<Real>(j);
+    for (Index i = 0; i < length; ++i)
+      result[i] = (result[i] - cols.mean[i] * weight) * cols.scale[i];
+  }
+}
+
+}  // namespace
+
+void CpuBackend::apply_scatter(const Centred& a, MatrixView vectors, MutableView out) {
+  const int parts = threads_for_flops(4 * real(a.rows()) * real(a.cols()) * real(vectors.rows));
+  if (a.raw.type == ElementType::uint8) {
+    return fused_product(kernels_, kernels_.bytes, parts, a, vectors, out);
+  }
+  with_real_type(out.type, [&]<class T>(T) {
+    fused_product(kernels_, kernels_.thin<T>(), parts, a, vectors, out);
+  });
+}
+
+}  // namespace gpupca::cpu

@@ -1,0 +1,65 @@
+#pragma once
+
+// The LAPACK routines in use, by their Fortran names, so that any vendor's library serves. The
+// trailing sizes are the lengths of the character arguments.
+
+#include <cstddef>
+
+namespace gpupca::cpu {
+
+template <class T>
+struct LapackTypes {
+  using Sytrd = void(const char* uplo, const int* n, T* a, const int* lda, T* d, T* e, T* tau,
+                     T* work, const int* lwork, int* info, std::size_t);
+  using Stedc = void(const char* compz, const int* n, T* d, T* e, T* z, const int* ldz, T* work,
+                     const int* lwork, int* iwork, const int* liwork, int* info, std::size_t);
+  using Ormtr = void(const char* side, const char* uplo, const char* trans, const int* m,
+                     const int* n, T* a, const int* lda, const T* tau, T* c, const int* ldc,
+                     T* work, const int* lwork, int* info, std::size_t, std::size_t, std::size_t);
+  using Geqrf = void(const int* m, const int* n, T* a, const int* lda, T* tau, T* work,
+                     const int* lwork, int* info);
+  using Orgqr = void(const int* m, const int* n, const int* k, T* a, const int* lda, const T* tau,
+                     T* work, const int* lwork, int* info);
+  using Gesdd = void(const char* jobz, const int* m, const int* n, T* a, const int* lda, T* s, T* u,
+                     const int* ldu, T* vt, const int* ldvt, T* work, const int* lwork, int* iwork,
+                     int* info, std::size_t);
+};
+
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" {
+LapackTypes<float>::Sytrd ssytrd_;
+LapackTypes<float>::Stedc sstedc_;
+LapackTypes<float>::Ormtr sormtr_;
+LapackTypes<float>::Geqrf sgeqrf_;
+LapackTypes<float>::Orgqr sorgqr_;
+LapackTypes<double>::Sytrd dsytrd_;
+LapackTypes<double>::Stedc dstedc_;
+LapackTypes<double>::Ormtr dormtr_;
+LapackTypes<double>::Geqrf dgeqrf_;
+LapackTypes<double>::Orgqr dorgqr_;
+LapackTypes<double>::Gesdd dgesdd_;
+}
+// NOLINTEND(readability-identifier-naming)
+
+template <class T>
+struct Lapack;
+
+template <>
+struct Lapack<float> {
+  static constexpr auto* sytrd = ssytrd_;
+  static constexpr auto* stedc = sstedc_;
+  static constexpr auto* ormtr = sormtr_;
+  static constexpr auto* geqrf = sgeqrf_;
+  static constexpr auto* orgqr = sorgqr_;
+};
+
+template <>
+struct Lapack<double> {
+  static constexpr auto* sytrd = dsytrd_;
+  static constexpr auto* stedc = dstedc_;
+  static constexpr auto* ormtr = dormtr_;
+  static constexpr auto* geqrf = dgeqrf_;
+  static constexpr auto* orgqr = dorgqr_;
+};
+
+}  // namespace gpupca::cpu

@@ -1,0 +1,137 @@
+// Real products: thin ones by the kernels, the others by BLAS.
+
+#include <algorithm>
+#include <cmath>
+
+#include "cpu/blas.hpp"
+#include "cpu/cpu_backend.hpp"
+#include "cpu/scratch.hpp"
+#include "cpu/threads.hpp"
+
+namespace gpupca::cpu {
+namespace {
+
+constexpr Index kMaxThinVectors = 32;
+constexpr Index kBandRows = 48;  // rows that one call of `combine` walks side by side
+
+/// out += alpha vectors data', where all but `out` have contiguous rows.
+template <class T>
+void add_dots(const Kernels& kernels, int parts, T alpha, MatrixView vectors, MatrixView data,
+              MutableView out) {
+  run_parts(parts, [&](int part) {
+    const auto [first, count] = share_of(data.rows, part, parts, 3);
+    const Scratch<T> dots(vectors.rows, kBandRows);
+    for (Index row = first; row < first + count; row += kBandRows) {
+      const MatrixView band = data.row_range(row, std::min(kBandRows, first + count - row));
+      kernels.thin<T>().dots(rows_of<T>(band), rows_of<T>(vectors), {}, data.cols, dots.rows());
+      for (Index j = 0; j < vectors.rows; ++j) {
+        for (Index i = 0; i < band.rows; ++i) *out.at<T>(j, row + i) += alpha * dots[j][i];
+      }
+    }
+  });
+}
+
+/// out += alpha weights data, where all but `weights` have contiguous rows. Each thread takes the
+/// rows that add_dots gives it, which are then in its cache.
+template <class T>
+void add_combinations(const Kernels& kernels, int parts, T alpha, MatrixView weights,
+                      MatrixView data, MutableView out) {
+  add_parts<T>(parts, out, [&](int part, MutableView sum) {
+    const auto [first, count] = share_of(data.rows, part, parts, 3);
+    const Scratch<T> scaled(weights.rows, kBandRows);
+    for (Index row = first; row < first + count; row += kBandRows) {
+      const MatrixView band = data.row_range(row, std::min(kBandRows, first + count - row));
+      for (Index j = 0; j < weights.rows; ++j) {
+        for (Index i = 0; i < band.rows; ++i) scaled[j][i] = alpha * *weights.at<T>(j, row + i);
+      }
+      kernels.thin<T>().combine(rows_of<T>(band), scaled.const_rows(), {}, data.cols,
+                                rows_of<T>(sum));
+    }
+  });
+}
+
+/// Adds the share of one band of rows to out = vectors square. The part left of the diagonal block
+/// stands for its mirror image too, so it is read once and used twice.
+template <class T>
+void add_symmetric_band(const Kernels& kernels, MatrixView vectors, MatrixView square, Index row,
+                        const Scratch<T>& block, const Scratch<T>& dots, MutableView out) {
+  const auto& thin = kernels.thin<T>();
+  const Index count = std::min(kBandRows, square.rows - row);
+  const MatrixView band = square.row_range(row, count);
+  const auto weights = rows_of<T>(vectors.col_range(row, count));
+  for (Index i = 0; i < count; ++i) {
+    for (Index j = 0; j <= i; ++j) block[i][j] = block[j][i] = *band.at<T>(i, row + j);
+  }
+  thin.combine({block[0], count, block.rows().stride}, weights, {}, count,
+               rows_of<T>(out.col_range(row, count)));
+  if (row == 0) return;
+  thin.dots(rows_of<T>(band), rows_of<T>(vectors), {}, row, dots.rows());
+  thin.combine(rows_of<T>(band), weights, {}, row, rows_of<T>(out));
+  for (Index j = 0; j < vectors.rows; ++j) {
+    for (Index i = 0; i < count; ++i) *out.at<T>(j, row + i) += dots[j][i];
+  }
+}
+
+}  // namespace
+
+void CpuBackend::gemm(double alpha, MatrixView a, MatrixView b, MutableView c, bool add) {
+  if (!has_contiguous_rows(c))
+    return gemm(alpha, b.transposed(), a.transposed(), c.transposed(), add);
+  if (!add) zero(c);
+  const int parts = threads_for_flops(2 * real(c.rows) * real(c.cols) * real(a.cols));
+  const bool can_dot = a.col_stride == 1 && b.row_stride == 1 && a.cols >= 64;
+  with_real_type(c.type, [&]<class T>(T) {
+    const auto factor = static_cast<T>(alpha);
+    if (can_dot && c.rows <= std::min(c.cols, kMaxThinVectors)) {
+      add_dots(kernels_, parts, factor, a, b.transposed(), c);
+    } else if (can_dot && c.cols <= kMaxThinVectors) {
+      add_dots(kernels_, parts, factor, b.transposed(), a, c.transposed());
+    } else if (b.col_stride == 1 && c.rows <= kMaxThinVectors && c.cols >= 16) {
+      add_combinations(kernels_, b.rows >= kBandRows ? parts : 1, factor, a, b, c);
+    } else {
+      const BlasThreads threads(parts);
+      blas::gemm(alpha, a, b, c);
+    }
+  });
+}
+
+void CpuBackend::syrk(MatrixView a, MutableView square) {
+  const int parts = threads_for_flops(real(a.rows) * real(a.cols) * real(a.cols));
+  // BLAS splits the square between threads, which leaves them little to do when it is small.
+  if (a.cols > 256 || a.rows < a.cols * parts) {
+    const BlasThreads threads(parts);
+    return blas::syrk(a, square);
+  }
+  with_real_type(a.type, [&]<class T>(T) {
+    add_parts<T>(parts, square, [&](int part, MutableView sum) {
+      const BlasThreads one(1);
+      const auto [first, count] = share_of(a.rows, part, parts);
+      blas::syrk(a.row_range(first, count), sum);
+    });
+  });
+}
+
+void CpuBackend::symm(MatrixView vectors, MatrixView square, MutableView out) {
+  zero(out);
+  const int parts = threads_for_flops(2 * real(out.rows) * squared(real(square.rows)));
+  if (vectors.rows > kMaxThinVectors) {
+    const BlasThreads threads(parts);
+    return blas::symm(vectors, square, out);
+  }
+  with_real_type(out.type, [&]<class T>(T) {
+    add_parts<T>(parts, out, [&](int part, MutableView sum) {
+      const Scratch<T> block(kBandRows, kBandRows);
+      const Scratch<T> dots(vectors.rows, kBandRows);
+      // Bands are dealt there and back, longest first, which evens out the threads' areas.
+      const Index bands = divide_up(square.rows, kBandRows);
+      for (Index dealt = 0; dealt < bands; ++dealt) {
+        const Index turn = dealt % (2 * Index{parts});
+        if (turn != part && turn != 2 * parts - 1 - part) continue;
+        add_symmetric_band(kernels_, vectors, square, (bands - 1 - dealt) * kBandRows, block, dots,
+                           sum);
+      }
+    });
+  });
+}
+
+}  // namespace gpupca::cpu

@@ -1,0 +1,203 @@
+// Loops that the compiler vectorises. Included once per instruction set, by kernels.cpp.
+
+using UnitStride = std::integral_constant<Index, 1>;
+
+/// `Stride` is the input's column stride: UnitStride, or a run-time Index.
+template <class From, class To, class Stride>
+void convert_rows(const Centred& in, Stride stride, MutableView out) {
+  const Index cols = in.cols();
+  for (Index i = 0; i < in.rows(); ++i) {
+    const From* from = in.raw.at<From>(i);
+    To* to = out.at<To>(i);
+    if (out.col_stride != 1) {
+      for (Index j = 0; j < cols; ++j) to[j * out.col_stride] = static_cast<To>(from[j * stride]);
+    } else if (in.terms.empty()) {
+#pragma omp simd
+      for (Index j = 0; j < cols; ++j) to[j] = static_cast<To>(from[j * stride]);
+    } else if constexpr (std::is_floating_point_v<To>) {
+      const Index first = in.features_are_rows ? i : 0;
+      const To* shift = in.terms.at<To>(Centred::kShift, first);
+      const To* rest = in.terms.at<To>(Centred::kRest, first);
+      const To* scale = in.terms.at<To>(Centred::kScale, first);
+      if (in.features_are_rows) {
+        const To a = *shift;
+        const To b = *rest;
+        const To c = *scale;
+#pragma omp simd
+        for (Index j = 0; j < cols; ++j) to[j] = (static_cast<To>(from[j * stride]) - a - b) * c;
+      } else {
+#pragma omp simd
+        for (Index j = 0; j < cols; ++j) {
+          to[j] = (static_cast<To>(from[j * stride]) - shift[j] - rest[j]) * scale[j];
+        }
+      }
+    }
+  }
+}
+
+template <class From, class To>
+void convert_typed(const Centred& in, MutableView out) {
+  if (in.raw.col_stride == 1) return convert_rows<From, To>(in, UnitStride(), out);
+  constexpr Index kTile = 64;  // source lines that stay in cache while they are transposed
+  for (Index first = 0; first < in.cols(); first += kTile) {
+    const Index count = std::min(kTile, in.cols() - first);
+    convert_rows<From, To>(in.col_range(first, count), in.raw.col_stride,
+                           out.col_range(first, count));
+  }
+}
+
+inline void convert(const Centred& in, MutableView out) {
+  with_element_type(in.raw.type, [&]<class From>(From) {
+    if (out.type == ElementType::float32) return convert_typed<From, float>(in, out);
+    if (out.type == ElementType::float64) return convert_typed<From, double>(in, out);
+    if (out.type == ElementType::uint8) return convert_typed<From, std::uint8_t>(in, out);
+    return convert_typed<From, From>(in, out);
+  });
+}
+
+/// Sums run in two levels, kMomentRun entries and then the runs, which keeps rounding errors small.
+/// Bytes are summed unshifted, in integers.
+inline constexpr Index kMomentRun = 1024;
+
+template <class T>
+struct Moments {
+  static constexpr bool kBytes = std::is_same_v<T, std::uint8_t>;
+  using Sum = std::conditional_t<kBytes, std::int32_t, double>;
+
+  static HWY_INLINE Sum deviation(T entry, double shift) {
+    if constexpr (kBytes) return entry;
+    return static_cast<Sum>(entry - shift);
+  }
+
+  static HWY_INLINE void add_run(double sum, double square, Index count, double shift, double& sums,
+                                 double& squares) {
+    const double owed = kBytes ? shift : 0;
+    sums += sum - real(count) * owed;
+    squares += square - owed * (2 * sum - real(count) * owed);
+  }
+
+  template <class Stride>
+  static void down_columns(MatrixView in, Stride stride, const double* shift, double* sums,
+                           double* squares) {
+    constexpr Index kWidth = 1024;
+    HWY_ALIGN Sum sum[kWidth];
+    HWY_ALIGN Sum square[kWidth];
+    const Index run = in.cols > kWidth ? 32 : kMomentRun;
+    for (Index row = 0; row < in.rows; row += run) {
+      const Index count = std::min(run, in.rows - row);
+      for (Index col = 0; col < in.cols; col += kWidth) {
+        const Index width = std::min(kWidth, in.cols - col);
+        std::fill_n(sum, width, Sum{});
+        std::fill_n(square, width, Sum{});
+        Index i = 0;
+        for (; i + 4 <= count; i += 4) {
+          const T* entries = in.at<T>(row + i, col);
+#pragma omp simd
+          for (Index j = 0; j < width; ++j) {
+            const Sum a = deviation(entries[j * stride], shift[col + j]);
+            const Sum b = deviation(entries[j * stride + in.row_stride], shift[col + j]);
+            const Sum c = deviation(entries[j * stride + 2 * in.row_stride], shift[col + j]);
+            const Sum d = deviation(entries[j * stride + 3 * in.row_stride], shift[col + j]);
+            sum[j] += (a + b) + (c + d);
+            square[j] += (a * a + b * b) + (c * c + d * d);
+          }
+        }
+        for (; i < count; ++i) {
+          const T* entries = in.at<T>(row + i, col);
+#pragma omp simd
+          for (Index j = 0; j < width; ++j) {
+            const Sum a = deviation(entries[j * stride], shift[col + j]);
+            sum[j] += a;
+            square[j] += a * a;
+          }
+        }
+#pragma omp simd
+        for (Index j = 0; j < width; ++j) {
+          add_run(sum[j], square[j], count, shift[col + j], sums[col + j], squares[col + j]);
+        }
+      }
+    }
+  }
+
+  static void along_columns(MatrixView in, const double* shift, double* sums, double* squares) {
+    for (Index j = 0; j < in.cols; ++j) {
+      for (Index row = 0; row < in.rows; row += kMomentRun) {
+        const Index count = std::min(kMomentRun, in.rows - row);
+        const T* entries = in.at<T>(row, j);
+        Sum sum = 0;
+        Sum square = 0;
+#pragma omp simd reduction(+ : sum, square)
+        for (Index i = 0; i < count; ++i) {
+          const Sum a = deviation(entries[i], shift[j]);
+          sum += a;
+          square += a * a;
+        }
+        add_run(sum, square, count, shift[j], sums[j], squares[j]);
+      }
+    }
+  }
+};
+
+inline void add_moments(MatrixView in, const double* shift, double* sums, double* squares) {
+  with_element_type(in.type, [&]<class T>(T) {
+    if (in.row_stride == 1) return Moments<T>::along_columns(in, shift, sums, squares);
+    if (in.col_stride == 1) return Moments<T>::down_columns(in, UnitStride(), shift, sums, squares);
+    return Moments<T>::down_columns(in, in.col_stride, shift, sums, squares);
+  });
+}
+
+template <class T, class Stride>
+bool rows_hold_bytes(MatrixView in, Stride stride) {
+  for (Index i = 0; i < in.rows; ++i) {
+    const T* entries = in.at<T>(i);
+    int others = 0;
+#pragma omp simd reduction(| : others)
+    for (Index j = 0; j < in.cols; ++j) {
+      const T entry = entries[j * stride];
+      const T clamped = std::min(std::max(T{0}, entry), T{255});
+      others |= static_cast<int>(static_cast<T>(static_cast<int>(clamped)) != entry);
+    }
+    if (others != 0) return false;
+  }
+  return true;
+}
+
+inline bool holds_bytes(MatrixView in) {
+  return with_element_type(in.type, [&]<class T>(T) {
+    return in.col_stride == 1 ? rows_hold_bytes<T>(in, UnitStride())
+                              : rows_hold_bytes<T>(in, in.col_stride);
+  });
+}
+
+template <class From, class To>
+void update_rows(MatrixView in, MatrixView terms, MutableView out, Index begin, Index end) {
+  const auto* u = terms.at<double>(0);
+  const auto* v = terms.at<double>(1);
+  const auto* f = terms.at<double>(2);
+  const auto* g = terms.at<double>(3);
+  const auto* w = terms.at<double>(4);
+  constexpr Index kRun = 512;
+  HWY_ALIGN From from[kRun];  // a copy, because `out` may be the same memory as another type
+  for (Index i = begin; i < end; ++i) {
+    for (Index first = 0; first <= i; first += kRun) {
+      const Index count = std::min(kRun, i + 1 - first);
+      std::memcpy(from, in.at<From>(i, first), count * sizeof(From));
+      To* to = out.at<To>(i);
+#pragma omp simd
+      for (Index j = first; j < first + count; ++j) {
+        const double whole = from[j - first] - u[i] * v[j] - v[i] * u[j];
+        to[j] = static_cast<To>((whole - (f[i] * g[j] + g[i] * f[j])) * w[i] * w[j]);
+      }
+    }
+  }
+}
+
+inline void update_square(MatrixView in, MatrixView terms, MutableView out, Index begin,
+                          Index end) {
+  with_real_type(out.type, [&]<class To>(To) {
+    if (in.type == ElementType::int32) {
+      return update_rows<std::int32_t, To>(in, terms, out, begin, end);
+    }
+    return update_rows<double, To>(in, terms, out, begin, end);
+  });
+}

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "gpupca/export.hpp"
+#include "gpupca/view.hpp"
+
+namespace gpupca {
+
+enum class BackendKind { automatic, cpu, cuda };
+
+/// "auto", "cpu" or "cuda".
+GPUPCA_API std::string_view name_of(BackendKind backend);
+
+struct Progress {
+  std::string_view stage;
+  double fraction;  ///< of this stage, 0 to 1; an estimate while a solver iterates
+};
+
+struct ContextOptions {
+  BackendKind backend = BackendKind::automatic;
+  /// CPU threads; 0 takes OpenMP's number at the time of each call.
+  int threads = 0;
+  /// Bytes that one call may use beside its input; 0 takes what the machine or its cgroup has.
+  Index memory_limit = 0;
+  /// Called on the calling thread between steps. Returning false throws Cancelled.
+  std::function<bool(const Progress&)> progress = {};
+};
+
+struct BackendStatus {
+  bool available;
+  std::string detail;  ///< the hardware in use, or why there is none
+};
+
+/// Where and how work runs. Keep one for many calls: it holds the GPU's handles and memory pool.
+/// Copies share those. Any number of threads may use one context; its GPU takes them in turn.
+class GPUPCA_API Context {
+ public:
+  Context() : Context(ContextOptions{}) {}
+  /// Throws BackendError if the options ask for CUDA and it is not available.
+  explicit Context(ContextOptions options);
+
+  [[nodiscard]] const ContextOptions& options() const { return options_; }
+  [[nodiscard]] BackendStatus cpu_status() const;
+  /// Loads the CUDA module, if that has not been tried yet.
+  [[nodiscard]] BackendStatus cuda_status() const;
+
+ private:
+  friend class Lease;
+  friend class Model;
+  struct Gpu;
+
+  ContextOptions options_;
+  std::shared_ptr<Gpu> gpu_;
+};
+
+/// The library's version, as "major.minor.patch".
+GPUPCA_API std::string_view version();
+
+}  // namespace gpupca

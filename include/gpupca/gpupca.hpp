@@ -1,0 +1,9 @@
+#pragma once
+
+#include "gpupca/context.hpp"
+#include "gpupca/error.hpp"
+#include "gpupca/fit.hpp"
+#include "gpupca/matrix.hpp"
+#include "gpupca/model.hpp"
+#include "gpupca/options.hpp"
+#include "gpupca/report.hpp"

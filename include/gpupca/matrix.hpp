@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+
+#include "gpupca/export.hpp"
+#include "gpupca/view.hpp"
+
+namespace gpupca {
+
+/// A row-major matrix that owns its memory.
+class GPUPCA_API Matrix {
+ public:
+  Matrix() = default;
+  /// The entries are not initialised.
+  Matrix(ElementType type, Index rows, Index cols);
+  /// A copy of `source`, cast to `type`.
+  Matrix(MatrixView source, ElementType type);
+  Matrix(const Matrix& other) : Matrix(other.view(), other.type()) {}
+  Matrix(Matrix&& other) noexcept;
+  Matrix& operator=(Matrix other) noexcept;
+  ~Matrix();
+
+  [[nodiscard]] ElementType type() const { return view_.type; }
+  [[nodiscard]] Index rows() const { return view_.rows; }
+  [[nodiscard]] Index cols() const { return view_.cols; }
+  double operator()(Index i, Index j) const { return view_(i, j); }
+
+  [[nodiscard]] MatrixView view() const { return view_; }
+  [[nodiscard]] MutableView mutable_view() { return view_; }
+  operator MatrixView() const { return view_; }
+
+  /// All entries, row after row. Throws InputError unless T is the element type.
+  template <Element T>
+  [[nodiscard]] std::span<const T> values() const {
+    require_type(element_type_of<T>);
+    return {view_.at<T>(), static_cast<std::size_t>(rows() * cols())};
+  }
+
+ private:
+  void require_type(ElementType wanted) const;
+
+  MutableView view_;
+};
+
+}  // namespace gpupca

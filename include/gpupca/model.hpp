@@ -1,0 +1,90 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "gpupca/context.hpp"
+#include "gpupca/matrix.hpp"
+#include "gpupca/options.hpp"
+#include "gpupca/report.hpp"
+
+namespace gpupca {
+
+/// All that a model is made of, for k components of p features.
+struct ModelParts {
+  Matrix components;                             ///< k x p, float32 or float64
+  std::vector<double> mean;                      ///< p
+  std::vector<double> mean_remainder;            ///< p: what rounding took from the mean
+  std::vector<double> scale;                     ///< p if standardised, else empty
+  std::vector<double> singular_values;           ///< k
+  std::vector<double> explained_variance;        ///< k
+  std::vector<double> explained_variance_ratio;  ///< k
+  double noise_variance = 0;
+  Index n_samples = 0;
+  Whitening whiten = Whitening::none;
+  Report report;
+};
+
+/// A fitted PCA. It never changes, copies are cheap, and many threads may use it at once.
+///
+/// Data has a sample per row. New results are float64 if the model or the argument's results are
+/// (see result_type_of), else float32. A caller's `out` may be either, in any layout, and must not
+/// overlap the argument.
+class GPUPCA_API Model {
+ public:
+  /// Throws InputError if the parts do not agree. The model runs on the context's backend, with its
+  /// threads and memory limit, but without its callback, whose captures the model may outlive.
+  explicit Model(ModelParts parts, Context context = {});
+
+  /// The same model, running in `context`, callback included.
+  [[nodiscard]] Model on(Context context) const;
+
+  [[nodiscard]] Index n_samples() const { return parts_->n_samples; }
+  [[nodiscard]] Index n_features() const { return components().cols(); }
+  [[nodiscard]] Index n_components() const { return components().rows(); }
+  /// The columns that transform gives: n_features with ZCA whitening, else n_components.
+  [[nodiscard]] Index n_outputs() const {
+    return parts_->whiten == Whitening::zca ? n_features() : n_components();
+  }
+
+  /// Orthonormal rows, by falling variance.
+  [[nodiscard]] const Matrix& components() const { return parts_->components; }
+  [[nodiscard]] std::span<const double> mean() const { return parts_->mean; }
+  [[nodiscard]] std::span<const double> singular_values() const { return parts_->singular_values; }
+  [[nodiscard]] std::span<const double> explained_variance() const {
+    return parts_->explained_variance;
+  }
+  [[nodiscard]] std::span<const double> explained_variance_ratio() const {
+    return parts_->explained_variance_ratio;
+  }
+  /// The mean variance of the min(n, p) - k components left out.
+  [[nodiscard]] double noise_variance() const { return parts_->noise_variance; }
+  [[nodiscard]] const Report& report() const { return parts_->report; }
+  [[nodiscard]] const ModelParts& parts() const { return *parts_; }
+
+  /// Scores, whitened if the model was fitted so: rows x n_outputs.
+  [[nodiscard]] Matrix transform(MatrixView data) const;
+  void transform(MatrixView data, MutableView out) const;
+
+  /// From what transform gave back to the data's units: rows x n_features.
+  [[nodiscard]] Matrix inverse_transform(MatrixView scores) const;
+  void inverse_transform(MatrixView scores, MutableView out) const;
+
+  /// The nearest points in the components' span: rows x n_features.
+  [[nodiscard]] Matrix reconstruct(MatrixView data) const;
+  void reconstruct(MatrixView data, MutableView out) const;
+
+  /// Q: each sample's squared distance from its reconstruction, in standardised units if any.
+  [[nodiscard]] std::vector<double> reconstruction_error(MatrixView data) const;
+  /// Hotelling's T2: each sample's sum of score^2 / variance.
+  [[nodiscard]] std::vector<double> hotelling_t2(MatrixView data) const;
+  /// Each sample's log-density under probabilistic PCA, in standardised units if any.
+  [[nodiscard]] std::vector<double> log_likelihood(MatrixView data) const;
+
+ private:
+  std::shared_ptr<const ModelParts> parts_;
+  Context context_;
+};
+
+}  // namespace gpupca

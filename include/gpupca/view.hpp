@@ -1,0 +1,118 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+
+namespace gpupca {
+
+using Index = std::int64_t;
+
+enum class ElementType { uint8, uint16, int32, float32, float64 };
+
+template <class T>
+concept Element = std::is_same_v<T, std::uint8_t> || std::is_same_v<T, std::uint16_t> ||
+    std::is_same_v<T, std::int32_t> || std::is_same_v<T, float> || std::is_same_v<T, double>;
+
+template <Element T>
+inline constexpr ElementType element_type_of =
+    std::is_same_v<T, std::uint8_t>    ? ElementType::uint8
+    : std::is_same_v<T, std::uint16_t> ? ElementType::uint16
+    : std::is_same_v<T, std::int32_t>  ? ElementType::int32
+    : std::is_same_v<T, float>         ? ElementType::float32
+                                       : ElementType::float64;
+
+/// Calls `function` with a zero of the C++ type that `type` names.
+template <class Function>
+constexpr decltype(auto) with_element_type(ElementType type, Function&& function) {
+  if (type == ElementType::uint8) return function(std::uint8_t{});
+  if (type == ElementType::uint16) return function(std::uint16_t{});
+  if (type == ElementType::int32) return function(std::int32_t{});
+  if (type == ElementType::float32) return function(float{});
+  return function(double{});
+}
+
+constexpr Index size_of(ElementType type) {
+  return with_element_type(type, [](auto zero) { return Index{sizeof(zero)}; });
+}
+
+constexpr std::string_view name_of(ElementType type) {
+  if (type == ElementType::uint8) return "uint8";
+  if (type == ElementType::uint16) return "uint16";
+  if (type == ElementType::int32) return "int32";
+  return type == ElementType::float32 ? "float32" : "float64";
+}
+
+/// The type of the results for data of this type.
+constexpr ElementType result_type_of(ElementType input) {
+  const bool wide = input == ElementType::float64 || input == ElementType::int32;
+  return wide ? ElementType::float64 : ElementType::float32;
+}
+
+/// Someone else's matrix. Entry (i, j) is element i * row_stride + j * col_stride of `data`.
+template <class Void>
+struct BasicView {
+  Void* data = nullptr;
+  ElementType type = ElementType::float32;
+  Index rows = 0;
+  Index cols = 0;
+  Index row_stride = 0;  ///< in elements
+  Index col_stride = 1;  ///< in elements
+
+  [[nodiscard]] bool empty() const { return rows == 0 || cols == 0; }
+
+  [[nodiscard]] BasicView transposed() const {
+    return {data, type, cols, rows, col_stride, row_stride};
+  }
+
+  [[nodiscard]] BasicView row_range(Index first, Index count) const {
+    using Byte = std::conditional_t<std::is_const_v<Void>, const std::byte, std::byte>;
+    Byte* start = static_cast<Byte*>(data) + first * row_stride * size_of(type);
+    return {start, type, count, cols, row_stride, col_stride};
+  }
+
+  [[nodiscard]] BasicView col_range(Index first, Index count) const {
+    return transposed().row_range(first, count).transposed();
+  }
+
+  /// The address of entry (i, j). T must be the element type.
+  template <Element T>
+  [[nodiscard]] auto* at(Index i = 0, Index j = 0) const {
+    using Entry = std::conditional_t<std::is_const_v<Void>, const T, T>;
+    return static_cast<Entry*>(data) + i * row_stride + j * col_stride;
+  }
+
+  /// Entry (i, j), whatever the element type.
+  double operator()(Index i, Index j) const {
+    return with_element_type(type, [&]<class T>(T) { return static_cast<double>(*at<T>(i, j)); });
+  }
+
+  operator BasicView<const void>() const requires(!std::is_const_v<Void>) {
+    return {data, type, rows, cols, row_stride, col_stride};
+  }
+};
+
+using MatrixView = BasicView<const void>;
+using MutableView = BasicView<void>;
+
+/// A view with any strides, in elements: a MatrixView of const data, else a MutableView.
+template <class T>
+auto strided(T* data, Index rows, Index cols, Index row_stride, Index col_stride) {
+  using View = std::conditional_t<std::is_const_v<T>, MatrixView, MutableView>;
+  return View{data, element_type_of<std::remove_const_t<T>>, rows, cols, row_stride, col_stride};
+}
+
+/// Rows lie one after another, as in C, NumPy and OpenCV.
+template <class T>
+auto row_major(T* data, Index rows, Index cols) {
+  return strided(data, rows, cols, cols, 1);
+}
+
+/// Columns lie one after another, as in Eigen, MATLAB and Fortran.
+template <class T>
+auto column_major(T* data, Index rows, Index cols) {
+  return strided(data, rows, cols, 1, rows);
+}
+
+}  // namespace gpupca

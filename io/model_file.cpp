@@ -1,0 +1,177 @@
+// The format is described in docs/files.md. A change to it needs a new version, and every earlier
+// version must stay readable.
+
+#include <fmt/format.h>
+
+#include <deque>
+#include <nlohmann/json.hpp>
+
+#include "gpupca/io.hpp"
+#include "io/files.hpp"
+#include "io/names.hpp"
+#include "io/npz.hpp"
+
+namespace gpupca::io {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr Index kFormatVersion = 1;
+
+/// Collects entries, and keeps the memory that they point into.
+class Entries {
+ public:
+  void add_matrix(const std::string& name, MatrixView packed, const std::vector<Index>& shape) {
+    list_.push_back({name, npy_header(descr_of(packed.type), shape), bytes_of(packed)});
+  }
+
+  void add_vector(const std::string& name, const std::vector<double>& values, ElementType type) {
+    const Index size = std::ssize(values);
+    add_matrix(name, matrices_.emplace_back(row_major(values.data(), 1, size), type), {size});
+  }
+
+  void add_integers(const std::string& name, const std::vector<Index>& values, bool scalar) {
+    add_bytes(name, "<i8", scalar ? std::vector<Index>{} : std::vector<Index>{std::ssize(values)},
+              {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(Index)});
+  }
+
+  void add_text(const std::string& name, std::string_view text) {
+    add_bytes(name, fmt::format("|S{}", text.size()), {}, text);
+  }
+
+  [[nodiscard]] const std::vector<NpzEntry>& list() const { return list_; }
+
+ private:
+  void add_bytes(const std::string& name, std::string_view descr, const std::vector<Index>& shape,
+                 std::string_view bytes) {
+    list_.push_back({name, npy_header(descr, shape), strings_.emplace_back(bytes)});
+  }
+
+  std::vector<NpzEntry> list_;
+  std::deque<Matrix> matrices_;
+  std::deque<std::string> strings_;
+};
+
+std::vector<double> read_vector(const NpzReader& archive, const std::string& name,
+                                std::size_t dimensions = 1) {
+  StoredArray array = archive.read(name);
+  if (array.shape.size() != dimensions) {
+    throw FileError(
+        fmt::format("'{}' has {} dimensions, not {}", name, array.shape.size(), dimensions));
+  }
+  array.shape.insert(array.shape.begin(), 2 - dimensions, 1);
+  const Matrix row(samples_of(array).view, ElementType::float64);
+  return {row.values<double>().begin(), row.values<double>().end()};
+}
+
+Index whole(double value) {
+  if (!(value >= 0 && value < 0x1p53) || value != std::floor(value)) {
+    throw FileError(fmt::format("{} is not a count", value));
+  }
+  return static_cast<Index>(value);
+}
+
+Report parse_report(std::string_view text) try {
+  const Json json = Json::parse(text);
+  Report report;
+  report.backend = named(kBackends, json.at("backend").get<std::string>());
+  report.solver = named(kSolvers, json.at("solver").get<std::string>());
+  report.precision = named(kPrecisions, json.at("precision").get<std::string>());
+  report.reason = json.at("reason");
+  report.rank = json.at("rank");
+  report.max_residual = json.at("max_residual");
+  report.products = json.at("products");
+  report.peak_bytes = json.at("peak_bytes");
+  report.seconds = json.at("seconds").at("fit");
+  for (const auto& stage : json.at("stages").items()) {
+    report.stages.push_back({stage.key(), stage.value()});
+  }
+  return report;
+} catch (const Json::exception& error) {
+  throw FileError(fmt::format("its report is damaged ({})", error.what()));
+}
+
+std::optional<ImageShape> read_image_shape(const NpzReader& archive, Index features) {
+  if (!archive.contains("image_shape")) return std::nullopt;
+  const std::vector<double> sizes = read_vector(archive, "image_shape");
+  if (sizes.size() != 3 || (sizes[2] != 1 && sizes[2] != 3) ||
+      sizes[0] * sizes[1] * sizes[2] != static_cast<double>(features)) {
+    throw FileError("its image_shape does not match its components");
+  }
+  return ImageShape{whole(sizes[0]), whole(sizes[1]), whole(sizes[2])};
+}
+
+SavedModel read_model(std::string_view file, const Context& context) {
+  if (!is_zip(file)) throw FileError("it is not a gpupca model, which is a .npz archive");
+  const NpzReader archive(file);
+  if (!archive.contains("format_version") || !archive.contains("components")) {
+    throw FileError("it is not a gpupca model: it lacks format_version or components");
+  }
+  const double version = read_vector(archive, "format_version", 0)[0];
+  if (version != kFormatVersion) {
+    throw FileError(fmt::format("it has format version {}, and this gpupca reads version {}",
+                                version, kFormatVersion));
+  }
+  ModelParts parts;
+  const Data components = samples_of(archive.read("components"));
+  parts.components = Matrix(components.view, components.view.type);
+  parts.mean = read_vector(archive, "mean");
+  parts.mean_remainder = read_vector(archive, "mean_remainder");
+  if (archive.contains("scale")) parts.scale = read_vector(archive, "scale");
+  parts.singular_values = read_vector(archive, "singular_values");
+  parts.explained_variance = read_vector(archive, "explained_variance");
+  parts.explained_variance_ratio = read_vector(archive, "explained_variance_ratio");
+  parts.noise_variance = read_vector(archive, "noise_variance", 0)[0];
+  parts.n_samples = whole(read_vector(archive, "n_samples", 0)[0]);
+  parts.whiten = named(kWhitenings, archive.read("whiten").bytes);
+  parts.report = parse_report(archive.read("report").bytes);
+  const std::optional<ImageShape> image = read_image_shape(archive, parts.components.cols());
+  return {Model(std::move(parts), context), image};
+}
+
+}  // namespace
+
+std::string report_json(const Model& model) {
+  const Report& report = model.report();
+  Json stages = Json::object();
+  for (const StageTime& stage : report.stages) stages[stage.name] = stage.seconds;
+  const Json json = {{"backend", name_of(report.backend)},     {"solver", name_of(report.solver)},
+                     {"precision", name_of(report.precision)}, {"reason", report.reason},
+                     {"n_samples", model.n_samples()},         {"n_features", model.n_features()},
+                     {"n_components", model.n_components()},   {"rank", report.rank},
+                     {"max_residual", report.max_residual},    {"products", report.products},
+                     {"peak_bytes", report.peak_bytes},        {"stages", stages},
+                     {"seconds", {{"fit", report.seconds}}}};
+  return json.dump(-1, ' ', true, Json::error_handler_t::replace);
+}
+
+void save_model(const std::filesystem::path& path, const SavedModel& saved) {
+  const ModelParts& parts = saved.model.parts();
+  const Matrix& components = parts.components;
+  if (saved.image && saved.image->size() != components.cols()) {
+    throw InputError("the image shape does not match the model's features");
+  }
+  Entries entries;
+  entries.add_integers("format_version", {kFormatVersion}, true);
+  entries.add_matrix("components", components, {components.rows(), components.cols()});
+  entries.add_vector("mean", parts.mean, components.type());
+  entries.add_vector("mean_remainder", parts.mean_remainder, ElementType::float64);
+  if (!parts.scale.empty()) entries.add_vector("scale", parts.scale, ElementType::float64);
+  entries.add_vector("singular_values", parts.singular_values, components.type());
+  entries.add_vector("explained_variance", parts.explained_variance, components.type());
+  entries.add_vector("explained_variance_ratio", parts.explained_variance_ratio, components.type());
+  entries.add_matrix("noise_variance", row_major(&parts.noise_variance, 1, 1), {});
+  entries.add_integers("n_samples", {parts.n_samples}, true);
+  entries.add_text("whiten", name_of(parts.whiten));
+  entries.add_text("report", report_json(saved.model));
+  if (const auto& image = saved.image) {
+    entries.add_integers("image_shape", {image->height, image->width, image->channels}, false);
+  }
+  write_npz(path, entries.list());
+}
+
+SavedModel load_model(const std::filesystem::path& path, const Context& context) {
+  return reading(path, [&] { return read_model(MappedFile(path).bytes(), context); });
+}
+
+}  // namespace gpupca::io

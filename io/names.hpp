@@ -1,0 +1,30 @@
+#pragma once
+
+#include <array>
+#include <string>
+
+#include "gpupca/context.hpp"
+#include "gpupca/error.hpp"
+#include "gpupca/options.hpp"
+
+namespace gpupca::io {
+
+inline constexpr std::array kBackends = {BackendKind::automatic, BackendKind::cpu,
+                                         BackendKind::cuda};
+inline constexpr std::array kSolvers = {Solver::automatic, Solver::covariance, Solver::gram,
+                                        Solver::lanczos,   Solver::svd,        Solver::randomized};
+inline constexpr std::array kWhitenings = {Whitening::none, Whitening::pca, Whitening::zca};
+inline constexpr std::array kPrecisions = {ElementType::float32, ElementType::float64};
+
+/// The one of `choices` whose name_of is `name`.
+template <class Enum, std::size_t kCount>
+Enum named(const std::array<Enum, kCount>& choices, std::string_view name) {
+  std::string known;
+  for (const Enum choice : choices) {
+    if (name_of(choice) == name) return choice;
+    known.append(known.empty() ? "" : ", ").append(name_of(choice));
+  }
+  throw InputError("'" + std::string(name) + "' is not one of " + known);
+}
+
+}  // namespace gpupca::io
