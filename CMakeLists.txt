@@ -19,6 +19,7 @@ endif()
 include(GNUInstallDirs)
 include(cmake/Targets.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Cuda.cmake)
 
 add_subdirectory(core)
 add_subdirectory(cpu)

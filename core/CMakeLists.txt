@@ -6,14 +6,15 @@ add_library(
   cuda_loader.cpp
   dataset.cpp
   decomposition.cpp
+  device_copy.cpp
   direct_solvers.cpp
-  exact_scatter.cpp
   fit.cpp
   host_memory.cpp
   input_checks.cpp
   job.cpp
   krylov_basis.cpp
   lanczos.cpp
+  loading.cpp
   matrix.cpp
   model.cpp
   names.cpp
@@ -23,13 +24,16 @@ add_library(
   products.cpp
   projection.cpp
   randomized.cpp
+  request.cpp
   ritz.cpp
-  selection.cpp)
+  selection.cpp
+  square.cpp
+  square_sum.cpp)
 gpupca_configure(gpupca_core)
 set_source_files_properties(names.cpp PROPERTIES COMPILE_DEFINITIONS
                                                  GPUPCA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gpupca_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
-add_library(gpupca SHARED)
+add_library(gpupca SHARED module_path.cpp)
 target_link_libraries(gpupca PRIVATE gpupca_core gpupca_cpu)
 gpupca_public_library(gpupca gpupca)

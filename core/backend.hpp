@@ -1,26 +1,32 @@
 #pragma once
 
+#include <cstdlib>
 #include <string>
 
 #include "core/centred.hpp"
 #include "gpupca/context.hpp"
+#include "gpupca/error.hpp"
 #include "gpupca/view.hpp"
 
 namespace gpupca {
 
 /// What a backend can do in a second, for the planner. Only the ratios need to be near the truth.
-/// Rates count a multiply-add as two, are for float32 unless they say otherwise, and halve in
-/// float64. A rate of 0 says that the operation is not offered.
+/// Rates count a multiply-add as two, in float32. A rate of 0 says that the operation is not
+/// offered.
 struct Rates {
   double gemm = 0;
+  double float64_slowdown = 2;
   double byte_syrk = 0;
   double fused = 0;        ///< apply_scatter on floating-point data
   double fused_bytes = 0;  ///< apply_scatter on bytes
   double bandwidth = 0;    ///< bytes from main memory
   double upload = 0;       ///< bytes from the host; 0 where the backend works in host memory
-  double eigh_square = 0;  ///< a float64 eigh of order m takes eigh_square m^2 + eigh_cube m^3 s
+  /// A float64 eigh of order m takes eigh_linear m + eigh_square m^2 + eigh_cube m^3 seconds.
+  double eigh_linear = 0;
+  double eigh_square = 0;
   double eigh_cube = 0;
   double step_seconds = 0;  ///< the fixed cost of one iteration
+  Index least_block = 8;    ///< a product with fewer vectors takes no less time
   Index cache_bytes = 0;    ///< a matrix of this size is not read from main memory again
   Index panel_bytes = 0;    ///< the best size for a converted piece of the data
 };
@@ -46,6 +52,12 @@ class Backend {
   [[nodiscard]] virtual std::string description() const = 0;
   [[nodiscard]] virtual Rates rates() const = 0;
   [[nodiscard]] virtual Index free_bytes() const = 0;
+
+  /// Bracket each call of the library, on the calling thread.
+  virtual void enter() {}
+  virtual void leave() noexcept {}
+  /// Throws InputError unless a caller's view, marked as on the device, can be read there.
+  virtual void require_accessible(MatrixView /*view*/) {}
 
   /// Memory aligned to 64 bytes. Throws MemoryError.
   virtual void* allocate(Index bytes) = 0;
@@ -78,12 +90,14 @@ class Backend {
   virtual void byte_syrk(MatrixView a, MutableView square) = 0;
   /// With float64 `terms` = [u; v; f; g; w], and in this order, so that whole numbers cancel first:
   /// out_ij = ((in_ij - u_i v_j - v_i u_j) - (f_i g_j + g_i f_j)) w_i w_j. Both are symmetric;
-  /// `in` is int32 or float64, and `out` is real and may share the memory of an `in` of its size.
+  /// `in` is int32 or real, and `out` is real and may share the memory of an `in` of its size.
   virtual void update_square(MatrixView in, MatrixView terms, MutableView out) = 0;
   /// out = vectors a' a in one pass over the raw data, centring after each product. `a` has terms,
   /// contiguous rows and the vectors' type, or is bytes with float32 vectors, which are then
   /// rounded to 16 bits. Called only where the rates offer it.
-  virtual void apply_scatter(const Centred& a, MatrixView vectors, MutableView out) = 0;
+  virtual void apply_scatter(const Centred& /*a*/, MatrixView /*vectors*/, MutableView /*out*/) {
+    throw BackendError("this backend has no fused product");
+  }
 
   /// The largest eigenvalues (1 x count, falling) of `square`, and their vectors (count x m).
   virtual void eigh(MatrixView square, MutableView values, MutableView vectors) = 0;
@@ -96,7 +110,7 @@ class Backend {
 };
 
 /// The CUDA module's entry point. It returns a new backend, or throws BackendError.
-using CreateBackend = Backend* (*)();
+using CreateBackend = Backend* (*)(int device, void* stream);
 /// Its name. Raise the number with every change to Backend, Rates, Centred or the views.
 #define GPUPCA_BACKEND_ENTRY gpupca_create_backend_v1
 
@@ -110,6 +124,15 @@ decltype(auto) with_real_type(ElementType type, Function&& function) {
 /// Whether rows are contiguous and do not overlap: the layout that BLAS calls row-major.
 inline bool has_contiguous_rows(MatrixView view) {
   return view.col_stride == 1 && view.row_stride >= view.cols;
+}
+
+inline bool is_contiguous(MatrixView view) {
+  return has_contiguous_rows(view) || has_contiguous_rows(view.transposed());
+}
+
+/// Whether a column's entries lie closer together than a row's.
+inline bool lies_by_columns(MatrixView view) {
+  return view.col_stride != 1 && std::abs(view.row_stride) <= std::abs(view.col_stride);
 }
 
 }  // namespace gpupca

@@ -3,8 +3,8 @@
 #include <chrono>
 #include <limits>
 
-#include "core/arithmetic.hpp"
 #include "core/lease.hpp"
+#include "core/loading.hpp"
 #include "core/text.hpp"
 #include "gpupca/error.hpp"
 
@@ -23,23 +23,14 @@ struct Choice {
 double estimated_seconds(const Context& context, BackendKind kind, const Request& request) {
   const Lease lease(context, kind);
   const Job job(lease.backend(), context.options());
-  const MatrixView data = request.data;
-  const double sent =
-      job.on_host() ? 0 : real(data.rows) * real(data.cols) * real(size_of(data.type));
-  const Constraints constraints{request.solver, request.contract.result_type()};
-  if (sent >= real(job.memory_limit())) return std::numeric_limits<double>::infinity();
   try {
-    const Index limit = job.memory_limit() - static_cast<Index>(sent);
-    return plan_route(request.workload(), constraints, job.rates(), limit).seconds +
-           (job.on_host() ? 0 : sent / job.rates().upload);
+    return forecast(job, request).route.seconds;
   } catch (const MemoryError&) {
     return std::numeric_limits<double>::infinity();
   }
 }
 
 Choice choose(const Context& context, const Request& request) {
-  const BackendKind asked = context.options().backend;
-  if (asked != BackendKind::automatic) return {asked, "as asked"};
   const double on_cpu = estimated_seconds(context, BackendKind::cpu, request);
   if (on_cpu < kCudaStartSeconds && !Lease::cuda_is_open(context)) {
     return {BackendKind::cpu, "since the job is shorter than a GPU's start-up"};
@@ -64,10 +55,13 @@ Report run_on(const Context& context, const Choice& choice,
 
 Report run_with_fallback(const Context& context, const Request& request,
                          const std::function<Report(Job&)>& work) {
-  const Choice choice = choose(context, request);
-  if (choice.backend == BackendKind::cpu || context.options().backend == BackendKind::cuda) {
-    return run_on(context, choice, work);
+  const BackendKind required = Lease::required_by(context, {request.data, request.output});
+  if (required != BackendKind::automatic) {
+    const bool asked = required == context.options().backend;
+    return run_on(context, {required, asked ? "as asked" : "where the data is"}, work);
   }
+  const Choice choice = choose(context, request);
+  if (choice.backend == BackendKind::cpu) return run_on(context, choice, work);
   std::string failure;
   try {
     return run_on(context, choice, work);

@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "core/decomposition.hpp"
 #include "core/job.hpp"
+#include "core/request.hpp"
 
 namespace gpupca {
 

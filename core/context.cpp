@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/cuda_loader.hpp"
 #include "core/host_backend.hpp"
 #include "core/lease.hpp"
 #include "core/text.hpp"
@@ -31,7 +32,7 @@ BackendStatus Context::cuda_status() const {
   const std::lock_guard turn(gpu_->turn);
   if (!std::exchange(gpu_->tried, true)) {
     try {
-      gpu_->backend = load_cuda_backend();
+      gpu_->backend = load_cuda_backend(options_.device, options_.stream);
     } catch (const Error& error) {
       gpu_->failure = error.what();
     }
@@ -50,6 +51,19 @@ Lease::Lease(const Context& context, BackendKind kind) {
   if (!status.available) throw BackendError("the cuda backend is not available: " + status.detail);
   turn_ = std::unique_lock(context.gpu_->turn);
   backend_ = context.gpu_->backend.get();
+  backend_->enter();
+}
+
+BackendKind Lease::required_by(const Context& context, std::initializer_list<MatrixView> views) {
+  BackendKind kind = context.options().backend;
+  for (const MatrixView& view : views) {
+    if (view.memory == Memory::host || view.empty()) continue;
+    if (kind == BackendKind::cpu)
+      throw InputError("the cpu backend cannot use a view of device memory");
+    kind = BackendKind::cuda;
+    Lease(context, kind).backend().require_accessible(view);
+  }
+  return kind;
 }
 
 bool Lease::cuda_is_open(const Context& context) {

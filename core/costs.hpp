@@ -6,7 +6,8 @@
 namespace gpupca {
 
 inline double eigh_seconds(const Rates& rates, Index order) {
-  return squared(real(order)) * (rates.eigh_square + rates.eigh_cube * real(order));
+  const double m = real(order);
+  return m * (rates.eigh_linear + m * (rates.eigh_square + m * rates.eigh_cube));
 }
 
 }  // namespace gpupca

@@ -1,8 +1,7 @@
+#include "core/cuda_loader.hpp"
+
 #include <dlfcn.h>
 
-#include <filesystem>
-
-#include "core/lease.hpp"
 #include "core/text.hpp"
 #include "gpupca/error.hpp"
 
@@ -10,22 +9,10 @@
 #define GPUPCA_NAME_OF(macro) GPUPCA_QUOTE(macro)
 
 namespace gpupca {
-namespace {
 
-std::filesystem::path own_directory() {
-  Dl_info info{};
-  if (dladdr(reinterpret_cast<void*>(&own_directory), &info) == 0) return {};
-  std::error_code ignored;
-  return std::filesystem::absolute(info.dli_fname, ignored).parent_path();
-}
-
-/// Found at load time: the loader's path may be relative, and the program may change directory.
-const std::filesystem::path library_directory = own_directory();
-
-}  // namespace
-
-std::unique_ptr<Backend> load_cuda_backend() {
-  const std::filesystem::path path = library_directory / "libgpupca_cuda.so";
+std::unique_ptr<Backend> open_cuda_module(const std::filesystem::path& directory, int device,
+                                          void* stream) {
+  const std::filesystem::path path = directory / "libgpupca_cuda.so";
   std::error_code ignored;
   if (!std::filesystem::exists(path, ignored)) {
     throw BackendError(text("gpupca was built or installed without CUDA (no ", path.string(), ")"));
@@ -37,7 +24,7 @@ std::unique_ptr<Backend> load_cuda_backend() {
   if (entry == nullptr) {
     throw BackendError(text(path.string(), " belongs to another version of gpupca"));
   }
-  return std::unique_ptr<Backend>(reinterpret_cast<CreateBackend>(entry)());
+  return std::unique_ptr<Backend>(reinterpret_cast<CreateBackend>(entry)(device, stream));
 }
 
 }  // namespace gpupca

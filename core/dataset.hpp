@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "core/job.hpp"
@@ -8,14 +9,21 @@ namespace gpupca {
 
 enum class Preparation { none, centre, standardize };
 
-/// The data in the backend's memory, and what one pass over it tells.
+/// How host data reaches a device: in chunks of samples or of features.
+struct Arrival {
+  bool streams = false;  ///< the chunks are not kept, and the data is sent again in every pass
+  bool by_features = false;
+  std::function<void(MatrixView chunk)> visit = {};  ///< sees each chunk on the device, once
+};
+
+/// The data, and what one pass over it tells.
 ///
 /// The solvers see A = ((X - shift) - rest) / deviation * unit, where `unit` is the power of two
 /// that brings the sum of squares near 1, so that no product overflows or underflows.
 class Dataset {
  public:
   /// Throws InputError if an entry is not finite, or the variance is outside float64's range.
-  Dataset(Job& job, MatrixView host, Preparation preparation);
+  Dataset(Job& job, MatrixView data, Preparation preparation, const Arrival& arrival);
 
   [[nodiscard]] Index samples() const { return raw_.view.rows; }
   [[nodiscard]] Index features() const { return raw_.view.cols; }
@@ -31,6 +39,8 @@ class Dataset {
   [[nodiscard]] const std::vector<double>& deviation() const { return deviation_; }
   /// Each feature's plain sum; exact if the data holds bytes.
   [[nodiscard]] const std::vector<double>& sums() const { return sums_; }
+  /// Each feature's sum of squares about its mean, in the data's units.
+  [[nodiscard]] const std::vector<double>& squares() const { return squares_; }
   [[nodiscard]] double unit() const { return unit_; }
   /// The sum of A's squared entries, and the largest such sum in one feature.
   [[nodiscard]] double total() const { return total_; }
@@ -43,17 +53,19 @@ class Dataset {
   [[nodiscard]] bool suits_float32() const { return suits_float32_; }
 
  private:
-  std::vector<double> measure(MatrixView host);
-  void summarise(const std::vector<double>& squares);
+  Table scan(MatrixView data, const Arrival& arrival);
+  bool take_moments(const Table& sums);
+  void require_no_underflow(MatrixView data) const;
+  void summarise();
 
   Job& job_;
   Preparation preparation_;
   Resident raw_;
-  std::vector<double> shift_, rest_, deviation_, sums_;
+  std::vector<double> shift_, rest_, deviation_, sums_, squares_;
   double unit_ = 1;
   double total_ = 0;
   double largest_feature_ = 0;
-  bool holds_bytes_ = false;
+  bool holds_bytes_ = true;
   bool mean_is_small_ = false;
   bool suits_float32_ = true;
   Buffer float_terms_, double_terms_;

@@ -2,27 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/arithmetic.hpp"
-#include "core/input_checks.hpp"
 #include "core/orthonormal.hpp"
 #include "core/products.hpp"
-#include "core/text.hpp"
-#include "gpupca/error.hpp"
+#include "core/square.hpp"
 
 namespace gpupca {
 namespace {
-
-MatrixView checked(MatrixView data, Preparation preparation) {
-  require_valid_view(data, "the data");
-  const Index least = preparation == Preparation::none ? 1 : 2;
-  if (data.rows < least) {
-    throw InputError(text("the data needs at least ", least, least == 1 ? " sample" : " samples",
-                          ", but has ", data.rows));
-  }
-  if (data.cols == 0) throw InputError("the data has no features");
-  return data;
-}
 
 /// `vectors` with more rows, of which the first `good` stay and the others are random.
 Buffer completed(Job& job, Random& random, Buffer vectors, Index good, Index count) {
@@ -38,28 +26,27 @@ Buffer completed(Job& job, Random& random, Buffer vectors, Index good, Index cou
 /// Runs routes until one meets the contract.
 class Decomposer {
  public:
-  Decomposer(Job& job, Dataset& data, const Request& request)
+  Decomposer(Job& job, Loaded& loaded, const Request& request)
       : job_(job),
-        data_(data),
+        loaded_(loaded),
+        data_(loaded.data),
         contract_(request.contract),
         selection_(request.selection),
         random_(request.seed),
         problem_{job, selection_, contract_, random_},
         workload_(request.workload()),
         constraints_{.solver = request.solver, .least_precision = contract_.result_type()} {
-    selection_.set_scale(data.total(), 1 / (squared(data.unit()) * real(data.samples() - 1)));
-    const MatrixView raw = data.raw();
-    workload_.samples_contiguous = has_contiguous_rows(raw);
-    workload_.features_contiguous = has_contiguous_rows(raw.transposed());
-    workload_.holds_bytes = data.holds_bytes();
-    workload_.mean_is_small = data.mean_is_small();
-    if (!data.suits_float32()) constraints_.least_precision = ElementType::float64;
+    selection_.set_scale(data_.total(), 1 / squared(data_.unit()) / real(data_.samples() - 1));
+    workload_.streams = !job.can_read(data_.raw());
+    workload_.holds_bytes = data_.holds_bytes();
+    workload_.mean_is_small = data_.mean_is_small();
+    if (!data_.suits_float32()) constraints_.least_precision = ElementType::float64;
   }
 
   Decomposition run() {
     const bool named = constraints_.solver != Solver::automatic;
     reason_ = named ? "asked for by name: " : "estimated fastest: ";
-    Route route = plan();
+    Route route = loaded_.square.view().empty() ? plan() : loaded_.route;
     if (data_.total() == 0 || selection_.fixed_count() == 0) return without_solving(route);
     for (;; route = plan()) {
       reason_ += describe(route, workload_);
@@ -98,12 +85,14 @@ class Decomposer {
       if (route.solver == Solver::randomized) return solve_by_subspace_iteration(problem_, c);
       return solve_by_lanczos(problem_, c, route.budget);
     }
-    job_.begin_stage("product");
-    const Buffer square = route.exact ? exact_scatter(job_, data_, route.gram_side, route.precision)
-                                      : scatter(job_, a);
+    Buffer square = std::exchange(loaded_.square, {});
+    if (square.view().empty()) {
+      job_.begin_stage("product");
+      square = form_square(job_, data_, route);
+    }
     job_.begin_stage("eigensolve");
     const MatrixView c = square;
-    const Table diagonal = job_.fetch({c.data, c.type, c.rows, 1, c.row_stride + 1, 1});
+    const Table diagonal = job_.fetch({c.data, c.type, c.rows, 1, c.row_stride + 1, 1, c.memory});
     largest_diagonal_ = 0;
     for (Index i = 0; i < c.rows; ++i)
       largest_diagonal_ = std::max(largest_diagonal_, diagonal(i, 0));
@@ -116,10 +105,9 @@ class Decomposer {
   [[nodiscard]] bool is_accurate(const Route& route, const Eigenpairs& pairs) const {
     if (route.solver == Solver::svd) return true;
     const double top = pairs.values[0];
-    const bool formed = route.solver == Solver::covariance || route.solver == Solver::gram;
-    const double sums = !formed       ? 2 * data_.largest_feature()
-                        : route.exact ? 0
-                                      : 8 * largest_diagonal_;
+    const double sums = !route.forms_square() ? 2 * data_.largest_feature()
+                        : route.exact         ? 0
+                                              : 8 * largest_diagonal_;
     const double solving = route.precision == ElementType::float32 ? 0.75 * top : 4 * top;
     return contract_.tolerates(epsilon_of(route.precision) * (solving + sums), pairs.smallest_used,
                                top);
@@ -167,6 +155,7 @@ class Decomposer {
   }
 
   Job& job_;
+  Loaded& loaded_;
   Dataset& data_;
   const Contract& contract_;
   Selection selection_;
@@ -180,29 +169,8 @@ class Decomposer {
 
 }  // namespace
 
-Request::Request(MatrixView view, Preparation steps, const SvdOptions& options)
-    : data(checked(view, steps)),
-      preparation(steps),
-      solver(options.solver),
-      seed(options.seed),
-      contract(result_type_of(view.type), options.tolerance),
-      selection(options.components, view.rows, view.cols, steps != Preparation::none) {}
-
-Workload Request::workload() const {
-  return {.samples = data.rows,
-          .features = data.cols,
-          .count = selection.expected_count(),
-          .needs_all_values = selection.needs_all_values(),
-          .input = data.type,
-          .samples_contiguous = has_contiguous_rows(data),
-          .features_contiguous = has_contiguous_rows(data.transposed()),
-          .holds_bytes = data.type == ElementType::uint8,
-          .standardized = preparation == Preparation::standardize,
-          .allows_rounded_vectors = contract.allows_rounded_vectors()};
-}
-
-Decomposition decompose(Job& job, Dataset& data, const Request& request) {
-  return Decomposer(job, data, request).run();
+Decomposition decompose(Job& job, Loaded& loaded, const Request& request) {
+  return Decomposer(job, loaded, request).run();
 }
 
 Buffer project_back(Job& job, const Centred& a, MatrixView vectors, Index rank, Index count,

@@ -2,28 +2,11 @@
 
 #include <vector>
 
-#include "core/contract.hpp"
-#include "core/dataset.hpp"
-#include "core/planner.hpp"
+#include "core/loading.hpp"
 #include "core/random.hpp"
-#include "core/selection.hpp"
+#include "core/request.hpp"
 
 namespace gpupca {
-
-/// What the caller asks of a decomposition, checked against the data's shape.
-struct Request {
-  Request(MatrixView data, Preparation preparation, const SvdOptions& options);
-
-  /// The workload as far as it is known before the data is read.
-  [[nodiscard]] Workload workload() const;
-
-  MatrixView data;
-  Preparation preparation;
-  Solver solver;
-  std::uint64_t seed;
-  Contract contract;
-  Selection selection;
-};
 
 /// The leading singular values and right singular vectors of a Dataset's A.
 struct Decomposition {
@@ -33,7 +16,7 @@ struct Decomposition {
 };
 
 /// Plans, solves, and moves up to a more accurate route until the contract holds.
-Decomposition decompose(Job& job, Dataset& data, const Request& request);
+Decomposition decompose(Job& job, Loaded& loaded, const Request& request);
 
 /// The singular vectors on the other side, vectors A' / s, for the first `rank` rows; random ones
 /// complete them to `count` orthonormal rows.

@@ -41,7 +41,7 @@ Buffer triangular_factor(Job& job, const Centred& a) {
     const Index carried = first == 0 ? 0 : order;  // the stack is [L, the next rows of A turned]
     const Index count = std::min(stack.view().cols - carried, a.rows() - first);
     if (carried > 0) backend.convert({factor}, stack.corner(order, order));
-    backend.convert(a.row_range(first, count).transposed(), stack.view().col_range(carried, count));
+    job.convert(a.row_range(first, count).transposed(), stack.view().col_range(carried, count));
     backend.qr(stack.corner(order, carried + count), factor, false);
     first += count;
     job.report_progress(real(first) / real(a.rows()));

@@ -8,6 +8,7 @@
 #include "core/arithmetic.hpp"
 #include "core/backend_choice.hpp"
 #include "core/decomposition.hpp"
+#include "core/input_checks.hpp"
 #include "core/products.hpp"
 #include "core/text.hpp"
 #include "gpupca/error.hpp"
@@ -99,6 +100,45 @@ ModelParts describe_fit(Job& job, Dataset& data, const Decomposition& found,
   return parts;
 }
 
+TruncatedSvd svd_into(const Context& context, MatrixView data, std::optional<MutableView> u,
+                      const SvdOptions& options) {
+  if (options.components.rule == Components::Rule::mle) {
+    throw InputError("mle applies to a PCA, not to an SVD without centring");
+  }
+  Request request(data, Preparation::none, options);
+  if (u) {
+    const std::optional<Index> count = request.selection.fixed_count();
+    if (!count) throw InputError("an SVD into the caller's memory needs a count of components");
+    require_output(data, *u, *count);
+    request.output = *u;
+  }
+  const ElementType type = request.contract.result_type();
+  TruncatedSvd svd;
+  svd.report = run_on_best_backend(context, request, [&](Job& job) {
+    Loaded loaded = load(job, request);
+    Dataset& dataset = loaded.data;
+    const Decomposition found = decompose(job, loaded, request);
+    svd.s.clear();
+    for (const double value : found.values) {
+      if (svd.s.empty())
+        require_in_range(std::sqrt(value) / dataset.unit(), type, "singular value");
+      svd.s.push_back(rounded_to(type, std::sqrt(value) / dataset.unit()));
+    }
+    job.begin_stage("back-projection");
+    const MatrixView right = found.components;
+    Random random(~options.seed);
+    const Buffer left = project_back(job, dataset.centred(right.type), right, found.report.rank,
+                                     right.rows, request.contract, random);
+    job.begin_stage("output");
+    svd.vt = download(job, right, type);
+    scale_rows(job, left, fix_signs(svd.vt.mutable_view()));
+    if (!u) svd.u = Matrix(type, data.rows, right.rows);
+    job.read(left.view().transposed(), u.value_or(svd.u.mutable_view()));
+    return found.report;
+  });
+  return svd;
+}
+
 }  // namespace
 
 Model fit(const Context& context, MatrixView data, const FitOptions& options) {
@@ -106,8 +146,9 @@ Model fit(const Context& context, MatrixView data, const FitOptions& options) {
                         {options.components, options.solver, options.tolerance, options.seed});
   ModelParts parts;
   Report report = run_on_best_backend(context, request, [&](Job& job) {
-    Dataset dataset(job, data, request.preparation);
-    const Decomposition found = decompose(job, dataset, request);
+    Loaded loaded = load(job, request);
+    Dataset& dataset = loaded.data;
+    const Decomposition found = decompose(job, loaded, request);
     parts = describe_fit(job, dataset, found, request);
     return found.report;
   });
@@ -124,33 +165,12 @@ FitTransformResult fit_transform(const Context& context, MatrixView data,
 }
 
 TruncatedSvd truncated_svd(const Context& context, MatrixView data, const SvdOptions& options) {
-  if (options.components.rule == Components::Rule::mle) {
-    throw InputError("mle applies to a PCA, not to an SVD without centring");
-  }
-  const Request request(data, Preparation::none, options);
-  const ElementType type = request.contract.result_type();
-  TruncatedSvd svd;
-  svd.report = run_on_best_backend(context, request, [&](Job& job) {
-    Dataset dataset(job, data, request.preparation);
-    const Decomposition found = decompose(job, dataset, request);
-    svd.s.clear();
-    for (const double value : found.values) {
-      if (svd.s.empty())
-        require_in_range(std::sqrt(value) / dataset.unit(), type, "singular value");
-      svd.s.push_back(rounded_to(type, std::sqrt(value) / dataset.unit()));
-    }
-    job.begin_stage("back-projection");
-    const MatrixView right = found.components;
-    Random random(~options.seed);
-    const Buffer left = project_back(job, dataset.centred(right.type), right, found.report.rank,
-                                     right.rows, request.contract, random);
-    job.begin_stage("output");
-    svd.vt = download(job, right, type);
-    scale_rows(job, left, fix_signs(svd.vt.mutable_view()));
-    svd.u = download(job, left.view().transposed(), type);
-    return found.report;
-  });
-  return svd;
+  return svd_into(context, data, std::nullopt, options);
+}
+
+TruncatedSvd truncated_svd(const Context& context, MatrixView data, MutableView u,
+                           const SvdOptions& options) {
+  return svd_into(context, data, u, options);
 }
 
 }  // namespace gpupca

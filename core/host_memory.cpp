@@ -56,6 +56,25 @@ void* allocate_host(Index bytes) {
   return memory;
 }
 
+void copy_on_host(MatrixView in, MutableView out) {
+  if (in.empty()) return;
+  with_element_type(in.type, [&]<class From>(From) {
+    with_element_type(out.type, [&]<class To>(To) {
+      // In tiles, so that a transposing copy uses each cache line that it reads.
+      const Index tile = in.col_stride == 1 ? in.cols : 64;
+      for (Index first = 0; first < in.cols; first += tile) {
+        const Index count = std::min(tile, in.cols - first);
+        for (Index i = 0; i < in.rows; ++i) {
+          const From* from = in.at<From>(i, first);
+          To* to = out.at<To>(i, first);
+          for (Index j = 0; j < count; ++j)
+            to[j * out.col_stride] = static_cast<To>(from[j * in.col_stride]);
+        }
+      }
+    });
+  });
+}
+
 Index host_memory_bytes() {
   static const Index bytes = lowered_by_cgroups(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE));
   return bytes;

@@ -8,6 +8,9 @@ namespace gpupca {
 /// MemoryError.
 void* allocate_host(Index bytes);
 
+/// out = in, between any types and layouts, on this thread.
+void copy_on_host(MatrixView in, MutableView out);
+
 /// The machine's memory, or the limit of this process's cgroup if that is lower.
 Index host_memory_bytes();
 

@@ -1,5 +1,6 @@
 #include "core/input_checks.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 
@@ -19,13 +20,37 @@ void require_valid_view(MatrixView view, std::string_view what) {
   }
 }
 
-void require_finite(MatrixView host, Index first_row) {
-  for (Index i = 0; i < host.rows; ++i) {
-    for (Index j = 0; j < host.cols; ++j) {
-      const double entry = host(i, j);
-      if (std::isfinite(entry)) continue;
-      throw InputError(text("the data holds ", std::isnan(entry) ? "NaN" : "infinity", " at row ",
-                            first_row + i, ", column ", j, " (counting from 0)"));
+void require_output(MatrixView input, MutableView out, Index cols) {
+  require_valid_view(out, "the output");
+  if (out.rows != input.rows || out.cols != cols) {
+    throw InputError(
+        text("the output must be ", input.rows, " x ", cols, ", not ", out.rows, " x ", out.cols));
+  }
+  if (out.type != ElementType::float32 && out.type != ElementType::float64) {
+    throw InputError(text("the output must be float32 or float64, not ", name_of(out.type)));
+  }
+  if (out.empty()) return;
+  if (out.data == input.data) throw InputError("the output cannot share the input's memory");
+  const Index down = std::abs(out.row_stride);
+  const Index across = std::abs(out.col_stride);
+  const bool rows_apart = out.rows == 1 || down > (out.cols - 1) * across;
+  const bool cols_apart = out.cols == 1 || across > (out.rows - 1) * down;
+  if (!(rows_apart && (out.cols == 1 || across > 0)) &&
+      !(cols_apart && (out.rows == 1 || down > 0))) {
+    throw InputError("the output's strides make its entries overlap");
+  }
+}
+
+void require_finite(Job& job, MatrixView data) {
+  const Index step = 1 + (Index{1} << 16) / data.cols;
+  for (Index first = 0; first < data.rows; first += step) {
+    const Table rows = job.fetch(data.row_range(first, std::min(step, data.rows - first)));
+    for (Index i = 0; i < rows.rows(); ++i) {
+      for (Index j = 0; j < data.cols; ++j) {
+        if (std::isfinite(rows(i, j))) continue;
+        throw InputError(text("the data holds ", std::isnan(rows(i, j)) ? "NaN" : "infinity",
+                              " at row ", first + i, ", column ", j, " (counting from 0)"));
+      }
     }
   }
 }

@@ -2,16 +2,19 @@
 
 #include <string_view>
 
-#include "gpupca/view.hpp"
+#include "core/job.hpp"
 
 namespace gpupca {
 
 /// Throws InputError for a negative size, or a null or misaligned pointer.
 void require_valid_view(MatrixView view, std::string_view what);
 
-/// Throws InputError that names the first NaN or infinity, if there is one. It reads every entry,
-/// so call it once a sum has shown that something is wrong. `first_row` is the view's place in the
-/// data.
-void require_finite(MatrixView host, Index first_row = 0);
+/// Throws InputError unless `out` is real, has the input's rows and `cols` columns, and its own
+/// memory.
+void require_output(MatrixView input, MutableView out, Index cols);
+
+/// Throws InputError that names the first NaN or infinity, if there is one. It brings every entry
+/// to the host, so call it once a sum has shown that something is wrong.
+void require_finite(Job& job, MatrixView data);
 
 }  // namespace gpupca

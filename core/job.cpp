@@ -27,7 +27,8 @@ Buffer Job::allocate(ElementType type, Index rows, Index cols) {
   require_memory(real(live_bytes_) + real(bytes), limit_);
   Buffer buffer;
   buffer.memory_ = {backend_.allocate(bytes), Buffer::Release{this, bytes}};
-  buffer.view_ = {buffer.memory_.get(), type, rows, cols, stride, 1};
+  buffer.view_ = {
+      buffer.memory_.get(), type, rows, cols, stride, 1, on_host() ? Memory::host : Memory::device};
   live_bytes_ += bytes;
   peak_bytes_ = std::max(peak_bytes_, live_bytes_);
   return buffer;
@@ -45,48 +46,65 @@ Buffer Job::copy(MatrixView in, ElementType type) {
   return buffer;
 }
 
-Resident Job::resident(MatrixView host) {
-  if (on_host()) return {{}, host};
-  const bool by_columns = !has_contiguous_rows(host) && has_contiguous_rows(host.transposed());
-  Buffer copy = send(by_columns ? host.transposed() : host, host.type);
-  const MatrixView view = copy;
-  return {std::move(copy), by_columns ? view.transposed() : view};
+Resident Job::room_for(MatrixView like) {
+  const bool by_columns = lies_by_columns(like);
+  Buffer copy = by_columns ? allocate(like.type, like.cols, like.rows)
+                           : allocate(like.type, like.rows, like.cols);
+  const MutableView view = by_columns ? copy.view().transposed() : copy.view();
+  return {std::move(copy), view, view};
 }
 
-void Job::write(MatrixView host, MutableView out) {
-  if (host.empty()) return;
-  if (on_host()) return backend_.convert({host}, out);
-  if (host.type == out.type && has_contiguous_rows(host)) return backend_.upload(host, out);
+Resident Job::resident(MatrixView callers) {
+  if (can_read(callers)) return {{}, callers, {}};
+  Resident room = room_for(callers);
+  write(callers, room.writable);
+  return room;
+}
+
+void Job::convert(const Centred& in, MutableView out) {
+  backend_.convert({resident(in.raw).view, in.terms, in.features_are_rows}, out);
+}
+
+void Job::write(MatrixView callers, MutableView out) {
+  if (callers.empty()) return;
+  if (can_read(callers)) return backend_.convert({callers}, out);
+  if (!has_contiguous_rows(out)) return write(callers.transposed(), out.transposed());
+  if (callers.type == out.type && has_contiguous_rows(callers))
+    return backend_.upload(callers, out);
   const Index panel = std::max<Index>(1, rates_.panel_bytes / (out.cols * size_of(out.type)));
-  for (Index first = 0; first < host.rows; first += panel) {
-    const Index count = std::min(panel, host.rows - first);
-    backend_.upload(Matrix(host.row_range(first, count), out.type), out.row_range(first, count));
+  for (Index first = 0; first < out.rows; first += panel) {
+    const Index count = std::min(panel, out.rows - first);
+    backend_.upload(Matrix(callers.row_range(first, count), out.type), out.row_range(first, count));
   }
 }
 
-void Job::read(MatrixView in, MutableView host) {
+void Job::read(MatrixView in, MutableView callers) {
   if (in.empty()) return;
-  if (on_host()) return backend_.convert({in}, host);
-  if (in.type != host.type || !has_contiguous_rows(in)) return read(copy(in, host.type), host);
-  if (has_contiguous_rows(host)) return backend_.download(in, host);
+  if (can_read(callers)) return backend_.convert({in}, callers);
+  if (lies_by_columns(callers) && has_contiguous_rows(callers.transposed())) {
+    return read(in.transposed(), callers.transposed());
+  }
+  if (in.type != callers.type || !has_contiguous_rows(in))
+    return read(copy(in, callers.type), callers);
+  if (has_contiguous_rows(callers)) return backend_.download(in, callers);
   Matrix packed(in.type, in.rows, in.cols);
   backend_.download(in, packed.mutable_view());
-  with_element_type(in.type, [&]<class T>(T) {
-    for (Index i = 0; i < in.rows; ++i) {
-      for (Index j = 0; j < in.cols; ++j) *host.at<T>(i, j) = *packed.view().at<T>(i, j);
-    }
-  });
+  copy_on_host(packed, callers);
 }
 
-Buffer Job::send(MatrixView host, ElementType type) {
-  Buffer buffer = allocate(type, host.rows, host.cols);
-  write(host, buffer);
+Buffer Job::send(MatrixView callers, ElementType type) {
+  Buffer buffer = allocate(type, callers.rows, callers.cols);
+  write(callers, buffer);
   return buffer;
 }
 
 Table Job::fetch(MatrixView in) {
   Table table(in.rows, in.cols);
-  read(in, table.mutable_view());
+  if (in.memory == Memory::host) {
+    copy_on_host(in, table.mutable_view());
+  } else {
+    read(in, table.mutable_view());
+  }
   return table;
 }
 

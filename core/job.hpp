@@ -57,6 +57,8 @@ class Buffer {
 struct Resident {
   Buffer copy;
   MatrixView view;
+
+  MutableView writable;  ///< the copy, if any
 };
 
 /// One call of the library on one backend: its memory, transfers, progress and clock.
@@ -69,6 +71,10 @@ class Job {
   [[nodiscard]] Backend& backend() const { return backend_; }
   [[nodiscard]] const Rates& rates() const { return rates_; }
   [[nodiscard]] bool on_host() const { return rates_.upload == 0; }
+  /// Whether the backend reads this view where it lies.
+  [[nodiscard]] bool can_read(MatrixView view) const {
+    return on_host() || view.memory == Memory::device;
+  }
   [[nodiscard]] Index memory_limit() const { return limit_; }
   [[nodiscard]] Index live_bytes() const { return live_bytes_; }
   [[nodiscard]] Index peak_bytes() const { return peak_bytes_; }
@@ -79,11 +85,16 @@ class Job {
   /// A copy of a matrix that is in the backend's memory, cast to `type`.
   Buffer copy(MatrixView in, ElementType type);
 
-  Resident resident(MatrixView host);
-  /// Copies from and to the host, casting between real types. `host` may have any layout.
-  void write(MatrixView host, MutableView out);
-  void read(MatrixView in, MutableView host);
-  Buffer send(MatrixView host, ElementType type);
+  /// Room for a copy of the caller's matrix, in its layout.
+  Resident room_for(MatrixView like);
+  Resident resident(MatrixView callers);
+  /// Backend::convert, of raw data wherever it lies.
+  void convert(const Centred& in, MutableView out);
+  /// Copies from and to the caller's memory, in any layout, casting to real types.
+  void write(MatrixView callers, MutableView out);
+  void read(MatrixView in, MutableView callers);
+  Buffer send(MatrixView callers, ElementType type);
+  /// A copy on the host of a matrix anywhere.
   Table fetch(MatrixView in);
 
   /// Ends the stage before, if any. Stages of one name add up.

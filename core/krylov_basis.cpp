@@ -9,22 +9,42 @@
 namespace gpupca {
 namespace {
 
-double sum_of_squares(const Table& table) {
+/// Beyond these condition numbers, a block is factored by Householder and not by Cholesky, and has
+/// lost too much orthogonality to do without another pass.
+constexpr double kCholeskyCondition = 30;
+constexpr double kOnePassCondition = 3;
+
+double sum_of_squares(const Table& table, Index first_col, Index cols) {
   double sum = 0;
   for (Index i = 0; i < table.rows(); ++i) {
-    for (Index j = 0; j < table.cols(); ++j) sum += squared(table(i, j));
+    for (Index j = first_col; j < first_col + cols; ++j) sum += squared(table(i, j));
   }
   return sum;
 }
 
-/// Whether rows came out of a projection and a QR orthogonal to the basis. They lose as much
-/// orthogonality as their triangle's smallest pivot is smaller than what went in.
-bool kept_orthogonality(const Table& factor, double removed_squares) {
-  const double mean_square = (sum_of_squares(factor) + removed_squares) / real(factor.rows());
+/// L with L L' = the square that starts at `first_col`. It holds NaN if there is none.
+Table cholesky(const Table& table, Index first_col) {
+  Table factor(table.rows(), table.rows());
   for (Index i = 0; i < factor.rows(); ++i) {
-    if (squared(8 * factor(i, i)) <= mean_square) return false;
+    for (Index j = 0; j <= i; ++j) {
+      double entry = table(i, first_col + j);
+      for (Index k = 0; k < j; ++k) entry -= factor(i, k) * factor(j, k);
+      factor(i, j) = i == j ? std::sqrt(entry) : entry / factor(j, j);
+    }
   }
-  return true;
+  return factor;
+}
+
+Table lower_inverse(const Table& factor) {
+  Table inverse(factor.rows(), factor.rows());
+  for (Index i = 0; i < factor.rows(); ++i) {
+    inverse(i, i) = 1;
+    for (Index k = 0; k < i; ++k) {
+      for (Index j = 0; j <= k; ++j) inverse(i, j) -= factor(i, k) * inverse(k, j);
+    }
+    for (Index j = 0; j <= i; ++j) inverse(i, j) /= factor(i, i);
+  }
+  return inverse;
 }
 
 Table lower_product(const Table& a, const Table& b) {
@@ -71,44 +91,56 @@ void KrylovBasis::extend() {
 
   // The first projection takes the large parts, on the last two blocks; the second, on all, takes
   // what rounding has left.
-  const Buffer large = project_out(job_, rows_.rows(coupled_from_, size_ - coupled_from_), product);
-  const Table small = job_.fetch(project_out(job_, rows_.rows(0, size_), product));
-  add_to_projection(job_.fetch(large), coupled_from_);
-  add_to_projection(small, 0);
+  const Index recent = size_ - coupled_from_;
+  const Table found = orthogonalise(product, recent);
+  for (Index i = 0; i < width; ++i) {
+    for (Index j = 0; j < size_; ++j) projection_(first + i, j) = found(i, j);
+    for (Index j = 0; j < recent; ++j)
+      projection_(first + i, coupled_from_ + j) += found(i, size_ + width + j);
+  }
   coupled_from_ = first;
 
   if (next_width() == block_) {
-    normalise_next(sum_of_squares(small));
+    normalise_next(found);
   } else {
     complete_basis(job_, problem_.random, rows_.rows(0, c_.order), size_);
     coupled_from_ = 0;
   }
 }
 
-void KrylovBasis::add_to_projection(const Table& overlaps, Index first_col) {
-  const Index first_row = size_ - overlaps.rows();
-  for (Index i = 0; i < overlaps.rows(); ++i) {
-    for (Index j = 0; j < overlaps.cols(); ++j) {
-      projection_(first_row + i, first_col + j) += overlaps(i, j);
-    }
-  }
+Table KrylovBasis::orthogonalise(MutableView block, Index recent) {
+  const Buffer found = job_.allocate(c_.type, block.rows, size_ + block.rows + recent);
+  const auto part = [&](Index first, Index count) { return found.view().col_range(first, count); };
+  project_out(job_, rows_.rows(size_ - recent, recent), block, part(size_ + block.rows, recent));
+  project_out(job_, rows_.rows(0, size_), block, part(0, size_));
+  job_.backend().gemm(1, block, block.transposed(), part(size_, block.rows), false);
+  return job_.fetch(found);
 }
 
-void KrylovBasis::normalise_next(double removed_squares) {
+void KrylovBasis::normalise_next(Table found) {
   const MutableView next = rows_.rows(size_, block_);
-  Table factor = factor_rows(job_, next);
-  coupling_ = factor;
-  // The product had fewer new directions than rows. Noise at the level of rounding makes sure that
-  // some remain of each row, and these continue the basis.
-  while (!kept_orthogonality(factor, removed_squares)) {
-    const Buffer noise = job_.allocate(c_.type, block_, c_.order);
-    fill_random(job_, problem_.random, noise);
-    Table sizes(block_, block_);
-    for (Index i = 0; i < block_; ++i) sizes(i, i) = epsilon_of(c_.type) / 2;
-    job_.backend().gemm(1, job_.send(sizes.view(), c_.type), noise, next, true);
-    removed_squares = sum_of_squares(job_.fetch(project_out(job_, rows_.rows(0, size_), next)));
-    factor = factor_rows(job_, next);
-    coupling_ = lower_product(coupling_, factor);
+  const Buffer spare = job_.allocate(c_.type, block_, c_.order);
+  for (bool first = true;; first = false) {
+    Table factor = cholesky(found, size_);
+    const Table inverse = lower_inverse(factor);
+    // The factor by which a typical row's rounding errors grow, counting what the projection took.
+    const double size = sum_of_squares(factor, 0, block_) + sum_of_squares(found, 0, size_);
+    const double condition = std::sqrt(size * sum_of_squares(inverse, 0, block_)) / real(block_);
+    if (condition <= kCholeskyCondition) {
+      job_.backend().convert({next}, spare);
+      job_.backend().gemm(1, job_.send(inverse.view(), c_.type), spare, next, false);
+    } else {
+      // The product had fewer new directions than rows. Noise at the level of rounding makes sure
+      // that something remains of each row, and that continues the basis.
+      factor = factor_rows(job_, next);
+      fill_random(job_, problem_.random, spare);
+      Table sizes(block_, block_);
+      for (Index i = 0; i < block_; ++i) sizes(i, i) = epsilon_of(c_.type) / 2;
+      job_.backend().gemm(1, job_.send(sizes.view(), c_.type), spare, next, true);
+    }
+    coupling_ = first ? factor : lower_product(coupling_, factor);
+    if (condition <= kOnePassCondition) return;
+    found = orthogonalise(next, 0);
   }
 }
 

@@ -36,8 +36,10 @@ class KrylovBasis {
 
  private:
   [[nodiscard]] Index next_width() const { return std::min(block_, c_.order - size_); }
-  void add_to_projection(const Table& overlaps, Index first_col);
-  void normalise_next(double removed_squares);
+  /// Projects out the last `recent` rows of Q, then all. Returns, side by side and in one download:
+  /// the overlaps with all, the block's products with itself, and the overlaps with the recent.
+  Table orthogonalise(MutableView block, Index recent);
+  void normalise_next(Table found);
 
   EigenProblem& problem_;
   Job& job_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <initializer_list>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -22,8 +23,15 @@ class Lease {
  public:
   /// `kind` is cpu or cuda. Throws BackendError if CUDA is not available.
   Lease(const Context& context, BackendKind kind);
+  Lease(const Lease&) = delete;
+  Lease& operator=(const Lease&) = delete;
+  ~Lease() { backend_->leave(); }
 
   [[nodiscard]] Backend& backend() const { return *backend_; }
+
+  /// The backend that the context and the views leave no choice about, or automatic. Throws
+  /// InputError for a view marked as on the device that is not, or that meets the CPU backend.
+  static BackendKind required_by(const Context& context, std::initializer_list<MatrixView> views);
 
   /// Whether the context has paid for CUDA's start-up already.
   static bool cuda_is_open(const Context& context);
@@ -33,8 +41,5 @@ class Lease {
   std::unique_lock<std::recursive_mutex> turn_;
   Backend* backend_;
 };
-
-/// Opens the CUDA module that lies beside this library. Throws BackendError with the reason.
-std::unique_ptr<Backend> load_cuda_backend();
 
 }  // namespace gpupca

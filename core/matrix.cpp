@@ -1,6 +1,5 @@
 #include "gpupca/matrix.hpp"
 
-#include <algorithm>
 #include <cstdlib>
 #include <utility>
 
@@ -17,20 +16,8 @@ Matrix::Matrix(ElementType type, Index rows, Index cols) {
 
 Matrix::Matrix(MatrixView source, ElementType type) : Matrix(type, source.rows, source.cols) {
   if (source.empty()) return;
-  with_element_type(source.type, [&]<class From>(From) {
-    with_element_type(type, [&]<class To>(To) {
-      // In tiles, so that a transposing copy uses each cache line that it reads.
-      const Index tile = source.col_stride == 1 ? cols() : 64;
-      for (Index first = 0; first < cols(); first += tile) {
-        const Index count = std::min(tile, cols() - first);
-        for (Index i = 0; i < rows(); ++i) {
-          const From* from = source.at<From>(i, first);
-          To* to = view_.at<To>(i, first);
-          for (Index j = 0; j < count; ++j) to[j] = static_cast<To>(from[j * source.col_stride]);
-        }
-      }
-    });
-  });
+  if (source.memory != Memory::host) throw InputError("a Matrix copies only from host memory");
+  copy_on_host(source, view_);
 }
 
 Matrix::Matrix(Matrix&& other) noexcept : view_(std::exchange(other.view_, {})) {}

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "core/arithmetic.hpp"
+#include "core/device_copy.hpp"
 #include "core/host_memory.hpp"
 #include "core/input_checks.hpp"
 #include "core/lease.hpp"
@@ -82,27 +83,6 @@ void require_columns(MatrixView input, Index expected, std::string_view what) {
   }
 }
 
-void require_output(MatrixView input, MutableView out, Index cols) {
-  require_valid_view(out, "the output");
-  if (out.rows != input.rows || out.cols != cols) {
-    throw InputError(
-        text("the output must be ", input.rows, " x ", cols, ", not ", out.rows, " x ", out.cols));
-  }
-  if (out.type != ElementType::float32 && out.type != ElementType::float64) {
-    throw InputError(text("the output must be float32 or float64, not ", name_of(out.type)));
-  }
-  if (out.empty()) return;
-  if (out.data == input.data) throw InputError("the output cannot share the input's memory");
-  const Index down = std::abs(out.row_stride);
-  const Index across = std::abs(out.col_stride);
-  const bool rows_apart = out.rows == 1 || down > (out.cols - 1) * across;
-  const bool cols_apart = out.cols == 1 || across > (out.rows - 1) * down;
-  if (!(rows_apart && (out.cols == 1 || across > 0)) &&
-      !(cols_apart && (out.rows == 1 || down > 0))) {
-    throw InputError("the output's strides make its entries overlap");
-  }
-}
-
 Matrix new_output(const Context& context, const ModelParts& model, MatrixView input, Index cols) {
   const ElementType type = wider(model.components.type(), input.type);
   const Index limit = context.options().memory_limit;
@@ -111,42 +91,58 @@ Matrix new_output(const Context& context, const ModelParts& model, MatrixView in
   return {type, input.rows, cols};
 }
 
-/// `auto` stays on the CPU: the transfer alone would take about as long as the product.
-template <class Work>
-void project(const Context& context, const ModelParts& model, MatrixView input, ElementType out,
-             std::string_view stage, const Work& work) {
-  if (input.rows == 0) return;
-  const bool cuda = context.options().backend == BackendKind::cuda;
-  const Lease lease(context, cuda ? BackendKind::cuda : BackendKind::cpu);
-  Job job(lease.backend(), context.options());
-  job.begin_stage(stage);
-  const ElementType type = wider(wider(model.components.type(), input.type), out);
-  Projection projection(job, model, suits_float32(model) ? type : ElementType::float64);
-  work(projection);
-}
-
-Projection::Distances distances(const Context& context, const ModelParts& model, MatrixView data,
-                                bool off_span, const std::vector<double>* weights) {
-  require_columns(data, model.components.cols(), "features");
-  Projection::Distances found;
-  project(context, model, data, ElementType::float32, "scoring",
-          [&](Projection& projection) { found = projection.distances(data, off_span, weights); });
-  return found;
-}
-
 }  // namespace
+
+/// The model at work in its context.
+class Model::Runner {
+ public:
+  explicit Runner(const Model& model) : model_(model) {}
+
+  /// Views of host memory stay on the CPU under `auto`: their transfer would outlast the product.
+  template <class Work>
+  void project(MatrixView input, MatrixView out, std::string_view stage, const Work& work) const {
+    if (input.rows == 0) return;
+    const Context& context = model_.context_;
+    const bool cuda = Lease::required_by(context, {input, out}) == BackendKind::cuda;
+    const Lease lease(context, cuda ? BackendKind::cuda : BackendKind::cpu);
+    Job job(lease.backend(), context.options());
+    job.begin_stage(stage);
+    const ModelParts& parts = model_.parts();
+    const ElementType type = wider(wider(parts.components.type(), input.type), out.type);
+    Projection projection(job, parts, cuda ? model_.device_components() : parts.components.view(),
+                          suits_float32(parts) ? type : ElementType::float64);
+    work(projection);
+    lease.backend().synchronize();
+  }
+
+  Projection::Distances distances(MatrixView data, bool off_span,
+                                  const std::vector<double>* weights) const {
+    require_columns(data, model_.n_features(), "features");
+    Projection::Distances found;
+    project(data, {}, "scoring",
+            [&](Projection& projection) { found = projection.distances(data, off_span, weights); });
+    return found;
+  }
+
+ private:
+  const Model& model_;
+};
 
 Model::Model(ModelParts parts, Context context)
     : parts_(std::make_shared<const ModelParts>(checked(std::move(parts)))),
-      context_(std::move(context)) {
+      context_(std::move(context)),
+      device_copy_(std::make_shared<DeviceCopy>(context_)) {
   context_.options_.progress = nullptr;
 }
 
 Model Model::on(Context context) const {
   Model model = *this;
+  if (context.gpu_ != context_.gpu_) model.device_copy_ = std::make_shared<DeviceCopy>(context);
   model.context_ = std::move(context);
   return model;
 }
+
+MatrixView Model::device_components() const { return device_copy_->of(components()); }
 
 Matrix Model::transform(MatrixView data) const {
   require_columns(data, n_features(), "features");
@@ -158,8 +154,8 @@ Matrix Model::transform(MatrixView data) const {
 void Model::transform(MatrixView data, MutableView out) const {
   require_columns(data, n_features(), "features");
   require_output(data, out, n_outputs());
-  project(context_, *parts_, data, out.type, "transform",
-          [&](Projection& projection) { projection.transform(data, out); });
+  Runner(*this).project(data, out, "transform",
+                        [&](Projection& projection) { projection.transform(data, out); });
 }
 
 Matrix Model::inverse_transform(MatrixView scores) const {
@@ -172,8 +168,8 @@ Matrix Model::inverse_transform(MatrixView scores) const {
 void Model::inverse_transform(MatrixView scores, MutableView out) const {
   require_columns(scores, n_outputs(), "scores per sample");
   require_output(scores, out, n_features());
-  project(context_, *parts_, scores, out.type, "inverse",
-          [&](Projection& projection) { projection.inverse_transform(scores, out); });
+  Runner(*this).project(scores, out, "inverse",
+                        [&](Projection& projection) { projection.inverse_transform(scores, out); });
 }
 
 Matrix Model::reconstruct(MatrixView data) const {
@@ -186,17 +182,17 @@ Matrix Model::reconstruct(MatrixView data) const {
 void Model::reconstruct(MatrixView data, MutableView out) const {
   require_columns(data, n_features(), "features");
   require_output(data, out, n_features());
-  project(context_, *parts_, data, out.type, "reconstruction",
-          [&](Projection& projection) { projection.reconstruct(data, out); });
+  Runner(*this).project(data, out, "reconstruction",
+                        [&](Projection& projection) { projection.reconstruct(data, out); });
 }
 
 std::vector<double> Model::reconstruction_error(MatrixView data) const {
-  return distances(context_, *parts_, data, true, nullptr).off_span;
+  return Runner(*this).distances(data, true, nullptr).off_span;
 }
 
 std::vector<double> Model::hotelling_t2(MatrixView data) const {
   const std::vector<double> weights = inverses_of(score_deviations(*parts_));
-  return distances(context_, *parts_, data, false, &weights).weighted;
+  return Runner(*this).distances(data, false, &weights).weighted;
 }
 
 // The covariance has variance max(l_i, noise) along component i, and the noise's elsewhere.
@@ -213,7 +209,7 @@ std::vector<double> Model::log_likelihood(MatrixView data) const {
                           report().rank, " in ", n_features(), " features; keep fewer components"));
   }
   const std::vector<double> weights = inverses_of(deviations);
-  Projection::Distances found = distances(context_, *parts_, data, others > 0, &weights);
+  Projection::Distances found = Runner(*this).distances(data, others > 0, &weights);
   const double constant = log_determinant + real(n_features()) * std::log(2 * std::numbers::pi);
   for (Index i = 0; i < data.rows; ++i) {
     const double off_span = others > 0 ? found.off_span[i] / noise_variance() : 0;

@@ -31,12 +31,10 @@ void orthonormalise(Job& job, MutableView vectors) {
   scale_rows(job, vectors, signs);
 }
 
-Buffer project_out(Job& job, MatrixView basis, MutableView vectors) {
-  Buffer overlaps = job.allocate(vectors.type, vectors.rows, basis.rows);
-  if (basis.empty()) return overlaps;
+void project_out(Job& job, MatrixView basis, MutableView vectors, MutableView overlaps) {
+  if (basis.empty()) return;
   job.backend().gemm(1, vectors, basis.transposed(), overlaps, false);
   job.backend().gemm(-1, overlaps, basis, vectors, true);
-  return overlaps;
 }
 
 void complete_basis(Job& job, Random& random, MutableView vectors, Index good) {
@@ -45,7 +43,7 @@ void complete_basis(Job& job, Random& random, MutableView vectors, Index good) {
   fill_random(job, random, fresh);
   // Each pass loses as much orthogonality as its rows shrink, so repeat until they hardly do.
   for (double shortest = 0; shortest < 0.5;) {
-    project_out(job, vectors.row_range(0, good), fresh);
+    project_out(job, vectors.row_range(0, good), fresh, job.allocate(fresh.type, fresh.rows, good));
     const Table factor = factor_rows(job, fresh);
     shortest = 1;
     for (Index i = 0; i < fresh.rows; ++i) shortest = std::min(shortest, std::abs(factor(i, i)));

@@ -16,8 +16,8 @@ Table factor_rows(Job& job, MutableView vectors);
 /// Makes the rows orthonormal, first to last, and turns none of them round.
 void orthonormalise(Job& job, MutableView vectors);
 
-/// Subtracts from `vectors` their parts along the orthonormal `basis`; returns vectors basis'.
-Buffer project_out(Job& job, MatrixView basis, MutableView vectors);
+/// Subtracts from `vectors` their parts along the orthonormal `basis`: overlaps = vectors basis'.
+void project_out(Job& job, MatrixView basis, MutableView vectors, MutableView overlaps);
 
 /// Replaces the rows after the first `good` by random ones, orthonormal to all before them.
 void complete_basis(Job& job, Random& random, MutableView vectors, Index good);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "core/arithmetic.hpp"
 #include "core/job.hpp"
@@ -36,7 +35,7 @@ class Panel {
   Panel(Job& job, MatrixView like, ElementType type, Exactly capacity)
       : job_(job),
         capacity_(capacity.rows),
-        by_columns_(like.col_stride != 1 && std::abs(like.row_stride) < std::abs(like.col_stride)),
+        by_columns_(lies_by_columns(like)),
         buffer_(by_columns_ ? job.allocate(type, like.cols, capacity_)
                             : job.allocate(type, capacity_, like.cols)) {}
 
@@ -48,7 +47,7 @@ class Panel {
 
   [[nodiscard]] MutableView load(const Centred& source) const {
     const MutableView panel = rows(source.rows());
-    job_.backend().convert(source, panel);
+    job_.convert(source, panel);
     return panel;
   }
 

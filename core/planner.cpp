@@ -6,7 +6,7 @@
 #include "core/costs.hpp"
 #include "core/host_memory.hpp"
 #include "core/panels.hpp"
-#include "core/products.hpp"
+#include "core/square_sum.hpp"
 #include "core/text.hpp"
 
 namespace gpupca {
@@ -26,7 +26,7 @@ class Estimator {
         depth_(real(gram_side ? work.features : work.samples)),
         k_(real(work.count)),
         size_(real(size_of(type))),
-        flops_(rates.gemm * 4 / size_) {
+        flops_(rates.gemm / (type == ElementType::float64 ? rates.float64_slowdown : 1)) {
     // Every route ends with the components, twice over while they are completed and handed out.
     base_.bytes = k_ * real(work.features) * (size_ + 8) + 64 * real(work.features) + 16384;
     if (gram_side) {
@@ -83,19 +83,22 @@ class Estimator {
   }
 
   [[nodiscard]] double convert_seconds() const {
-    return m_ * depth_ * (real(size_of(work_.input)) + size_ / 2) / rates_.bandwidth;
+    const double input = real(size_of(work_.input));
+    return m_ * depth_ *
+           ((input + size_ / 2) / rates_.bandwidth + (work_.streams ? input / rates_.upload : 0));
   }
 
   [[nodiscard]] double panel_bytes() const {
     const double row = m_ * size_;
     const Index rows = panel_rows(rates_, limit_, static_cast<Index>(row), kBlasPanelRows);
-    return row * std::min(depth_, real(rows));
+    // A streamed panel is there raw as well.
+    return row * std::min(depth_, real(rows)) * (work_.streams ? 3 : 1);
   }
 
   [[nodiscard]] double fused_rate() const {
     const bool contiguous = base_.gram_side ? work_.features_contiguous : work_.samples_contiguous;
-    if (!contiguous || !work_.mean_is_small) return 0;
-    if (work_.input == base_.precision) return rates_.fused * 4 / size_;
+    if (!contiguous || !work_.mean_is_small || work_.streams) return 0;
+    if (work_.input == base_.precision) return rates_.fused * flops_ / rates_.gemm;
     const bool bytes = work_.input == ElementType::uint8 && size_ == 4;
     return bytes && work_.allows_rounded_vectors ? rates_.fused_bytes : 0;
   }
@@ -138,14 +141,14 @@ class Estimator {
 };
 
 void add_routes(const Estimator& side, const Workload& work, const Constraints& allowed,
-                Index order, std::vector<Route>& routes) {
+                Index order, Index least_block, std::vector<Route>& routes) {
   routes.push_back(side.dense());
   routes.push_back(side.randomized());
-  for (const Index block : {8, 16, 32, 64}) {
+  for (Index block = least_block; block <= 8 * least_block; block *= 2) {
     // Where the basis would fill most of the space, a dense solver is sooner done.
     const bool suits = !work.needs_all_values && 3 * expected_basis(work.count, block) <= 2 * order;
     if (allowed.formed_lanczos && suits) routes.push_back(side.formed_lanczos(block));
-    const bool by_name = allowed.solver == Solver::lanczos && block == 8;
+    const bool by_name = allowed.solver == Solver::lanczos && block == least_block;
     if (allowed.implicit_lanczos && (suits || by_name)) {
       routes.push_back(side.implicit_lanczos(block));
     }
@@ -160,10 +163,11 @@ std::vector<Route> candidates(const Workload& work, const Constraints& allowed, 
     const Index order = gram_side ? work.samples : work.features;
     const Estimator wide(work, rates, limit, gram_side, ElementType::float64);
     if (gram_side == (work.samples < work.features)) routes.push_back(wide.svd());
-    add_routes(wide, work, allowed, order, routes);
+    add_routes(wide, work, allowed, order, rates.least_block, routes);
     if (allowed.least_precision == ElementType::float64) continue;
     const std::size_t first = routes.size();
-    add_routes({work, rates, limit, gram_side, ElementType::float32}, work, allowed, order, routes);
+    add_routes({work, rates, limit, gram_side, ElementType::float32}, work, allowed, order,
+               rates.least_block, routes);
     // Float32 may prove too coarse, and then its time is lost: the more likely, the more is kept.
     const double share = real(work.count) / real(std::min(work.samples, work.features));
     for (std::size_t i = first; i < routes.size(); ++i) routes[i].seconds *= 1.1 + 0.6 * share;

@@ -23,6 +23,7 @@ struct Workload {
   bool standardized = false;
   bool mean_is_small = true;
   bool allows_rounded_vectors = true;
+  bool streams = false;  ///< the data crosses the bus in every pass
 };
 
 /// One way to the components.
@@ -37,6 +38,9 @@ struct Route {
   double seconds = 0;  ///< estimates
   double bytes = 0;
 
+  [[nodiscard]] bool forms_square() const {
+    return solver == Solver::covariance || solver == Solver::gram;
+  }
   [[nodiscard]] bool iterates() const { return solver != Solver::svd && !dense; }
 };
 

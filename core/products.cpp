@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/orthonormal.hpp"
 #include "core/panels.hpp"
 
 namespace gpupca {
@@ -26,37 +27,12 @@ Buffer multiply(Job& job, const Centred& a, MatrixView vectors) {
   return out;
 }
 
-Buffer scatter(Job& job, const Centred& a) {
-  Backend& backend = job.backend();
-  const ElementType type = a.terms.type;
-  const Index order = a.cols();
-  Buffer square = job.zeros(type, order, order);
-  const bool in_runs = type == ElementType::float32 && a.rows() > kFloatRunRows;
-  const Buffer total = job.zeros(ElementType::float64, in_runs ? order : 0, order);
-  const Panel panel(job, a.raw, type, kBlasPanelRows);
-  const Index run = in_runs ? kFloatRunRows : a.rows();
-  for (Index start = 0; start < a.rows(); start += run) {
-    const Centred rows = a.row_range(start, std::min(run, a.rows() - start));
-    panel.walk(rows, [&](MatrixView converted, Index first) {
-      backend.syrk(converted, square);
-      job.report_progress(real(start + first) / real(a.rows()));
-    });
-    if (in_runs) {
-      backend.accumulate(square, total);
-      backend.zero(square);
-    }
-  }
-  if (in_runs) backend.convert({total}, square);
-  return square;
-}
-
 double unexplained_squares(Job& job, const Centred& a, MatrixView vectors) {
   const Panel panel(job, a.raw, vectors.type, kBlasPanelRows);
   const Buffer scores = job.allocate(vectors.type, panel.capacity(), vectors.rows);
   double sum = 0;
   panel.walk(a, [&](MutableView rows, Index /*first*/) {
-    job.backend().gemm(1, rows, vectors.transposed(), scores.rows(0, rows.rows), false);
-    job.backend().gemm(-1, scores.rows(0, rows.rows), vectors, rows, true);
+    project_out(job, vectors, rows, scores.rows(0, rows.rows));
     const std::vector<double> squares = squared_norms(job, rows);
     sum += std::accumulate(squares.begin(), squares.end(), 0.0);
   });

@@ -22,51 +22,48 @@ std::vector<double> inverses_of(std::vector<double> values) {
   return values;
 }
 
-Projection::Projection(Job& job, const ModelParts& model, ElementType type)
-    : job_(job), model_(model), type_(type) {
-  if (model.components.type() == type) {
-    components_ = job.resident(model.components);
-  } else {
-    components_.copy = job.send(model.components, type);
-    components_.view = components_.copy;
+Projection::Projection(Job& job, const ModelParts& model, MatrixView components, ElementType type)
+    : job_(job), model_(model), type_(type), components_(components) {
+  if (components.type != type) {
+    widened_ = job.copy(components, type);
+    components_ = widened_;
   }
 }
 
 template <class Visit>
 void Projection::walk(MatrixView input, MatrixView terms, bool project, const Visit& visit) {
-  const MatrixView v = components_.view;
+  const MatrixView v = components_;
   const Index wanted = v.rows <= 32 && input.col_stride == 1 ? kThinPanelRows : kBlasPanelRows;
   const Index step = std::min(
       input.rows, panel_rows(job_.rates(), job_.memory_limit(), v.cols * size_of(type_), wanted));
   const Panel panel(job_, input, type_, Panel::Exactly{step});
   const Buffer scores = job_.allocate(type_, project ? step : 0, v.rows);
+  // NaN or infinity anywhere in a row reaches each of its scores, and so the sum of the first ones.
+  const Index watched = v.rows > 0 && project ? 1 : input.cols;
+  const Buffer origin = job_.zeros(ElementType::float64, 1, watched);
+  const Buffer sums = job_.allocate(ElementType::float64, 2, watched);
+  const Buffer total = job_.zeros(ElementType::float64, 1, watched);
   for (Index first = 0; first < input.rows; first += step) {
     job_.report_progress(real(first) / real(input.rows));
     const MatrixView part = input.row_range(first, std::min(step, input.rows - first));
-    const MutableView rows =
-        part.empty() ? panel.rows(part.rows) : panel.load({job_.resident(part).view, terms});
+    const MutableView rows = part.empty() ? panel.rows(part.rows) : panel.load({part, terms});
     const MutableView found = project ? scores.rows(0, part.rows) : rows;
     if (project && v.rows > 0) job_.backend().gemm(1, rows, v.transposed(), found, false);
-    // NaN or infinity anywhere in a row reaches each of its scores.
-    require_finite_panel(part, first, v.rows > 0 ? found : rows);
+    if (watched > 0) {
+      job_.backend().moments((v.rows > 0 ? found : rows).col_range(0, watched), origin, sums);
+      job_.backend().accumulate(sums.rows(0, 1), total);
+    }
     visit(rows, found, first);
   }
-}
-
-void Projection::require_finite_panel(MatrixView input, Index first, MatrixView telltale) {
-  if (telltale.empty()) return;
-  const Buffer origin = job_.zeros(ElementType::float64, 1, telltale.cols);
-  const Buffer sums = job_.allocate(ElementType::float64, 2, telltale.cols);
-  job_.backend().moments(telltale, origin, sums);
-  for (const double sum : job_.fetch(sums.rows(0, 1)).row(0)) {
+  for (const double sum : job_.fetch(total).row(0)) {
     if (std::isfinite(sum)) continue;
-    require_finite(input, first);
+    require_finite(job_, input);
     throw InputError(text("the values are too large: their scores are beyond ", name_of(type_)));
   }
 }
 
 void Projection::expand(MatrixView scores, MutableView out) {
-  if (!scores.empty()) return job_.backend().gemm(1, scores, components_.view, out, false);
+  if (!scores.empty()) return job_.backend().gemm(1, scores, components_, out, false);
   job_.backend().zero(has_contiguous_rows(out) ? out : out.transposed());
 }
 
@@ -75,8 +72,7 @@ void Projection::scale_columns(MutableView scores, MatrixView terms) {
 }
 
 void Projection::deliver_uncentred(MutableView rows, MatrixView terms, MutableView out) {
-  const bool direct = job_.on_host() && out.type == type_ &&
-                      (has_contiguous_rows(out) || has_contiguous_rows(out.transposed()));
+  const bool direct = job_.can_read(out) && out.type == type_ && is_contiguous(out);
   job_.backend().convert({rows, terms}, direct ? out : rows);
   if (!direct) job_.read(rows, out);
 }
@@ -149,7 +145,7 @@ Projection::Distances Projection::distances(MatrixView data, bool off_span,
   walk(data, centring_terms(), true, [&](MutableView rows, MutableView scores, Index /*first*/) {
     if (off_span) {
       // From the residual itself: |x|^2 - |scores|^2 would cancel for a sample that fits well.
-      if (!scores.empty()) job_.backend().gemm(-1, scores, components_.view, rows, true);
+      if (!scores.empty()) job_.backend().gemm(-1, scores, components_, rows, true);
       append(found.off_span, rows);
     }
     if (weights != nullptr) {

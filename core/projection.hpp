@@ -8,11 +8,11 @@
 namespace gpupca {
 
 /// A model's operands in a backend's memory, and the steps that take a panel of rows through them.
-/// Host views have been checked against the model and are not empty.
+/// The caller's views have been checked against the model and are not empty.
 class Projection {
  public:
-  /// `type` is that of the arithmetic.
-  Projection(Job& job, const ModelParts& model, ElementType type);
+  /// `components` are the model's, in the backend's memory; `type` is that of the arithmetic.
+  Projection(Job& job, const ModelParts& model, MatrixView components, ElementType type);
 
   void transform(MatrixView data, MutableView out);
   void inverse_transform(MatrixView scores, MutableView out);
@@ -30,11 +30,11 @@ class Projection {
   /// With `project`, scores = rows V'; without, they are the rows themselves.
   template <class Visit>
   void walk(MatrixView input, MatrixView terms, bool project, const Visit& visit);
-  void require_finite_panel(MatrixView input, Index first, MatrixView telltale);
+
   /// out = scores V.
   void expand(MatrixView scores, MutableView out);
   void scale_columns(MutableView scores, MatrixView terms);
-  /// Takes centred rows back to the data's units, and to the host.
+  /// Takes centred rows back to the data's units, and to the caller.
   void deliver_uncentred(MutableView rows, MatrixView terms, MutableView out);
 
   Buffer centring_terms();
@@ -45,7 +45,8 @@ class Projection {
   Job& job_;
   const ModelParts& model_;
   ElementType type_;
-  Resident components_;
+  MatrixView components_;
+  Buffer widened_;
 };
 
 /// Each component's standard deviation. Unlike its variance, it cannot underflow.

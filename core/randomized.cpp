@@ -49,7 +49,7 @@ Eigenpairs solve_by_subspace_iteration(EigenProblem& problem, const Operator& c)
     const Index count = problem.selection.count(ritz.values);
     const Index judged = std::min(size, count + 1);
     backend.convert({basis.rows(0, judged)}, images.rows(0, judged));
-    project_out(job, vectors, images.rows(0, judged));
+    project_out(job, vectors, images.rows(0, judged), projected.rows(0, judged));
     std::vector<double> residuals = norms(job, images.rows(0, judged));
     std::vector<double> above_noise = residuals;
     for (double& residual : above_noise) {

@@ -1,5 +1,4 @@
 #include <atomic>
-#include <cstdlib>
 
 #include "cpu/cpu_backend.hpp"
 #include "cpu/scratch.hpp"
@@ -7,10 +6,6 @@
 
 namespace gpupca::cpu {
 namespace {
-
-bool columns_are_closer(MatrixView view) {
-  return view.col_stride != 1 && std::abs(view.row_stride) < std::abs(view.col_stride);
-}
 
 /// Calls body(first, count) on a share of [0, total) in each thread.
 template <class Body>
@@ -29,7 +24,7 @@ void CpuBackend::zero(MutableView out) {
 }
 
 void CpuBackend::convert(const Centred& in, MutableView out) {
-  const bool turn = columns_are_closer(out) || (out.col_stride != 1 && out.row_stride == 1);
+  const bool turn = lies_by_columns(out) || (out.col_stride != 1 && out.row_stride == 1);
   const Centred from = turn ? in.transposed() : in;
   const MutableView to = turn ? out.transposed() : out;
   split(threads_for_entries(to), to.rows, [&](Index first, Index count) {
@@ -66,7 +61,7 @@ void CpuBackend::moments(MatrixView in, MatrixView shift, MutableView sums) {
 }
 
 bool CpuBackend::holds_bytes(MatrixView in) {
-  const MatrixView rows = columns_are_closer(in) ? in.transposed() : in;
+  const MatrixView rows = lies_by_columns(in) ? in.transposed() : in;
   std::atomic<bool> holds = kernels_.holds_bytes(rows.row_range(0, 1));
   if (!holds) return false;
   split(threads_for_entries(rows), rows.rows, [&](Index first, Index count) {

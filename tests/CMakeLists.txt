@@ -1,0 +1,48 @@
+find_package(GTest REQUIRED)
+
+# The library's own objects, so that the tests reach the backend seam. It needs no codec.
+add_executable(
+  gpupca-tests
+  backend_test.cpp
+  contract_test.cpp
+  device_test.cpp
+  errors_test.cpp
+  fit_test.cpp
+  model_test.cpp
+  planner_test.cpp
+  support/contract_check.cpp
+  support/dense.cpp
+  support/targets.cpp)
+gpupca_configure(gpupca-tests)
+target_link_libraries(gpupca-tests PRIVATE gpupca_core gpupca_cpu GTest::gtest_main)
+# Optimising the tests themselves takes longer than it saves.
+file(GLOB test_sources *_test.cpp double/*_test.cpp)
+set_source_files_properties(${test_sources} PROPERTIES COMPILE_OPTIONS -O0)
+
+if(GPUPCA_HAS_CUDA)
+  # NVIDIA's headers, and none of its libraries.
+  add_library(
+    gpupca_double OBJECT ${GPUPCA_CUDA_HOST_SOURCES} double/backend_test.cpp double/cublas.cpp
+    double/cusolver.cpp double/device.cpp double/kernels.cpp double/runtime.cpp
+    double/strictness_test.cpp)
+  gpupca_configure(gpupca_double)
+  list(TRANSFORM CUDAToolkit_INCLUDE_DIRS APPEND /cccl OUTPUT_VARIABLE thrust_dirs)
+  target_include_directories(gpupca_double SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} ${thrust_dirs})
+  target_compile_definitions(gpupca_double PRIVATE THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
+  target_link_libraries(gpupca_double PRIVATE OpenMP::OpenMP_CXX GTest::gtest)
+  target_link_libraries(gpupca-tests PRIVATE gpupca_double)
+  # The real module, if the tests load it, must not bind to the double's functions.
+  target_link_options(gpupca-tests PRIVATE -Wl,--no-export-dynamic)
+  set_source_files_properties(support/targets.cpp PROPERTIES COMPILE_DEFINITIONS GPUPCA_HAS_DOUBLE)
+  add_dependencies(gpupca-tests gpupca_cuda)
+endif()
+
+# One process for each target, with one of the names that end each test's.
+function(gpupca_test name filter)
+  add_test(NAME ${name} COMMAND gpupca-tests --gtest_brief=1 --gtest_filter=${filter})
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "PASSED  \\] 0 tests" ${ARGN})
+endfunction()
+gpupca_test(cpu "*-*/double:*/gpu:OnTheDouble.*:Planted.*")
+gpupca_test(cpu-avx2 "*Accuracy.*/cpu" ENVIRONMENT GPUPCA_MAX_ISA=avx2)
+gpupca_test(cuda-on-the-double "*/double:OnTheDouble.*:Planted.*")
+gpupca_test(cuda-on-a-gpu "*/gpu")

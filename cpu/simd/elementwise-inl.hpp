@@ -198,6 +198,7 @@ inline void update_square(MatrixView in, MatrixView terms, MutableView out, Inde
     if (in.type == ElementType::int32) {
       return update_rows<std::int32_t, To>(in, terms, out, begin, end);
     }
+    if (in.type == ElementType::float32) return update_rows<float, To>(in, terms, out, begin, end);
     return update_rows<double, To>(in, terms, out, begin, end);
   });
 }

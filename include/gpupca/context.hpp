@@ -28,6 +28,11 @@ struct ContextOptions {
   Index memory_limit = 0;
   /// Called on the calling thread between steps. Returning false throws Cancelled.
   std::function<bool(const Progress&)> progress = {};
+  /// The GPU to use, as CUDA numbers them.
+  int device = 0;
+  /// A cudaStream_t, by default CUDA's null stream. Each call starts on the GPU after the work that
+  /// is queued on it, and has finished there when it returns.
+  void* stream = nullptr;
 };
 
 struct BackendStatus {
@@ -49,6 +54,7 @@ class GPUPCA_API Context {
   [[nodiscard]] BackendStatus cuda_status() const;
 
  private:
+  friend class DeviceCopy;
   friend class Lease;
   friend class Model;
   struct Gpu;

@@ -33,4 +33,9 @@ struct TruncatedSvd {
 GPUPCA_API TruncatedSvd truncated_svd(const Context& context, MatrixView data,
                                       const SvdOptions& options = {});
 
+/// The same, with u written to the caller's n x k memory, on the host or the device, and left empty
+/// in the result. It needs a count of components, not a fraction.
+GPUPCA_API TruncatedSvd truncated_svd(const Context& context, MatrixView data, MutableView u,
+                                      const SvdOptions& options);
+
 }  // namespace gpupca

@@ -11,6 +11,8 @@
 
 namespace gpupca {
 
+class DeviceCopy;
+
 /// All that a model is made of, for k components of p features.
 struct ModelParts {
   Matrix components;                             ///< k x p, float32 or float64
@@ -29,8 +31,8 @@ struct ModelParts {
 /// A fitted PCA. It never changes, copies are cheap, and many threads may use it at once.
 ///
 /// Data has a sample per row. New results are float64 if the model or the argument's results are
-/// (see result_type_of), else float32. A caller's `out` may be either, in any layout, and must not
-/// overlap the argument.
+/// (see result_type_of), else float32. A caller's `out` may be either, in any layout, on the host
+/// or the device, and must not overlap the argument.
 class GPUPCA_API Model {
  public:
   /// Throws InputError if the parts do not agree. The model runs on the context's backend, with its
@@ -50,6 +52,9 @@ class GPUPCA_API Model {
 
   /// Orthonormal rows, by falling variance.
   [[nodiscard]] const Matrix& components() const { return parts_->components; }
+  /// The components on the context's GPU. They are sent on first need and stay as long as the
+  /// model.
+  [[nodiscard]] MatrixView device_components() const;
   [[nodiscard]] std::span<const double> mean() const { return parts_->mean; }
   [[nodiscard]] std::span<const double> singular_values() const { return parts_->singular_values; }
   [[nodiscard]] std::span<const double> explained_variance() const {
@@ -83,8 +88,11 @@ class GPUPCA_API Model {
   [[nodiscard]] std::vector<double> log_likelihood(MatrixView data) const;
 
  private:
+  class Runner;
+
   std::shared_ptr<const ModelParts> parts_;
   Context context_;
+  std::shared_ptr<DeviceCopy> device_copy_;
 };
 
 }  // namespace gpupca

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -10,6 +11,9 @@ namespace gpupca {
 using Index = std::int64_t;
 
 enum class ElementType { uint8, uint16, int32, float32, float64 };
+
+/// Where a view points: into the host's memory, or into that of the context's GPU.
+enum class Memory { host, device };
 
 template <class T>
 concept Element = std::is_same_v<T, std::uint8_t> || std::is_same_v<T, std::uint16_t> ||
@@ -59,17 +63,18 @@ struct BasicView {
   Index cols = 0;
   Index row_stride = 0;  ///< in elements
   Index col_stride = 1;  ///< in elements
+  Memory memory = Memory::host;
 
   [[nodiscard]] bool empty() const { return rows == 0 || cols == 0; }
 
   [[nodiscard]] BasicView transposed() const {
-    return {data, type, cols, rows, col_stride, row_stride};
+    return {data, type, cols, rows, col_stride, row_stride, memory};
   }
 
   [[nodiscard]] BasicView row_range(Index first, Index count) const {
     using Byte = std::conditional_t<std::is_const_v<Void>, const std::byte, std::byte>;
     Byte* start = static_cast<Byte*>(data) + first * row_stride * size_of(type);
-    return {start, type, count, cols, row_stride, col_stride};
+    return {start, type, count, cols, row_stride, col_stride, memory};
   }
 
   [[nodiscard]] BasicView col_range(Index first, Index count) const {
@@ -83,13 +88,15 @@ struct BasicView {
     return static_cast<Entry*>(data) + i * row_stride + j * col_stride;
   }
 
-  /// Entry (i, j), whatever the element type.
+  /// Entry (i, j) of a view of host memory, whatever the element type.
   double operator()(Index i, Index j) const {
     return with_element_type(type, [&]<class T>(T) { return static_cast<double>(*at<T>(i, j)); });
   }
 
-  operator BasicView<const void>() const requires(!std::is_const_v<Void>) {
-    return {data, type, rows, cols, row_stride, col_stride};
+  /// A MutableView converts to a MatrixView.
+  template <std::same_as<const void> Const>
+  operator BasicView<Const>() const {
+    return {data, type, rows, cols, row_stride, col_stride, memory};
   }
 };
 
@@ -113,6 +120,13 @@ auto row_major(T* data, Index rows, Index cols) {
 template <class T>
 auto column_major(T* data, Index rows, Index cols) {
   return strided(data, rows, cols, 1, rows);
+}
+
+/// The same view, marked as pointing into the GPU's memory.
+template <class Void>
+BasicView<Void> on_device(BasicView<Void> view) {
+  view.memory = Memory::device;
+  return view;
 }
 
 }  // namespace gpupca

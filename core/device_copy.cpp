@@ -1,0 +1,34 @@
+#include "core/device_copy.hpp"
+
+#include "core/host_memory.hpp"
+#include "core/lease.hpp"
+
+namespace gpupca {
+
+DeviceCopy::DeviceCopy(Context context) : context_(std::move(context)) {
+  context_.options_.progress = nullptr;
+}
+
+DeviceCopy::~DeviceCopy() {
+  if (view_.data == nullptr) return;
+  const std::lock_guard turn(context_.gpu_->turn);
+  context_.gpu_->backend->release(view_.data);
+}
+
+MatrixView DeviceCopy::of(const Matrix& matrix) {
+  const Lease lease(context_, BackendKind::cuda);
+  if (view_.data != nullptr) return view_;
+  Backend& backend = lease.backend();
+  const auto release = [&](void* memory) { backend.release(memory); };
+  std::unique_ptr<void, decltype(release)> memory(
+      backend.allocate(matrix_bytes(matrix.type(), matrix.rows(), matrix.cols())), release);
+  MutableView view{memory.get(),  matrix.type(), matrix.rows(), matrix.cols(), matrix.cols(), 1,
+                   Memory::device};
+  if (!view.empty()) backend.upload(matrix, view);
+  backend.synchronize();
+  view.data = memory.release();
+  view_ = view;
+  return view_;
+}
+
+}  // namespace gpupca

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "gpupca/context.hpp"
+#include "gpupca/matrix.hpp"
+
+namespace gpupca {
+
+/// One matrix kept on a context's GPU between calls.
+class DeviceCopy {
+ public:
+  explicit DeviceCopy(Context context);
+  DeviceCopy(const DeviceCopy&) = delete;
+  DeviceCopy& operator=(const DeviceCopy&) = delete;
+  ~DeviceCopy();
+
+  /// Sends `matrix` on the first call; it must be the same on every call.
+  MatrixView of(const Matrix& matrix);
+
+ private:
+  Context context_;
+  MutableView view_;  // guarded by the GPU's turn
+};
+
+}  // namespace gpupca

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/dataset.hpp"
+#include "core/planner.hpp"
+#include "core/request.hpp"
+
+namespace gpupca {
+
+/// The route that looks best before the data is read, and whether the data then stays on the host
+/// and crosses the bus once in every pass. `seconds` include the first transfer.
+struct Forecast {
+  Route route;
+  bool streams = false;
+};
+
+/// Throws MemoryError if no route fits.
+Forecast forecast(const Job& job, const Request& request);
+
+struct Loaded {
+  Dataset data;
+  Route route;
+  Buffer square;  ///< that of `route`, if it was summed while the data arrived; else empty
+};
+
+/// Makes the first pass over the data.
+Loaded load(Job& job, const Request& request);
+
+}  // namespace gpupca

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/dataset.hpp"
+#include "core/planner.hpp"
+
+/// The square matrix of the covariance and gram solvers, as a lower triangle.
+namespace gpupca {
+
+/// A' A, or A A' on the Gram side, in the route's precision.
+Buffer form_square(Job& job, Dataset& data, const Route& route);
+
+/// The same from a SquareSum of the raw bytes.
+Buffer centre_exact_square(Job& job, const Dataset& data, const Route& route, Buffer sum);
+
+/// A' A from a SquareSum of the raw data less `guess`, a rough mean. Empty if the guess was further
+/// off than a standard deviation, or the data's scale endangered the sum.
+Buffer centre_shifted_square(Job& job, const Dataset& data, const Route& route, Buffer sum,
+                             const std::vector<double>& guess);
+
+}  // namespace gpupca

@@ -1,0 +1,60 @@
+#include "core/square_sum.hpp"
+
+namespace gpupca {
+namespace {
+
+constexpr Index kBytePanelRows = 4096;
+
+Index run_length(ElementType type, Index depth) {
+  if (type == ElementType::int32) return kMaxByteDepth;
+  return type == ElementType::float32 ? kFloatRunRows : depth;
+}
+
+}  // namespace
+
+SquareSum::SquareSum(Job& job, MatrixView like, ElementType type)
+    : job_(job),
+      depth_(like.rows),
+      run_(run_length(type, depth_)),
+      square_(job.zeros(type, like.cols, like.cols)),
+      total_(job.zeros(ElementType::float64, depth_ > run_ ? like.cols : 0, like.cols)) {
+  if (type != ElementType::int32) {
+    step_ = panel_.emplace(job, like, type, kBlasPanelRows).capacity();
+  } else if (like.type != ElementType::uint8 || !is_contiguous(like) || !job.can_read(like)) {
+    step_ = panel_.emplace(job, like, ElementType::uint8, kBytePanelRows).capacity();
+  } else {
+    // Calls of about a tenth of a second, so that the job can be cancelled between them.
+    const double rows = 0.1 * job.rates().byte_syrk / squared(real(like.cols));
+    step_ = round_up(static_cast<Index>(std::min(rows, real(run_))) + 1, 1024);
+  }
+}
+
+void SquareSum::add(const Centred& rows) {
+  for (Index first = 0; first < rows.rows();) {
+    const Index count = std::min({step_, rows.rows() - first, run_ - added_ % run_});
+    const Centred part = rows.row_range(first, count);
+    const MatrixView ready = panel_ ? MatrixView(panel_->load(part)) : part.raw;
+    if (square_.view().type == ElementType::int32) {
+      job_.backend().byte_syrk(ready, square_);
+    } else {
+      job_.backend().syrk(ready, square_);
+    }
+    first += count;
+    added_ += count;
+    if (depth_ > run_ && (added_ % run_ == 0 || added_ == depth_)) end_run();
+    job_.report_progress(real(added_) / real(depth_));
+  }
+}
+
+void SquareSum::end_run() {
+  job_.backend().accumulate(square_, total_);
+  job_.backend().zero(square_);
+}
+
+Buffer SquareSum::finish() && {
+  panel_.reset();
+  Buffer square = std::move(square_);
+  return std::move(depth_ > run_ ? total_ : square);
+}
+
+}  // namespace gpupca

@@ -1,0 +1,157 @@
+#include "cuda/cuda_backend.hpp"
+
+#include <cmath>
+#include <exception>
+
+namespace gpupca::cuda {
+namespace {
+
+int attribute(cudaDeviceAttr which, int device) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, device), "cudaDeviceGetAttribute");
+  return value;
+}
+
+std::string name_of_device(int device) {
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, device), "cudaGetDeviceProperties");
+  return text(properties.name, ", ", bytes_text(static_cast<double>(properties.totalGlobalMem)),
+              ", compute capability ", properties.major, ".", properties.minor);
+}
+
+void require_device(int device) {
+  int count = 0;  // a failed call leaves it as it is
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  int driver = 0;
+  if (status == cudaErrorInsufficientDriver && cudaDriverGetVersion(&driver) == cudaSuccess) {
+    if (driver == 0) throw BackendError("no NVIDIA driver is installed");
+    throw BackendError(text("the NVIDIA driver serves CUDA ", driver / 1000, ".",
+                            driver % 1000 / 10, ", and gpupca was built for CUDA ",
+                            CUDART_VERSION / 1000));
+  }
+  if (status != cudaSuccess) throw BackendError(cudaGetErrorString(status));
+  if (device < 0 || device >= count) {
+    throw BackendError(text("there is no GPU number ", device, "; this machine has ", count));
+  }
+}
+
+/// Makes a device current on this thread while it lives.
+class CurrentDevice {
+ public:
+  explicit CurrentDevice(int device) {
+    check(cudaGetDevice(&before_), "cudaGetDevice");
+    check(cudaSetDevice(device), "cudaSetDevice");
+  }
+  CurrentDevice(const CurrentDevice&) = delete;
+  CurrentDevice& operator=(const CurrentDevice&) = delete;
+  ~CurrentDevice() { static_cast<void>(cudaSetDevice(before_)); }
+
+ private:
+  int before_ = 0;
+};
+
+}  // namespace
+
+CudaBackend::CudaBackend(int device, cudaStream_t callers_stream)
+    : device_(device),
+      name_(name_of_device(device)),
+      multiprocessors_(attribute(cudaDevAttrMultiProcessorCount, device)),
+      float64_slowdown_(attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, device)),
+      callers_stream_(callers_stream),
+      stream_(new_stream()),
+      callers_work_(new_event()),
+      pool_(device, stream()),
+      statuses_(stream()),
+      transfers_(stream()),
+      blas_(created<decltype(blas_)>("cublasCreate", cublasCreate)),
+      solver_(created<decltype(solver_)>("cusolverDnCreate", cusolverDnCreate)),
+      solver_params_(
+          created<decltype(solver_params_)>("cusolverDnCreateParams", cusolverDnCreateParams)) {
+  check(cublasSetStream(blas_.get(), stream()), "cublasSetStream");
+  check(cusolverDnSetStream(solver_.get(), stream()), "cusolverDnSetStream");
+#if CUDART_VERSION >= 12020
+  check(cusolverDnSetDeterministicMode(solver_.get(), CUSOLVER_DETERMINISTIC_RESULTS),
+        "cusolverDnSetDeterministicMode");
+#endif
+  // This also fails here, and not in a fit, on a GPU that the module has no code for.
+  use_int8_ = int8_is_exact();
+}
+
+CudaBackend::~CudaBackend() { static_cast<void>(cudaStreamSynchronize(stream())); }
+
+std::string CudaBackend::description() const {
+  return use_int8_ ? name_ : name_ + " (bytes multiply in float32: cuBLAS's int8 product failed)";
+}
+
+// From data sheets and published timings, scaled by the number of multiprocessors.
+Rates CudaBackend::rates() const {
+  const double flops = 3e11 * multiprocessors_;
+  return {.gemm = flops,
+          .float64_slowdown = static_cast<double>(float64_slowdown_),
+          .byte_syrk = (use_int8_ ? 10 : 0.9) * flops,
+          .bandwidth = (float64_slowdown_ > 2 ? 6e9 : 15e9) * multiprocessors_,
+          .upload = 20e9,
+          .eigh_linear = 3e-5,
+          .eigh_cube = 5e-11 * std::sqrt(float64_slowdown_ / 2.0) / multiprocessors_,
+          .step_seconds = 3e-4,
+          .least_block = 16,
+          .cache_bytes = 0,
+          .panel_bytes = Index{64} << 20};
+}
+
+// An eighth stays for this backend's own temporaries and the libraries' workspaces.
+Index CudaBackend::free_bytes() const { return pool_.free_bytes() / 8 * 7; }
+
+void CudaBackend::enter() {
+  int before = 0;
+  check(cudaGetDevice(&before), "cudaGetDevice");
+  {
+    const CurrentDevice ours(device_);
+    check(cudaEventRecord(callers_work_.get(), callers_stream_), "cudaEventRecord");
+    check(cudaStreamWaitEvent(stream(), callers_work_.get(), 0), "cudaStreamWaitEvent");
+  }
+  check(cudaSetDevice(device_), "cudaSetDevice");
+  callers_devices_.push_back(before);
+}
+
+void CudaBackend::leave() noexcept {
+  // A call that failed may have left work that reads the caller's memory.
+  if (std::uncaught_exceptions() > 0) {
+    static_cast<void>(cudaStreamSynchronize(stream()));
+    statuses_.forget();
+  }
+  static_cast<void>(cudaSetDevice(callers_devices_.back()));
+  callers_devices_.pop_back();
+}
+
+// A kernel that follows a wrong pointer ends CUDA for the whole process.
+void CudaBackend::require_accessible(MatrixView view) {
+  for (const void* entry :
+       {view.data, view.row_range(view.rows - 1, 1).col_range(view.cols - 1, 1).data}) {
+    cudaPointerAttributes found{};
+    check(cudaPointerGetAttributes(&found, entry), "cudaPointerGetAttributes");
+    if (found.type != cudaMemoryTypeManaged &&
+        (found.type != cudaMemoryTypeDevice || found.device != device_)) {
+      throw InputError(
+          text("a view that is marked as on the device is not in the memory of GPU ", device_));
+    }
+  }
+}
+
+void CudaBackend::download(MatrixView in, MutableView host) {
+  transfers_.download(in, host);
+  statuses_.require_success();
+}
+
+void CudaBackend::synchronize() {
+  transfers_.synchronize();
+  statuses_.require_success();
+}
+
+}  // namespace gpupca::cuda
+
+extern "C" GPUPCA_API gpupca::Backend* GPUPCA_BACKEND_ENTRY(int device, void* stream) {
+  gpupca::cuda::require_device(device);
+  const gpupca::cuda::CurrentDevice current(device);
+  return new gpupca::cuda::CudaBackend(device, static_cast<cudaStream_t>(stream));
+}

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "core/backend.hpp"
+#include "cuda/checks.hpp"
+#include "cuda/pool.hpp"
+#include "cuda/statuses.hpp"
+#include "cuda/transfers.hpp"
+
+namespace gpupca::cuda {
+
+/// The backend on one GPU. All its work runs on one stream of its own. One thread at a time.
+class CudaBackend final : public Backend {
+ public:
+  /// `device` must be current.
+  CudaBackend(int device, cudaStream_t callers_stream);
+  CudaBackend(const CudaBackend&) = delete;
+  CudaBackend& operator=(const CudaBackend&) = delete;
+  ~CudaBackend() override;
+
+  [[nodiscard]] BackendKind kind() const override { return BackendKind::cuda; }
+  [[nodiscard]] std::string description() const override;
+  [[nodiscard]] Rates rates() const override;
+  [[nodiscard]] Index free_bytes() const override;
+
+  void enter() override;
+  void leave() noexcept override;
+  void require_accessible(MatrixView view) override;
+
+  void* allocate(Index bytes) override { return pool_.allocate(bytes); }
+  void release(void* memory) noexcept override { pool_.release(memory); }
+  void upload(MatrixView host, MutableView out) override { transfers_.upload(host, out); }
+  void download(MatrixView in, MutableView host) override;
+  void synchronize() override;
+
+  void zero(MutableView out) override;
+  void convert(const Centred& in, MutableView out) override;
+  void accumulate(MatrixView in, MutableView total) override;
+  void moments(MatrixView in, MatrixView shift, MutableView sums) override;
+  bool holds_bytes(MatrixView in) override;
+
+  void gemm(double alpha, MatrixView a, MatrixView b, MutableView c, bool add) override;
+  void syrk(MatrixView a, MutableView square) override;
+  void symm(MatrixView vectors, MatrixView square, MutableView out) override;
+  void byte_syrk(MatrixView a, MutableView square) override;
+  void update_square(MatrixView in, MatrixView terms, MutableView out) override;
+
+  void eigh(MatrixView square, MutableView values, MutableView vectors) override;
+  void svd(MatrixView matrix, MutableView values, MutableView vectors) override;
+  void qr(MutableView vectors, MutableView factor, bool keep_q) override;
+
+ private:
+  [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
+
+  /// out += rows cols', for rows of signed bytes that are padded to multiples of 16.
+  void add_byte_products(MatrixView rows, MatrixView cols, MutableView out);
+  /// Whether the int8 product gives a known answer. Some releases of cuBLAS do not.
+  bool int8_is_exact();
+
+  /// Calls query(device bytes, host bytes), then run(workspace, bytes, host workspace, bytes,
+  /// info).
+  template <class Query, class Run>
+  void factorize(const char* routine, const Query& query, const Run& run);
+  bool jacobi_svd(MatrixView matrix, MutableView values, MutableView vectors);
+
+  int device_;
+  std::string name_;
+  int multiprocessors_;
+  int float64_slowdown_;
+  cudaStream_t callers_stream_;
+  std::vector<int> callers_devices_;  // one for each enter() that has not left
+  Stream stream_;
+  Event callers_work_;
+  Pool pool_;
+  Statuses statuses_;
+  Transfers transfers_;
+  Owned<cublasHandle_t, cublasDestroy> blas_;
+  Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;
+  Owned<cusolverDnParams_t, cusolverDnDestroyParams> solver_params_;
+  std::vector<std::byte> host_workspace_;
+  bool use_int8_ = true;
+};
+
+}  // namespace gpupca::cuda

@@ -1,0 +1,160 @@
+// A set of row vectors is, to cuSOLVER, a column-major matrix of column vectors. Its routines have
+// no contract for NaN or huge entries; core/ has checked the data and scaled it to about 1.
+
+#include "core/narrow.hpp"
+#include "cuda/cuda_backend.hpp"
+#include "cuda/for_each.hpp"
+
+namespace gpupca::cuda {
+namespace {
+
+/// Beyond this order Jacobi is slower than gesvd.
+constexpr Index kMaxJacobiOrder = 512;
+
+/// The lower triangle, with zeros above it.
+template <class T>
+struct LowerTriangle {
+  Grid<const T> in;
+  Grid<T> out;
+  __host__ __device__ void operator()(Index i, Index j) const { out(i, j) = j <= i ? in(i, j) : 0; }
+};
+
+void copy_lower(cudaStream_t stream, MatrixView in, MutableView out) {
+  with_real_type(out.type, [&](auto entry) {
+    using T = decltype(entry);
+    for_each_entry(stream, out.rows, out.cols, false, LowerTriangle<T>{grid<T>(in), grid<T>(out)});
+  });
+}
+
+cudaDataType data_type(ElementType type) {
+  return type == ElementType::float32 ? CUDA_R_32F : CUDA_R_64F;
+}
+
+/// The last `count` rows, last first.
+MatrixView last_rows(MatrixView view, Index count) {
+  MatrixView reversed = view.row_range(view.rows - 1, count);
+  reversed.row_stride = -view.row_stride;
+  return reversed;
+}
+
+/// For the routines that count their workspace in entries, in an int.
+template <class T, class Query>
+auto in_entries(Query query) {
+  return [query](std::size_t* device_bytes, std::size_t* /*host_bytes*/) {
+    int entries = 0;
+    const cusolverStatus_t status = query(&entries);
+    *device_bytes = sizeof(T) * entries;
+    return entries < 0 ? CUSOLVER_STATUS_INVALID_VALUE : status;
+  };
+}
+
+}  // namespace
+
+template <class Query, class Run>
+void CudaBackend::factorize(const char* routine, const Query& query, const Run& run) {
+  std::size_t device_bytes = 0;
+  std::size_t host_bytes = 0;
+  check(query(&device_bytes, &host_bytes), routine);
+  // An earlier call may use the host's workspace until the stream has finished it.
+  if (statuses_.is_full() || (host_bytes > 0 && !statuses_.is_empty())) synchronize();
+  if (host_bytes > host_workspace_.size()) host_workspace_.resize(host_bytes);
+  const Scratch workspace(pool_, ElementType::uint8, 1, static_cast<Index>(device_bytes));
+  statuses_.record(routine, [&](int* info) {
+    return run(workspace.data(), device_bytes, host_workspace_.data(), host_bytes, info);
+  });
+}
+
+void CudaBackend::eigh(MatrixView square, MutableView values, MutableView vectors) {
+  const Index m = square.rows;
+  const Scratch all(pool_, square.type, m, m);
+  const Scratch rising(pool_, square.type, m, 1);
+  copy_lower(stream(), square, all.view());
+  const cudaDataType type = data_type(square.type);
+  const auto call = [&](auto* routine) {
+    return [&, routine](auto... rest) {
+      return routine(solver_.get(), solver_params_.get(), CUSOLVER_EIG_MODE_VECTOR,
+                     CUBLAS_FILL_MODE_UPPER, m, type, all.data(), m, type, rising.data(), type,
+                     rest...);
+    };
+  };
+  factorize("Xsyevd", call(cusolverDnXsyevd_bufferSize), call(cusolverDnXsyevd));
+  convert({last_rows(rising.view(), vectors.rows).transposed()}, values);
+  convert({last_rows(all.view(), vectors.rows)}, vectors);
+}
+
+// cuSOLVER sees the matrix transposed, so its right singular vectors are the left ones wanted.
+bool CudaBackend::jacobi_svd(MatrixView matrix, MutableView values, MutableView vectors) {
+  const int m = narrow(matrix.rows);
+  const Scratch copy(pool_, ElementType::float64, m, m);
+  const Scratch unused(pool_, ElementType::float64, m, m);
+  convert({matrix}, copy.view());
+  const auto settings = created<Owned<gesvdjInfo_t, cusolverDnDestroyGesvdjInfo>>(
+      "CreateGesvdjInfo", cusolverDnCreateGesvdjInfo);
+  const auto call = [&](auto* routine, auto... rest) {
+    return routine(solver_.get(), CUSOLVER_EIG_MODE_VECTOR, 1, m, m, copy.view().at<double>(), m,
+                   values.at<double>(), unused.view().at<double>(), m, vectors.at<double>(),
+                   narrow(vectors.row_stride), rest..., settings.get());
+  };
+  factorize("gesvdj", in_entries<double>([&](int* entries) {
+              return call(cusolverDnDgesvdj_bufferSize, entries);
+            }),
+            [&](void* workspace, std::size_t bytes, void*, std::size_t, int* info) {
+              return call(cusolverDnDgesvdj, static_cast<double*>(workspace),
+                          static_cast<int>(bytes / sizeof(double)), info);
+            });
+  transfers_.synchronize();
+  const int info = statuses_.take_last();
+  statuses_.require_success();
+  if (info < 0) throw BackendError(text("cuSOLVER's gesvdj failed with info = ", info));
+  return info == 0;
+}
+
+void CudaBackend::svd(MatrixView matrix, MutableView values, MutableView vectors) {
+  const Index m = matrix.rows;
+  if (m <= kMaxJacobiOrder && jacobi_svd(matrix, values, vectors)) return;
+  // gesvd gives left vectors as columns, so this copy is transposed.
+  const Scratch copy(pool_, ElementType::float64, m, m);
+  const Scratch unused(pool_, ElementType::float64, m, m);
+  convert({matrix.transposed()}, copy.view());
+  const auto call = [&](auto* routine) {
+    return [&, routine](auto... rest) {
+      return routine(solver_.get(), solver_params_.get(), 'A', 'N', m, m, CUDA_R_64F, copy.data(),
+                     m, CUDA_R_64F, values.data, CUDA_R_64F, vectors.data, vectors.row_stride,
+                     CUDA_R_64F, unused.data(), m, CUDA_R_64F, rest...);
+    };
+  };
+  factorize("Xgesvd", call(cusolverDnXgesvd_bufferSize), call(cusolverDnXgesvd));
+}
+
+void CudaBackend::qr(MutableView vectors, MutableView factor, bool keep_q) {
+  const Scratch tau(pool_, vectors.type, 1, vectors.rows);
+  const cudaDataType type = data_type(vectors.type);
+  const auto call = [&](auto* routine) {
+    return [&, routine](auto... rest) {
+      return routine(solver_.get(), solver_params_.get(), vectors.cols, vectors.rows, type,
+                     vectors.data, vectors.row_stride, type, tau.data(), type, rest...);
+    };
+  };
+  factorize("Xgeqrf", call(cusolverDnXgeqrf_bufferSize), call(cusolverDnXgeqrf));
+  copy_lower(stream(), vectors.col_range(0, vectors.rows), factor);
+  if (!keep_q) return;
+
+  narrow(vectors.rows * vectors.row_stride);  // orgqr has no 64-bit form
+  const auto form_q = [&](auto entry, auto* query, auto* routine) {
+    using T = decltype(entry);
+    const auto with = [&](auto* function, auto... rest) {
+      return function(solver_.get(), narrow(vectors.cols), narrow(vectors.rows),
+                      narrow(vectors.rows), static_cast<T*>(vectors.data),
+                      narrow(vectors.row_stride), static_cast<T*>(tau.data()), rest...);
+    };
+    factorize("orgqr", in_entries<T>([&](int* entries) { return with(query, entries); }),
+              [&](void* workspace, std::size_t bytes, void*, std::size_t, int* info) {
+                return with(routine, static_cast<T*>(workspace),
+                            static_cast<int>(bytes / sizeof(T)), info);
+              });
+  };
+  if (type == CUDA_R_32F) return form_q(float{}, cusolverDnSorgqr_bufferSize, cusolverDnSorgqr);
+  form_q(double{}, cusolverDnDorgqr_bufferSize, cusolverDnDorgqr);
+}
+
+}  // namespace gpupca::cuda

@@ -1,0 +1,52 @@
+#include "cuda/pool.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+
+namespace gpupca::cuda {
+
+Pool::Pool(int device, cudaStream_t stream) : stream_(stream) {
+  int supported = 0;
+  check(cudaDeviceGetAttribute(&supported, cudaDevAttrMemoryPoolsSupported, device),
+        "cudaDeviceGetAttribute");
+  if (supported == 0) return;
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location = {cudaMemLocationTypeDevice, device};
+  pool_ = created<decltype(pool_)>("cudaMemPoolCreate", cudaMemPoolCreate, &properties);
+  // By default a pool hands its memory back at every synchronisation.
+  std::uint64_t threshold = std::numeric_limits<std::uint64_t>::max();
+  check(cudaMemPoolSetAttribute(pool_.get(), cudaMemPoolAttrReleaseThreshold, &threshold),
+        "cudaMemPoolSetAttribute");
+}
+
+void* Pool::allocate(Index bytes) {
+  void* memory = nullptr;
+  const std::size_t size = std::max<Index>(bytes, 1);
+  const cudaError_t status = pool_ ? cudaMallocFromPoolAsync(&memory, size, pool_.get(), stream_)
+                                   : cudaMalloc(&memory, size);
+  if (status == cudaErrorMemoryAllocation) throw_out_of_memory("cudaMalloc", bytes);
+  check(status, "cudaMalloc");
+  return memory;
+}
+
+void Pool::release(void* memory) noexcept {
+  static_cast<void>(pool_ ? cudaFreeAsync(memory, stream_) : cudaFree(memory));
+}
+
+Index Pool::free_bytes() const {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
+  const auto attribute = [&](cudaMemPoolAttr which) {
+    std::uint64_t bytes = 0;
+    if (pool_)
+      check(cudaMemPoolGetAttribute(pool_.get(), which, &bytes), "cudaMemPoolGetAttribute");
+    return bytes;
+  };
+  return static_cast<Index>(free + attribute(cudaMemPoolAttrReservedMemCurrent) -
+                            attribute(cudaMemPoolAttrUsedMemCurrent));
+}
+
+}  // namespace gpupca::cuda

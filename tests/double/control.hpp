@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+/// A stand-in for the CUDA runtime, cuBLAS and cuSOLVER that computes on the host and is at least
+/// as strict as their manuals. It is for tests only, and a run on it is not a run on a GPU.
+namespace cuda_double {
+
+struct Counts {
+  std::int64_t bytes_up = 0;
+  std::int64_t bytes_down = 0;
+  std::int64_t synchronisations = 0;  ///< of a stream
+  std::int64_t calls = 0;             ///< that can fail
+  std::int64_t allocations = 0;       ///< on the device
+  std::int64_t set_ups = 0;           ///< handles, streams, pools and pinned buffers created
+  std::int64_t int8_products = 0;
+  std::int64_t gesvd_calls = 0;
+  /// Bytes sent while earlier products on the compute stream had not been waited for.
+  std::int64_t bytes_up_behind_products = 0;
+  std::int64_t live_bytes = 0;
+};
+
+/// The machine, and what goes wrong on it. Negative numbers mean never.
+struct Settings {
+  int driver_version = 13000;
+  int devices = 2;
+  bool has_pools = true;
+  std::int64_t memory = std::int64_t{8} << 30;
+  std::int64_t allocations_until_full = -1;
+  std::int64_t calls_until_lost = -1;
+  std::string failing_routine = {};  ///< gives info = 1, such as "syevd" or "gesvdj"
+  bool int8_is_wrong = false;
+  bool int8_is_unsupported = false;
+};
+
+Counts& counts();
+Settings& settings();
+
+/// The rules broken so far, among them every `info` that never reached the host. Starts afresh,
+/// with default settings and counts.
+std::vector<std::string> take_violations();
+
+}  // namespace cuda_double

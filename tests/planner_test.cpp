@@ -1,0 +1,50 @@
+#include "core/planner.hpp"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+#include "cpu/cpu_backend.hpp"
+
+namespace gpupca {
+namespace {
+
+constexpr Index kPlenty = Index{1} << 40;
+
+Route plan(Index samples, Index features, Index count, Index limit = kPlenty,
+           const Constraints& constraints = {}) {
+  const Rates rates = cpu::CpuBackend(4, cpu::select_kernels("")).rates();
+  return plan_route({.samples = samples, .features = features, .count = count}, constraints, rates,
+                    limit);
+}
+
+TEST(Planner, ChoosesByShape) {
+  EXPECT_EQ(plan(1'000'000, 200, 50).solver, Solver::covariance);
+  EXPECT_EQ(plan(200, 1'000'000, 50).solver, Solver::gram);
+  EXPECT_EQ(plan(30'000, 20'000, 10).solver, Solver::lanczos);
+  EXPECT_TRUE(plan(5000, 1000, 900).dense);
+  EXPECT_FALSE(plan(500'000, 2000, 100).dense);
+}
+
+TEST(Planner, AvoidsASquareThatDoesNotFit) {
+  const Route roomy = plan(500'000, 3000, 200);
+  const Route tight = plan(500'000, 3000, 200, 32 << 20);
+  EXPECT_EQ(roomy.solver, Solver::covariance);
+  EXPECT_EQ(tight.solver, Solver::lanczos);
+  EXPECT_LE(tight.bytes, 32 << 20);
+}
+
+TEST(Planner, StartsWithTheSolverNamed) {
+  for (const Solver solver :
+       {Solver::covariance, Solver::gram, Solver::lanczos, Solver::svd, Solver::randomized}) {
+    EXPECT_EQ(plan(3000, 200, 199, kPlenty, {.solver = solver}).solver, solver);
+  }
+}
+
+TEST(Planner, LetsLanczosGiveUpOnlyForARouteThatFits) {
+  EXPECT_TRUE(std::isfinite(plan(30'000, 20'000, 10).budget.rival_seconds));
+  EXPECT_FALSE(std::isfinite(plan(30'000, 20'000, 10, 100 << 20).budget.rival_seconds));
+}
+
+}  // namespace
+}  // namespace gpupca

@@ -1,0 +1,65 @@
+#include "tests/support/targets.hpp"
+
+#include "core/cuda_loader.hpp"
+
+#ifdef GPUPCA_HAS_DOUBLE
+#include "tests/double/control.hpp"
+
+extern "C" gpupca::Backend* GPUPCA_BACKEND_ENTRY(int device, void* stream);
+#endif
+
+namespace gpupca {
+namespace {
+
+test::Target loaded_target = "cpu";
+
+const Context& gpu_probe() {
+  static const auto* context = new Context();  // never destroyed: CUDA may be gone by then
+  return *context;
+}
+
+}  // namespace
+
+// The test program has the library's objects, and this in place of its search for the module.
+std::unique_ptr<Backend> load_cuda_backend(int device, void* stream) {
+#ifdef GPUPCA_HAS_DOUBLE
+  if (loaded_target == "double")
+    return std::unique_ptr<Backend>(GPUPCA_BACKEND_ENTRY(device, stream));
+#endif
+  if (loaded_target != "gpu") throw BackendError("this test has no GPU");
+  const auto program = std::filesystem::read_symlink("/proc/self/exe");
+  return open_cuda_module(program.parent_path() / "../lib", device, stream);
+}
+
+namespace test {
+
+void OnTarget::use(const Target& target) {
+  loaded_target = target_ = target;
+#ifndef GPUPCA_HAS_DOUBLE
+  if (target == "double") GTEST_SKIP() << "the double needs the CUDA Toolkit's headers";
+#endif
+  if (target != "gpu") return;
+  const BackendStatus status = gpu_probe().cuda_status();
+  if (!status.available) GTEST_SKIP() << "no GPU: " << status.detail;
+}
+
+void OnTarget::TearDown() {
+  context_.reset();
+  loaded_target = "cpu";
+#ifdef GPUPCA_HAS_DOUBLE
+  EXPECT_EQ(cuda_double::take_violations(), std::vector<std::string>());
+  EXPECT_EQ(cuda_double::counts().live_bytes, 0);
+#endif
+}
+
+ContextOptions OnTarget::options() const {
+  return {.backend = on_cpu() ? BackendKind::cpu : BackendKind::cuda};
+}
+
+Context OnTarget::context() {
+  if (!context_) context_.emplace(options());
+  return *context_;
+}
+
+}  // namespace test
+}  // namespace gpupca
