@@ -21,10 +21,10 @@ if(NOT CUDAToolkit_FOUND OR NOT CMAKE_CUDA_COMPILER)
 endif()
 
 if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  # Machine code for each generation, and PTX of the last for GPUs still to come.
-  set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 86-real 89-real 90)
+  # Machine code for each generation (that of 80 also serves 86 and 89), and PTX for any other.
+  set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
   if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
-    list(APPEND CMAKE_CUDA_ARCHITECTURES 100-real 120)
+    list(APPEND CMAKE_CUDA_ARCHITECTURES 100-real 120-real)
   endif()
 endif()
 enable_language(CUDA)

@@ -60,17 +60,17 @@ Report run_with_fallback(const Context& context, const Request& request,
     const bool asked = required == context.options().backend;
     return run_on(context, {required, asked ? "as asked" : "where the data is"}, work);
   }
-  const Choice choice = choose(context, request);
-  if (choice.backend == BackendKind::cpu) return run_on(context, choice, work);
-  std::string failure;
+  Choice choice{BackendKind::cpu, "since the GPU failed: "};
   try {
-    return run_on(context, choice, work);
+    const Choice best = choose(context, request);
+    if (best.backend == BackendKind::cuda) return run_on(context, best, work);
+    choice = best;
   } catch (const BackendError& error) {
-    failure = error.what();
+    choice.reason += error.what();
   } catch (const MemoryError& error) {
-    failure = error.what();
+    choice.reason += error.what();
   }
-  return run_on(context, {BackendKind::cpu, "since the GPU failed: " + failure}, work);
+  return run_on(context, choice, work);
 }
 
 }  // namespace

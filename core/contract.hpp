@@ -15,6 +15,7 @@ class Contract {
   Contract(ElementType result, std::optional<double> tolerance);
 
   [[nodiscard]] ElementType result_type() const { return result_; }
+  [[nodiscard]] double tolerance() const { return tolerance_; }
   [[nodiscard]] double orthonormality() const { return orthonormality_; }
   /// Whether the tolerance leaves room for vectors rounded to 16 bits.
   [[nodiscard]] bool allows_rounded_vectors() const;

@@ -29,6 +29,8 @@ class Dataset {
   [[nodiscard]] Index features() const { return raw_.view.cols; }
   [[nodiscard]] Preparation preparation() const { return preparation_; }
   [[nodiscard]] MatrixView raw() const { return raw_.view; }
+  /// The size of the copy on the device, if there is one.
+  [[nodiscard]] Index copied_bytes() const { return raw_.copy.bytes(); }
   /// A, for arithmetic of this real type.
   [[nodiscard]] Centred centred(ElementType type);
 

@@ -23,6 +23,26 @@ Buffer completed(Job& job, Random& random, Buffer vectors, Index good, Index cou
   return vectors;
 }
 
+/// Dividing by a small s magnifies what rounding left of the larger components. An overlap g with
+/// one of value l spoils orthogonality, and adds g l to the residual.
+bool are_orthogonal_enough(Job& job, MatrixView vectors, const std::vector<double>& values,
+                           const Contract& contract) {
+  const Buffer products = job.zeros(vectors.type, vectors.rows, vectors.rows);
+  job.backend().syrk(vectors.transposed(), products);
+  const Table overlaps = job.fetch(products);
+  for (Index i = 0; i < vectors.rows; ++i) {
+    double squares = 0;
+    for (Index j = 0; j < i; ++j) {
+      if (std::abs(overlaps(i, j)) > contract.orthonormality() / 8) return false;
+      squares += squared(overlaps(i, j) * values[j]);
+    }
+    if (contract.relative_residual(values[i], std::sqrt(squares), values[0]) >
+        contract.tolerance() / 4)
+      return false;
+  }
+  return true;
+}
+
 /// Runs routes until one meets the contract.
 class Decomposer {
  public:
@@ -68,7 +88,7 @@ class Decomposer {
  private:
   Route plan() {
     return plan_route(workload_, constraints_, job_.rates(),
-                      job_.memory_limit() - (job_.on_host() ? 0 : job_.live_bytes()));
+                      job_.memory_limit() - data_.copied_bytes());
   }
 
   Centred side_of(const Route& route, ElementType type) {
@@ -147,7 +167,7 @@ class Decomposer {
     if (route.gram_side) {
       job_.begin_stage("back-projection");
       result.components = project_back(job_, side_of(route, pairs.vectors.view().type),
-                                       pairs.vectors, rank, count, contract_, random_);
+                                       pairs.vectors, result.values, contract_, random_);
     } else {
       result.components = completed(job_, random_, std::move(pairs.vectors), found, count);
     }
@@ -173,16 +193,16 @@ Decomposition decompose(Job& job, Loaded& loaded, const Request& request) {
   return Decomposer(job, loaded, request).run();
 }
 
-Buffer project_back(Job& job, const Centred& a, MatrixView vectors, Index rank, Index count,
-                    const Contract& contract, Random& random) {
+Buffer project_back(Job& job, const Centred& a, MatrixView vectors,
+                    const std::vector<double>& values, const Contract& contract, Random& random) {
+  const Index count = std::ssize(values);
+  const Index rank = count - std::count(values.begin(), values.end(), 0.0);
   if (rank == 0) return completed(job, random, job.allocate(vectors.type, 0, a.rows()), 0, count);
   Buffer images = multiply(job, a, vectors.row_range(0, rank));
   std::vector<double> factors = norms(job, images);
   for (double& factor : factors) factor = 1 / factor;
   scale_rows(job, images, factors);
-  // Dividing by a small s magnifies what rounding left of the larger components.
-  if (orthonormality_error(job, images) > contract.orthonormality() / 8)
-    orthonormalise(job, images);
+  if (!are_orthogonal_enough(job, images, values, contract)) orthonormalise(job, images);
   return completed(job, random, std::move(images), rank, count);
 }
 

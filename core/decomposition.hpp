@@ -18,9 +18,9 @@ struct Decomposition {
 /// Plans, solves, and moves up to a more accurate route until the contract holds.
 Decomposition decompose(Job& job, Loaded& loaded, const Request& request);
 
-/// The singular vectors on the other side, vectors A' / s, for the first `rank` rows; random ones
-/// complete them to `count` orthonormal rows.
-Buffer project_back(Job& job, const Centred& a, MatrixView vectors, Index rank, Index count,
-                    const Contract& contract, Random& random);
+/// The singular vectors on the other side, vectors A' / s, one for each value s^2. Where that
+/// is 0, a random vector completes the orthonormal rows.
+Buffer project_back(Job& job, const Centred& a, MatrixView vectors,
+                    const std::vector<double>& values, const Contract& contract, Random& random);
 
 }  // namespace gpupca

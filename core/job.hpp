@@ -21,6 +21,7 @@ class Buffer {
   Buffer() = default;
 
   [[nodiscard]] MutableView view() const { return view_; }
+  [[nodiscard]] Index bytes() const { return memory_ ? memory_.get_deleter().bytes : 0; }
   [[nodiscard]] MutableView rows(Index first, Index count) const {
     return view_.row_range(first, count);
   }
@@ -76,7 +77,7 @@ class Job {
     return on_host() || view.memory == Memory::device;
   }
   [[nodiscard]] Index memory_limit() const { return limit_; }
-  [[nodiscard]] Index live_bytes() const { return live_bytes_; }
+
   [[nodiscard]] Index peak_bytes() const { return peak_bytes_; }
 
   /// Not initialised. Throws MemoryError beyond the limit.

@@ -74,21 +74,28 @@ class LanczosRun {
     return eigh_seconds(problem_.job.rates(), size) / budget_.seconds_per_vector;
   }
 
+  /// Past the expected size by a margin that costs a fraction of a second look.
+  [[nodiscard]] Index likely_enough() const {
+    const double margin = std::min(0.25 * check_in_vectors(expected()), 0.05 * real(expected()));
+    return expected() + static_cast<Index>(margin) / budget_.block * budget_.block;
+  }
+
   /// A spectrum with a wide gap converges long before faces do: look early if that costs little.
   [[nodiscard]] Index first_target() const {
     const Index early = count_ + count_ / 4 + 3 * budget_.block;
     const bool cheap = check_in_vectors(early) < 0.05 * real(expected());
-    return cheap || !problem_.selection.fixed_count() ? early : expected();
+    return cheap || !problem_.selection.fixed_count() ? early : likely_enough();
   }
 
   /// Vectors to add before the next look. Near the end, each pair takes about one and a half.
   [[nodiscard]] Index next_stride(Index converged) const {
     const Index missing = count_ - converged;
-    const double by_pairs = std::min(1.5 * real(missing), real(done_));
-    const double by_cost = std::min(check_in_vectors(basis_.size()), 0.3 * real(done_));
-    const Index stride = std::max(budget_.block, static_cast<Index>(std::max(by_pairs, by_cost)));
     const bool far = 4 * missing > count_;
-    return far ? std::max(stride, std::min(expected(), 2 * done_) - done_) : stride;
+    const double by_pairs = std::min(1.5 * real(missing), real(done_));
+    const double by_cost =
+        std::min(check_in_vectors(basis_.size()) / (far ? 1 : 3), 0.3 * real(done_));
+    const Index stride = std::max(budget_.block, static_cast<Index>(std::max(by_pairs, by_cost)));
+    return far ? std::max(stride, std::min(likely_enough(), 2 * done_) - done_) : stride;
   }
 
   /// If few pairs have converged by the time that faces would have, the spectrum is flat and the

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "core/random.hpp"
 #include "core/square.hpp"
 #include "core/square_sum.hpp"
 #include "gpupca/error.hpp"
@@ -9,14 +10,15 @@
 namespace gpupca {
 namespace {
 
-/// The mean of a few rows from all through the data, as a number of the type.
+/// The mean of a few random rows, as a number of the type.
 std::vector<double> guess_mean(const Request& request, ElementType type) {
   const MatrixView host = request.data;
   std::vector<double> guess(host.cols);
   if (request.preparation == Preparation::none) return guess;
-  const Index count = std::min<Index>(host.rows, 64);
+  const Index count = 64;
+  Random random(request.seed);
   for (Index i = 0; i < count; ++i) {
-    const Index row = i * (host.rows / count);
+    const auto row = static_cast<Index>(real(host.rows - 1) * (random.next() + 1) / 2);
     for (Index j = 0; j < host.cols; ++j) guess[j] += host(row, j) - host(0, j);
   }
   for (Index j = 0; j < host.cols; ++j)
@@ -54,11 +56,12 @@ Forecast forecast(const Job& job, const Request& request) {
 
 Loaded load(Job& job, const Request& request) {
   const MatrixView data = request.data;
+  const auto [route, streams] = forecast(job, request);  // refuses too large a job at once
   if (job.can_read(data)) return {Dataset(job, data, request.preparation, {}), {}, {}};
 
   // Where the route needs a square matrix, the device multiplies each chunk while the next is on
   // the bus. Only the exact product can do without the mean on the Gram side.
-  const auto [route, streams] = forecast(job, request);
+
   Arrival arrival{.streams = streams, .by_features = data.cols > data.rows};
   const bool early = route.forms_square() && route.gram_side == arrival.by_features &&
                      (route.exact || !route.gram_side) && request.selection.fixed_count() != 0;

@@ -50,16 +50,4 @@ void complete_basis(Job& job, Random& random, MutableView vectors, Index good) {
   }
 }
 
-double orthonormality_error(Job& job, MatrixView vectors) {
-  const Buffer products = job.zeros(vectors.type, vectors.rows, vectors.rows);
-  job.backend().syrk(vectors.transposed(), products);
-  const Table found = job.fetch(products);
-  double error = 0;
-  for (Index i = 0; i < found.rows(); ++i) {
-    for (Index j = 0; j <= i; ++j)
-      error = std::max(error, std::abs(found(i, j) - (i == j ? 1 : 0)));
-  }
-  return error;
-}
-
 }  // namespace gpupca

@@ -22,7 +22,4 @@ void project_out(Job& job, MatrixView basis, MutableView vectors, MutableView ov
 /// Replaces the rows after the first `good` by random ones, orthonormal to all before them.
 void complete_basis(Job& job, Random& random, MutableView vectors, Index good);
 
-/// The largest entry of |V V' - I|.
-double orthonormality_error(Job& job, MatrixView vectors);
-
 }  // namespace gpupca

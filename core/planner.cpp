@@ -28,7 +28,8 @@ class Estimator {
         size_(real(size_of(type))),
         flops_(rates.gemm / (type == ElementType::float64 ? rates.float64_slowdown : 1)) {
     // Every route ends with the components, twice over while they are completed and handed out.
-    base_.bytes = k_ * real(work.features) * (size_ + 8) + 64 * real(work.features) + 16384;
+    base_.bytes =
+        k_ * real(work.features) * (size_ + 8) + 64 * real(work.features) + 16384 + panel_bytes();
     if (gram_side) {
       base_.seconds = (2 * k_ * m_ * depth_ + k_ * k_ * depth_) / flops_ + convert_seconds();
     }
@@ -54,7 +55,7 @@ class Estimator {
     const double flops = 4 * m_ * depth_;
     const double read = memory_seconds(m_ * depth_ * real(size_of(work_.input))) / real(block);
     if (route.fused) return with_lanczos(route, block, std::max(flops / fused_rate(), read));
-    route.bytes += panel_bytes();
+
     return with_lanczos(route, block, flops / (0.7 * flops_) + convert_seconds() / real(block));
   }
 
@@ -63,7 +64,7 @@ class Estimator {
     route.solver = Solver::randomized;
     const double size = real(first_subspace_size(work_.count, order_));
     route.seconds += 10 * size * m_ * (4 * depth_ + 12 * size) / flops_;
-    route.bytes += 4 * size * m_ * size_ + 48 * size * size + panel_bytes();
+    route.bytes += 4 * size * m_ * size_ + 48 * size * size;
     return route;
   }
 
@@ -90,9 +91,9 @@ class Estimator {
 
   [[nodiscard]] double panel_bytes() const {
     const double row = m_ * size_;
-    const Index rows = panel_rows(rates_, limit_, static_cast<Index>(row), kBlasPanelRows);
+    const double rows = real(panel_rows(rates_, limit_, static_cast<Index>(row), kBlasPanelRows));
     // A streamed panel is there raw as well.
-    return row * std::min(depth_, real(rows)) * (work_.streams ? 3 : 1);
+    return row * std::min(depth_, rows) * (work_.streams ? 3 : 1);
   }
 
   [[nodiscard]] double fused_rate() const {
@@ -114,7 +115,7 @@ class Estimator {
                      convert_seconds() * (route.exact && !base_.gram_side ? 0.5 : 1);
     const bool in_runs = depth_ > real(route.exact ? kMaxByteDepth : kFloatRunRows);
     const bool two_squares = route.exact ? in_runs || size_ == 8 : in_runs && size_ == 4;
-    route.bytes += m_ * m_ * (two_squares ? 12 : size_) + panel_bytes();
+    route.bytes += m_ * m_ * (two_squares ? 12 : size_);
     return route;
   }
 
@@ -123,8 +124,9 @@ class Estimator {
     const double basis = real(size);
     const double orthogonalising = m_ * (2 * basis + 30 * real(block)) / (0.7 * flops_);
     route.budget.block = block;
+    const double idle = std::max(1.0, real(rates_.least_block) / real(block));
     route.budget.seconds_per_vector =
-        product_seconds + orthogonalising + rates_.step_seconds / real(block);
+        (product_seconds + orthogonalising) * idle + rates_.step_seconds / real(block);
     route.seconds += basis * route.budget.seconds_per_vector + eigh_seconds(rates_, size) +
                      2 * k_ * basis * m_ / flops_;
     const double capacity = real(basis_capacity(work_.count, block, order_) + block);
@@ -141,14 +143,14 @@ class Estimator {
 };
 
 void add_routes(const Estimator& side, const Workload& work, const Constraints& allowed,
-                Index order, Index least_block, std::vector<Route>& routes) {
+                Index order, std::vector<Route>& routes) {
   routes.push_back(side.dense());
   routes.push_back(side.randomized());
-  for (Index block = least_block; block <= 8 * least_block; block *= 2) {
+  for (const Index block : {8, 16, 32, 64}) {
     // Where the basis would fill most of the space, a dense solver is sooner done.
     const bool suits = !work.needs_all_values && 3 * expected_basis(work.count, block) <= 2 * order;
     if (allowed.formed_lanczos && suits) routes.push_back(side.formed_lanczos(block));
-    const bool by_name = allowed.solver == Solver::lanczos && block == least_block;
+    const bool by_name = allowed.solver == Solver::lanczos && block <= 16;
     if (allowed.implicit_lanczos && (suits || by_name)) {
       routes.push_back(side.implicit_lanczos(block));
     }
@@ -163,11 +165,10 @@ std::vector<Route> candidates(const Workload& work, const Constraints& allowed, 
     const Index order = gram_side ? work.samples : work.features;
     const Estimator wide(work, rates, limit, gram_side, ElementType::float64);
     if (gram_side == (work.samples < work.features)) routes.push_back(wide.svd());
-    add_routes(wide, work, allowed, order, rates.least_block, routes);
+    add_routes(wide, work, allowed, order, routes);
     if (allowed.least_precision == ElementType::float64) continue;
     const std::size_t first = routes.size();
-    add_routes({work, rates, limit, gram_side, ElementType::float32}, work, allowed, order,
-               rates.least_block, routes);
+    add_routes({work, rates, limit, gram_side, ElementType::float32}, work, allowed, order, routes);
     // Float32 may prove too coarse, and then its time is lost: the more likely, the more is kept.
     const double share = real(work.count) / real(std::min(work.samples, work.features));
     for (std::size_t i = first; i < routes.size(); ++i) routes[i].seconds *= 1.1 + 0.6 * share;
@@ -181,13 +182,26 @@ std::vector<Route> candidates(const Workload& work, const Constraints& allowed, 
   return routes;
 }
 
+double least_bytes(const std::vector<Route>& routes) {
+  const auto by_bytes = [](const Route& a, const Route& b) { return a.bytes < b.bytes; };
+  return std::min_element(routes.begin(), routes.end(), by_bytes)->bytes;
+}
+
 }  // namespace
 
 Route plan_route(const Workload& workload, const Constraints& constraints, const Rates& rates,
                  Index memory_limit) {
   std::vector<Route> routes = candidates(workload, constraints, rates, memory_limit);
-  const auto by_bytes = [](const Route& a, const Route& b) { return a.bytes < b.bytes; };
-  require_memory(std::min_element(routes.begin(), routes.end(), by_bytes)->bytes, memory_limit);
+  if (least_bytes(routes) > real(memory_limit)) {
+    // Panels grow with the limit, so the need is the first limit that is then enough.
+    double needed = least_bytes(routes);
+    for (double limit = 0; needed > limit && needed < 0x1p60;) {
+      limit = std::ceil(1.01 * needed);
+      needed = std::max(
+          limit, least_bytes(candidates(workload, constraints, rates, static_cast<Index>(limit))));
+    }
+    require_memory(needed, memory_limit);
+  }
   std::erase_if(routes, [&](const Route& route) { return route.bytes > real(memory_limit); });
 
   // Lanczos gives way to a route whose time depends less on the spectrum.

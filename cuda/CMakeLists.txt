@@ -3,9 +3,8 @@ if(NOT GPUPCA_HAS_CUDA)
 endif()
 
 set(host_sources cuda_backend.cpp pool.cpp products.cpp statuses.cpp transfers.cpp)
-set(device_sources byte_product.cu elementwise.cu factorizations.cu)
 
-add_library(gpupca_cuda MODULE ${host_sources} ${device_sources})
+add_library(gpupca_cuda MODULE ${host_sources} device_code.cu)
 gpupca_configure(gpupca_cuda)
 set_target_properties(gpupca_cuda PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
 target_link_libraries(gpupca_cuda PRIVATE CUDA::cudart CUDA::cublas CUDA::cusolver

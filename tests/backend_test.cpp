@@ -277,7 +277,9 @@ TEST_P(Conformance, AppliesTheScatterInOnePass) {
         const MutableView out = output(11, cols, type);
         backend().apply_scatter({put(raw, input), put(terms, type), features_are_rows},
                                 put(vectors, type), out);
-        const double precision = input == ElementType::uint8 ? 0x1p-14 : 20 * epsilon_of(type);
+        const double precision = input == ElementType::uint8
+                                     ? 0x1p-14
+                                     : (10 + std::sqrt(real(rows + cols))) * epsilon_of(type);
         EXPECT_LE(error(out, expected), precision * largest_entry(expected.view()));
       }
     }

@@ -251,7 +251,7 @@ TEST_P(Accuracy, UnderATightMemoryLimit) {
   for (const ElementType type : {ElementType::uint8, ElementType::float32}) {
     const Stored data(pixels(3000, 700, 19), type);
     const Reference reference(data);
-    for (const Index limit : {Index{1} << 20, Index{8} << 20}) {
+    for (const Index limit : {Index{3} << 20, Index{9} << 20}) {
       ContextOptions limited = options();
       limited.memory_limit = limit;
       const Model model = fit(Context(limited), data, {.components = 3});

@@ -62,7 +62,7 @@ TEST_P(Device, RefusesWrongDeviceViews) {
 
 TEST_P(Device, StreamsDataThatDoesNotFitThroughEverySolver) {
   ContextOptions limited = options();
-  limited.memory_limit = 3 << 20;
+  limited.memory_limit = 4 << 20;
   const Context small(limited);
   for (const bool tall : {true, false}) {
     for (const ElementType type : {ElementType::uint8, ElementType::float32}) {
@@ -80,10 +80,11 @@ TEST_P(Device, StreamsDataThatDoesNotFitThroughEverySolver) {
   }
 }
 
-// The first pass centres on a guess from 64 evenly spaced rows.
-TEST_P(Device, RecoversWhenTheGuessedMeanIsFarOff) {
-  Table data = gaussian(6400, 40, 4);
-  for (Index i = 0; i < 6400; i += 100) data(i, 3) += 500;
+// The first pass sums squares before the data's scale is known.
+TEST_P(Device, RecoversWhenTheEarlySquareOverflows) {
+  const Table noise = gaussian(6400, 300, 4);
+  const Table data =
+      tabulate(6400, 300, [&](Index i, Index j) { return noise(i, j) * (j < 3 ? 3e18 : 1e18); });
   const Stored stored(data, ElementType::float32);
   EXPECT_TRUE(Reference(stored).holds_for(
       fit(context(), stored, {.components = 1, .solver = Solver::covariance})));

@@ -4,8 +4,6 @@
 
 #include <cmath>
 
-#include "cpu/cpu_backend.hpp"
-
 namespace gpupca {
 namespace {
 
@@ -13,7 +11,13 @@ constexpr Index kPlenty = Index{1} << 40;
 
 Route plan(Index samples, Index features, Index count, Index limit = kPlenty,
            const Constraints& constraints = {}) {
-  const Rates rates = cpu::CpuBackend(4, cpu::select_kernels("")).rates();
+  const Rates rates{.gemm = 2e11,
+                    .fused = 1e11,
+                    .bandwidth = 4e10,
+                    .eigh_square = 8e-8,
+                    .eigh_cube = 7e-11,
+                    .step_seconds = 5e-5,
+                    .panel_bytes = 1 << 20};
   return plan_route({.samples = samples, .features = features, .count = count}, constraints, rates,
                     limit);
 }
@@ -27,11 +31,11 @@ TEST(Planner, ChoosesByShape) {
 }
 
 TEST(Planner, AvoidsASquareThatDoesNotFit) {
-  const Route roomy = plan(500'000, 3000, 200);
-  const Route tight = plan(500'000, 3000, 200, 32 << 20);
+  const Route roomy = plan(500'000, 3000, 250);
+  const Route tight = plan(500'000, 3000, 250, 64 << 20);
   EXPECT_EQ(roomy.solver, Solver::covariance);
   EXPECT_EQ(tight.solver, Solver::lanczos);
-  EXPECT_LE(tight.bytes, 32 << 20);
+  EXPECT_LE(tight.bytes, 64 << 20);
 }
 
 TEST(Planner, StartsWithTheSolverNamed) {

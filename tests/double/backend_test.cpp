@@ -77,9 +77,12 @@ TEST_F(OnTheDouble, LanczosSynchronisesOncePerBlockAndMovesOnlyItsCoefficients) 
   const auto traffic = traffic_of([&] {
     report = fit(context(), data, {.components = 20, .solver = Solver::lanczos}).report();
   });
-  EXPECT_LE(traffic.synchronisations, report.products / 16 + 16);
+  const Index block = std::stoi(report.reason.substr(report.reason.find("blocks of ") + 10));
+  // Beside the blocks: 4 ends of stages, the moments, the first block's QR and second pass, 2 for
+  // the look at the Ritz pairs, 2 for the back-projection, and the result.
+  EXPECT_LE(traffic.synchronisations, report.products / block + 12);
   const Index results = 20 * 3000 * 4 + 2 * 3000 * 8;
-  EXPECT_LT(traffic.bytes_down, results + 6 * report.products * report.products);
+  EXPECT_LT(traffic.bytes_down, results + 8 * report.products * (report.products / 2 + 6 * 16));
 }
 
 TEST_F(OnTheDouble, APipelineOnTheDeviceSendsNeitherDataNorScores) {

@@ -1,6 +1,2 @@
 // The backend's device code, compiled for Thrust's host system.
-// NOLINTBEGIN(bugprone-suspicious-include)
-#include "cuda/byte_product.cu"
-#include "cuda/elementwise.cu"
-#include "cuda/factorizations.cu"
-// NOLINTEND(bugprone-suspicious-include)
+#include "cuda/device_code.cu"  // NOLINT(bugprone-suspicious-include)

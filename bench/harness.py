@@ -1,0 +1,178 @@
+"""What the comparison scripts share: the workloads, our side, the reference and the turns."""
+
+import json
+import math
+import subprocess
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+USABLE_ERROR = 0.1  # a peer counts if its variances are within this share of the true ones
+REFERENCE_CHUNK_ENTRIES = 1 << 26
+
+# One fit: its seconds and its variances.
+Trial = Callable[[], tuple[float, Any]]
+
+
+@dataclass
+class Workload:
+    name: str
+    rows: int
+    columns: int
+    dtype: str
+    k: int
+    file: Path = Path()
+
+    @property
+    def is_real(self) -> bool:
+        return self.file.suffix == ".npy"
+
+    def arguments(self) -> list[str]:
+        return [str(part) for part in (self.file, self.rows, self.columns, self.dtype, self.k)]
+
+    def load(self) -> np.ndarray:
+        data = np.load(self.file) if self.is_real else np.fromfile(self.file, self.dtype)
+        return np.ascontiguousarray(data.reshape(self.rows, self.columns), self.dtype)
+
+    def title(self) -> str:
+        origin = "" if self.is_real else ", generated"
+        return f"{self.name}: {self.rows} x {self.columns} {self.dtype}, k = {self.k}{origin}"
+
+
+def workloads(names: Sequence[str], gpu: bool) -> list[Workload]:
+    """Those of workloads.txt, or any named ROWS,COLUMNS,TYPE,K."""
+    lines = Path(__file__).with_name("workloads.txt").read_text().splitlines()[1:]
+    known = {fields[0]: fields for fields in map(str.split, lines)}
+    names = names or [name for name, fields in known.items() if gpu or fields[5] == "any"]
+    chosen = [known.get(name, [name, *name.split(",")]) for name in names]
+    return [Workload(f[0], int(f[1]), int(f[2]), f[3], int(f[4])) for f in chosen]
+
+
+@contextmanager
+def data_file(work: Workload, driver: Path, folder: Path, scratch: Path) -> Iterator[None]:
+    """Points the workload at its real data in `folder`, or else at generated data."""
+    work.file = folder / f"{work.name}.npy"
+    if not work.file.exists():
+        work.file = scratch / "generated.raw"
+        subprocess.run([driver, *work.arguments(), "--generate"], input="", text=True, check=True)
+    yield
+    (scratch / "generated.raw").unlink(missing_ok=True)
+
+
+@contextmanager
+def ours(driver: Path, work: Workload, *options: str) -> Iterator[Trial]:
+    """gpupca in a process of its own, which prints the details of its last fit when it ends."""
+    command = [str(driver), *work.arguments(), *options]
+    last: dict[str, Any] = {}
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, bufsize=1) as process:
+
+        def trial() -> tuple[float, Any]:
+            assert process.stdin and process.stdout
+            process.stdin.write("\n")
+            last.update(json.loads(process.stdout.readline()))
+            return last["seconds"], last["variances"]
+
+        yield trial
+    if last:
+        stages = ", ".join(f"{name} {1e3 * s:.1f}" for name, s in last["stages"].items())
+        print(f"  {last['reason']}\n    {stages} ms; {last['peak_bytes'] / 2**20:.0f} MiB")
+
+
+def timed(fit: Callable[[], Any]) -> Trial:
+    def trial() -> tuple[float, Any]:
+        start = time.perf_counter()
+        variances = fit()
+        return time.perf_counter() - start, variances
+
+    return trial
+
+
+def reference_variances(data: np.ndarray, k: int, xp: Any = np) -> np.ndarray:
+    """The top k in float64, from the smaller square matrix. `xp` is NumPy or CuPy."""
+    n = len(data)
+    wide = n < data.shape[1]
+    long = data.T if wide else data
+    step = max(1, REFERENCE_CHUNK_ENTRIES // long.shape[1])
+
+    def chunks() -> Iterator[Any]:
+        return (xp.asarray(long[i : i + step]).astype("float64") for i in range(0, len(long), step))
+
+    mean = None if wide else sum(chunk.sum(axis=0) for chunk in chunks()) / n
+    square = xp.zeros((long.shape[1],) * 2)
+    for chunk in chunks():
+        chunk -= chunk.mean(axis=1, keepdims=True) if wide else mean
+        square += chunk.T @ chunk
+    return np.array((xp.linalg.eigvalsh(square)[::-1][:k] / (n - 1)).tolist())
+
+
+@dataclass
+class Result:
+    """One contender on one workload."""
+
+    trial: Trial
+    seconds: list[float] = field(default_factory=list)
+    error: float = math.inf
+    failure: str = ""
+
+    @property
+    def best(self) -> float:
+        return min(self.seconds, default=math.inf)
+
+    def run(self, reference: np.ndarray) -> None:
+        try:
+            seconds, variances = self.trial()
+        except Exception as error:  # a contender that fails must not cost the others' figures
+            self.failure = f"{type(error).__name__}: {error}".splitlines()[0]
+            self.error = math.inf
+            return
+        self.seconds.append(seconds)
+        kept = reference > 1e-10 * reference[0]
+        self.error = float(np.abs(np.asarray(variances)[kept] / reference[kept] - 1).max())
+
+
+def take_turns(
+    results: Iterable[Result], reference: np.ndarray, rounds: int, patience: float
+) -> None:
+    """Each contender fits once a round, until it has had `patience` seconds."""
+    results = list(results)
+    for _ in range(rounds):
+        for result in results:
+            if not result.failure and sum(result.seconds) < patience:
+                time.sleep(0.15)  # the threads of the one before stop spinning
+                result.run(reference)
+
+
+def first_usable(settings: Iterable[tuple[str, Trial]], reference: np.ndarray) -> dict[str, Result]:
+    """The first of a peer's settings, cheapest first, that is within USABLE_ERROR."""
+    found = {}
+    for name, trial in settings:
+        result = Result(trial)
+        found = {name: result}
+        result.run(reference)
+        if result.failure or result.error <= USABLE_ERROR:
+            break
+    return found
+
+
+def fastest_usable(results: dict[str, Result]) -> tuple[str, Result] | None:
+    usable = [item for item in results.items() if item[1].error <= USABLE_ERROR]
+    return min(usable, key=lambda item: item[1].best, default=None)
+
+
+def print_results(results: dict[str, Result]) -> None:
+    for name, result in results.items():
+        figures = result.failure or (
+            f"{1e3 * result.best:10.1f} ms  first {1e3 * result.seconds[0]:10.1f} ms"
+            f"  error {result.error:.1e}"
+        )
+        print(f"  {name:44} {figures}", flush=True)
+
+
+def geometric_mean(ratios: Sequence[float]) -> float:
+    return math.prod(ratios) ** (1 / len(ratios)) if ratios else math.nan

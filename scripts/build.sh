@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# Installs what is missing and builds the libraries and the command into build/.
+# Usage: scripts/build.sh [CMAKE_OPTION...]
+set -euo pipefail
+source "$(dirname "${BASH_SOURCE[0]}")/packages.sh"
+
+require_packages "${build_packages[@]}"
+generator=()
+[[ -e $project/build/CMakeCache.txt ]] || generator=(-G Ninja -DGPUPCA_TESTS=OFF)
+cmake -S "$project" -B "$project/build" "${generator[@]}" --log-level=WARNING "$@"
+cmake --build "$project/build" --parallel "$(nproc)"

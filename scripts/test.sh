@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds everything and runs the tests.
+# GPUPCA_DATA_DIR names the real data sets; the tests that need them are skipped without it.
+# Usage: scripts/test.sh [CMAKE_OPTION...]
+set -euo pipefail
+source "$(dirname "${BASH_SOURCE[0]}")/packages.sh"
+
+require_packages "${build_packages[@]}" "${test_packages[@]}"
+require_python "$project/tests/requirements.txt"
+"$project/scripts/build.sh" -DGPUPCA_TESTS=ON "$@"
+# The threads of tests that run side by side must not spin while they wait.
+OMP_WAIT_POLICY=passive ctest --test-dir "$project/build" --parallel 2 --output-on-failure
+cd "$project"
+python -m pytest -q -rs tests/python
