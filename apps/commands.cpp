@@ -3,16 +3,14 @@
 #include <fmt/format.h>
 
 #include <chrono>
-#include <nlohmann/json.hpp>
-#include <numeric>
 
 #include "apps/output.hpp"
-#include "gpupca/io.hpp"
+#include "apps/summaries.hpp"
 
 namespace gpupca::app {
 namespace {
 
-using Json = nlohmann::ordered_json;
+const std::initializer_list<std::string_view> kDataExtensions = {".npy", ".csv", ".mat"};
 
 class Stopwatch {
  public:
@@ -26,162 +24,192 @@ class Stopwatch {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-void print_json(const Json& json) {
-  fmt::print("{}\n", json.dump(-1, ' ', false, Json::error_handler_t::replace));
-}
+/// The steps that the commands share.
+class Steps {
+ public:
+  Steps(const Arguments& arguments, Console& console)
+      : arguments_(arguments), console_(console), context_(with_progress(arguments.context)) {}
 
-std::string shape_text(const std::optional<io::ImageShape>& image) {
-  if (!image) return "";
-  return fmt::format(" (images of {} x {}{})", image->height, image->width,
-                     image->channels == 3 ? " x 3" : "");
-}
+  [[nodiscard]] const Context& context() const { return context_; }
 
-io::Data read_input(const Arguments& arguments, const Context& context) {
-  io::Data data = io::load_data(arguments.input, context);
-  if (!arguments.json) {
-    fmt::print("read        {} samples of {} {} features{}{}\n", data.view.rows, data.view.cols,
-               name_of(data.view.type), shape_text(data.image),
-               data.passed_over > 0
-                   ? fmt::format("; passed over {} other file(s)", data.passed_over)
-                   : "");
+  [[nodiscard]] io::SavedModel model() const {
+    io::SavedModel saved = io::load_model(arguments_.model, context_);
+    saved.model = saved.model.on(context_);
+    return saved;
   }
-  return data;
-}
 
-/// Reads samples for a model. Images that are turned on their side have the right number of pixels.
-io::Data read_input_for(const io::SavedModel& saved, const Arguments& arguments,
-                        const Context& context) {
-  io::Data data = read_input(arguments, context);
-  if (saved.image && data.image && saved.image != data.image) {
-    throw InputError(fmt::format("the model takes {} features{}, but the input has {}{}",
-                                 saved.model.n_features(), shape_text(saved.image), data.view.cols,
-                                 shape_text(data.image)));
+  [[nodiscard]] io::Data input() const {
+    return told(io::load_data(arguments_.input, arguments_.load, context_));
   }
-  return data;
-}
 
-double explained_share(const Model& model) {
-  const auto ratios = model.explained_variance_ratio();
-  return std::accumulate(ratios.begin(), ratios.end(), 0.0);
-}
-
-void print_summary(const Model& model) {
-  const Report& report = model.report();
-  fmt::print("components  {}, of rank {}, explain {:.2f}% of the variance\n", model.n_components(),
-             report.rank, 100 * explained_share(model));
-  const auto variances = model.explained_variance();
-  if (!variances.empty()) {
-    fmt::print("variances   {:.7g}{}\n",
-               fmt::join(variances.first(std::min<std::size_t>(3, variances.size())), ", "),
-               variances.size() > 3 ? fmt::format(", ..., {:.7g}", variances.back()) : "");
+  [[nodiscard]] io::Data input_for(const io::SavedModel& saved) const {
+    return told(io::load_data_for(saved, arguments_.input, arguments_.load, context_));
   }
-  fmt::print("solver      {} on {}, {:.3f} s, largest residual {:.1e}\n", name_of(report.solver),
-             name_of(report.backend), report.seconds, report.max_residual);
-  fmt::print("reason      {}\n", report.reason);
-}
 
-Json model_json(const io::SavedModel& saved) {
-  Json json = Json::parse(io::report_json(saved.model));
-  json["explained_share"] = explained_share(saved.model);
-  json["whiten"] = name_of(saved.model.parts().whiten);
-  json["standardize"] = !saved.model.parts().scale.empty();
-  if (const auto& image = saved.image)
-    json["image_shape"] = {image->height, image->width, image->channels};
-  return json;
-}
-
-void write_matrix(const Arguments& arguments, const Matrix& matrix) {
-  uninterrupted([&] { io::save_npy(arguments.output, matrix); });
-  fmt::print("wrote       {}: {} x {} {}\n", arguments.output.string(), matrix.rows(),
-             matrix.cols(), name_of(matrix.type()));
-}
-
-void write_picture(const Arguments& arguments, const io::Picture& picture) {
-  uninterrupted([&] { io::save_png(arguments.output, picture); });
-  fmt::print("wrote       {}\n", arguments.output.string());
-}
-
-io::ImageShape image_shape_to_draw(const std::optional<io::ImageShape>& image) {
-  if (image) return *image;
-  throw InputError(
-      "the image shape is not known: fit a folder of images or an n x height x width array");
-}
-
-void describe_machine(const Arguments& arguments) {
-  const Context context(arguments.context);
-  const BackendStatus cpu = context.cpu_status();
-  const BackendStatus cuda = context.cuda_status();
-  if (arguments.json) {
-    return print_json({{"version", version()},
-                       {"cpu", {{"available", cpu.available}, {"detail", cpu.detail}}},
-                       {"cuda", {{"available", cuda.available}, {"detail", cuda.detail}}}});
+  [[nodiscard]] io::Data told(io::Data data) const {
+    require_spared(arguments_, data);
+    tell_input(console_, data);
+    return data;
   }
-  fmt::print("gpupca      {}\ncpu         {}\ncuda        {}{}\n", version(), cpu.detail,
-             cuda.available ? "" : "not available: ", cuda.detail);
+
+  void write(const char* role, const std::filesystem::path& path, const std::function<void()>& save,
+             std::string_view detail = "") const {
+    uninterrupted(save);
+    console_.say("wrote", fmt::format("{}{}", path.string(), detail));
+    console_.json()[role] = path.string();
+  }
+
+  void write_index(const io::Data& data) const {
+    if (!arguments_.index.empty())
+      write("index", arguments_.index, [&] { io::save_index(arguments_.index, data); });
+  }
+
+  void write_data(const io::Data& data, const std::string& variable) const {
+    write(
+        "output", arguments_.output, [&] { io::save_data(arguments_.output, data, variable); },
+        fmt::format(": {} x {} {}", data.view.rows, data.view.cols, name_of(data.view.type)));
+    console_.json().update({{"n_samples", data.view.rows}, {"n_columns", data.view.cols}});
+    write_index(data);
+  }
+
+  /// `result` has a row for each of the input's.
+  void write_result(Matrix result, const io::Data& input, std::vector<std::string> columns,
+                    const std::string& variable) const {
+    io::Data data = io::data_of(std::move(result));
+    data.names = input.names;
+    data.labels = input.labels;
+    data.schema.feature_names = std::move(columns);
+    write_data(data, variable);
+  }
+
+  void write_picture(const io::Picture& picture) const {
+    write("output", arguments_.output, [&] { io::save_png(arguments_.output, picture); });
+  }
+
+ private:
+  [[nodiscard]] ContextOptions with_progress(ContextOptions options) const {
+    options.progress = [&console = console_](const Progress& progress) {
+      console.show(progress);
+      return true;
+    };
+    return options;
+  }
+
+  const Arguments& arguments_;
+  Console& console_;
+  Context context_;
+};
+
+io::ImageShape image_shape_to_draw(const Arguments& arguments, const io::Schema& schema) {
+  std::optional<io::ImageShape> image =
+      arguments.load.image_shape ? arguments.load.image_shape : schema.image;
+  if (!image) throw InputError("the image shape is not known; give --image-shape HxW");
+  image->order =
+      arguments.load.pixel_order.value_or(schema.image ? schema.image->order : io::Axis::rows);
+  return *image;
 }
 
 }  // namespace
 
-void run_fit(const Arguments& arguments) {
-  check_output(arguments, {".npz"});
-  const Context context(arguments.context);
+void run_fit(const Arguments& arguments, Console& console) {
+  check_outputs(arguments, {".npz"});
+  const Steps steps(arguments, console);
   Stopwatch watch;
-  const io::Data data = read_input(arguments, context);
+  const io::Data data = steps.input();
   const double load_seconds = watch.lap();
-  const io::SavedModel saved{fit(context, data.view, arguments.fit), data.image};
+  const io::SavedModel saved{fit(steps.context(), data.view, arguments.fit), data.schema};
   const double fit_seconds = watch.lap();
-  uninterrupted([&] { io::save_model(arguments.output, saved); });
-  if (arguments.json) {
-    Json json = model_json(saved);
-    json["seconds"] = {{"load", load_seconds}, {"fit", fit_seconds}, {"write", watch.lap()}};
-    return print_json(json);
+  tell_fit(console, saved);
+  steps.write("output", arguments.output, [&] { io::save_model(arguments.output, saved); });
+  steps.write_index(data);
+  if (!arguments.report.empty()) {
+    steps.write("report", arguments.report, [&] {
+      io::save_report(arguments.report, saved.model.on(steps.context()), data,
+                      "PCA of " + arguments.input.string());
+    });
   }
-  print_summary(saved.model);
-  fmt::print("wrote       {}\n", arguments.output.string());
+  console.json()["seconds"] = {
+      {"load", load_seconds}, {"fit", fit_seconds}, {"write", watch.lap()}};
 }
 
-void run_transform(const Arguments& arguments) {
-  check_output(arguments, {".npy"});
-  const Context context(arguments.context);
-  const io::SavedModel saved = io::load_model(arguments.model, context);
-  write_matrix(arguments, saved.model.transform(read_input_for(saved, arguments, context).view));
+void run_transform(const Arguments& arguments, Console& console) {
+  check_outputs(arguments, kDataExtensions);
+  const Steps steps(arguments, console);
+  const io::SavedModel saved = steps.model();
+  const io::Data data = steps.input_for(saved);
+  steps.write_result(saved.model.transform(data.view), data,
+                     io::schema_of_scores(saved).feature_names, "scores");
 }
 
-void run_inverse(const Arguments& arguments) {
-  check_output(arguments, {".npy"});
-  const Context context(arguments.context);
-  const io::SavedModel saved = io::load_model(arguments.model, context);
-  write_matrix(arguments, saved.model.inverse_transform(read_input(arguments, context).view));
+void run_inverse(const Arguments& arguments, Console& console) {
+  check_outputs(arguments, kDataExtensions);
+  const Steps steps(arguments, console);
+  const io::SavedModel saved = steps.model();
+  const io::Data scores =
+      steps.told(io::load_scores_for(saved, arguments.input, arguments.load, steps.context()));
+  steps.write_result(saved.model.inverse_transform(scores.view), scores, saved.schema.feature_names,
+                     "data");
 }
 
-void run_reconstruct(const Arguments& arguments) {
-  const bool sheet = check_output(arguments, {".npy", ".png"}) == ".png";
-  const Context context(arguments.context);
-  const io::SavedModel saved = io::load_model(arguments.model, context);
-  const io::Data data = read_input_for(saved, arguments, context);
-  if (!sheet) return write_matrix(arguments, saved.model.reconstruct(data.view));
-  const io::ImageShape image = image_shape_to_draw(saved.image ? saved.image : data.image);
-  write_picture(arguments, io::reconstruction_sheet(saved.model, data.view, image,
-                                                    arguments.pictures.value_or(16)));
+void run_reconstruct(const Arguments& arguments, Console& console) {
+  const bool sheet = check_outputs(arguments, {".png", ".npy", ".csv", ".mat"}) == ".png";
+  if (!sheet && arguments.counts.size() > 1)
+    throw InputError("only a .png sheet takes several values of -k");
+  const Steps steps(arguments, console);
+  const io::SavedModel saved = steps.model();
+  const std::vector<Index> counts =
+      arguments.counts.empty() ? std::vector{saved.model.n_components()} : arguments.counts;
+  const Model model = saved.model.truncated(*std::max_element(counts.begin(), counts.end()));
+  io::Data data = steps.input_for(saved);
+  console.json()["n_components"] = counts;
+  if (!sheet)
+    return steps.write_result(model.reconstruct(data.view), data, saved.schema.feature_names,
+                              "data");
+  data.schema.image = image_shape_to_draw(arguments, data.schema);
+  const std::vector<Index> rows =
+      io::spread_rows(data.view.rows, arguments.pictures.value_or(counts.size() > 1 ? 8 : 16));
+  steps.write_picture(io::reconstruction_sheet(model, data, rows, counts));
+  steps.write_index(data);
 }
 
-void run_eigenfaces(const Arguments& arguments) {
-  check_output(arguments, {".png"});
-  const io::SavedModel saved = io::load_model(arguments.model);
-  write_picture(arguments, io::eigenface_sheet(saved.model, image_shape_to_draw(saved.image),
-                                               arguments.pictures.value_or(31)));
+void run_eigenfaces(const Arguments& arguments, Console& console) {
+  check_outputs(arguments, {".png"});
+  const Steps steps(arguments, console);
+  const io::SavedModel saved = steps.model();
+  steps.write_picture(io::eigenface_sheet(saved.model, image_shape_to_draw(arguments, saved.schema),
+                                          arguments.pictures.value_or(31)));
 }
 
-void run_info(const Arguments& arguments) {
-  if (arguments.model.empty()) return describe_machine(arguments);
-  const io::SavedModel saved = io::load_model(arguments.model);
-  if (arguments.json) return print_json(model_json(saved));
-  const Model& model = saved.model;
-  fmt::print("fitted to   {} samples of {} features{}\n", model.n_samples(), model.n_features(),
-             shape_text(saved.image));
-  fmt::print("settings    {}, whitening {}, {}standardised\n", name_of(model.components().type()),
-             name_of(model.parts().whiten), model.parts().scale.empty() ? "not " : "");
-  print_summary(model);
+void run_convert(const Arguments& arguments, Console& console) {
+  check_outputs(arguments, kDataExtensions);
+  const Steps steps(arguments, console);
+  steps.write_data(steps.input(), "data");
+}
+
+void run_compress(const Arguments& arguments, Console& console) {
+  if (!arguments.output.empty()) check_outputs(arguments, {".png"});
+  const Steps steps(arguments, console);
+  const io::Compression compression =
+      io::compress(steps.context(), io::load_picture(arguments.input), arguments.fit.components);
+  tell_compression(console, compression);
+  if (!arguments.output.empty()) steps.write_picture(compression.picture);
+}
+
+void run_compare(const Arguments& arguments, Console& console) {
+  const Steps steps(arguments, console);
+  io::SavedModel a = io::load_model_to_compare(arguments.model, steps.context());
+  const io::SavedModel b = io::load_model_to_compare(arguments.other_model, steps.context());
+  // Another program's file does not say how to read the data, so ours speaks for both.
+  const bool a_is_foreign = a.model.report().reason.empty();
+  if (a_is_foreign && a.model.n_features() == b.model.n_features()) a.schema = b.schema;
+  const io::Data data = arguments.input.empty() ? io::Data() : steps.input_for(a);
+  tell_comparison(console, io::compare(steps.context(), a, b, data.view));
+}
+
+void run_info(const Arguments& arguments, Console& console) {
+  const Steps steps(arguments, console);
+  if (arguments.model.empty()) return tell_machine(console, steps.context());
+  tell_model(console, steps.model());
 }
 
 }  // namespace gpupca::app

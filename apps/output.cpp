@@ -1,6 +1,7 @@
 #include "apps/output.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -33,25 +34,50 @@ class DeferredSignals {
   std::array<void (*)(int), kStopSignals.size()> before_{};
 };
 
-}  // namespace
+void require_different(const std::filesystem::path& output, const std::filesystem::path& input) {
+  std::error_code ignored;
+  if (std::filesystem::equivalent(input, output, ignored)) {
+    throw InputError(fmt::format("the output would replace its own input, {}", input.string()));
+  }
+}
 
-std::string check_output(const Arguments& arguments,
+std::string check_output(const Arguments& arguments, const std::filesystem::path& output,
                          std::initializer_list<std::string_view> extensions) {
-  const std::filesystem::path& output = arguments.output;
+  for (const std::filesystem::path& input : {arguments.model, arguments.input})
+    require_different(output, input);
   std::string extension = output.extension().string();
   for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   if (std::find(extensions.begin(), extensions.end(), extension) == extensions.end()) {
-    throw InputError(fmt::format("the output, {}, must end in {}", output.string(),
+    throw InputError(fmt::format("the output '{}' must end in {}", output.string(),
                                  fmt::join(extensions, " or ")));
-  }
-  for (const std::filesystem::path& input : {arguments.model, arguments.input}) {
-    std::error_code ignored;
-    if (std::filesystem::equivalent(input, output, ignored)) {
-      throw InputError(fmt::format("the output would replace its own input, {}", input.string()));
-    }
   }
   uninterrupted([&] { io::require_writable(output); });
   return extension;
+}
+
+}  // namespace
+
+std::string check_outputs(const Arguments& arguments,
+                          std::initializer_list<std::string_view> extensions) {
+  std::string extension = check_output(arguments, arguments.output, extensions);
+  if (!arguments.report.empty()) check_output(arguments, arguments.report, {".html", ".htm"});
+  if (arguments.index.empty()) return extension;
+  check_output(arguments, arguments.index, {".csv"});
+  const auto resolved = [](const std::filesystem::path& path) {
+    return weakly_canonical(absolute(path));
+  };
+  if (resolved(arguments.index) == resolved(arguments.output))
+    throw InputError("the index and the output are the same file");
+  return extension;
+}
+
+void require_spared(const Arguments& arguments, const io::Data& data) {
+  for (const std::filesystem::path& output :
+       {arguments.output, arguments.report, arguments.index}) {
+    std::error_code ignored;
+    if (!is_directory(arguments.input, ignored) || !exists(output, ignored)) continue;
+    for (const std::string& name : data.names) require_different(output, arguments.input / name);
+  }
 }
 
 void uninterrupted(const std::function<void()>& write) {

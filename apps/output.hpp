@@ -9,10 +9,12 @@
 
 namespace gpupca::app {
 
-/// Checks, before any work, that the output has one of `extensions`, can be written, and is not an
-/// input. Returns its extension in lower case.
-std::string check_output(const Arguments& arguments,
-                         std::initializer_list<std::string_view> extensions);
+/// Checks, before any work, that the output has one of `extensions`, and that it, the report and
+/// the index can be written and are no inputs. Returns the output's extension in lower case.
+std::string check_outputs(const Arguments& arguments,
+                          std::initializer_list<std::string_view> extensions);
+/// The same for the images of a folder, once it is known which files they are.
+void require_spared(const Arguments& arguments, const io::Data& data);
 
 /// Runs `write` to its end before a signal stops the program, so that no temporary file stays.
 void uninterrupted(const std::function<void()>& write);

@@ -70,14 +70,15 @@ double brightness(const Person& person, const Pose& pose, double x, double y) {
 }
 
 gpupca::io::Picture draw(const Person& person, const Pose& pose, Random& random) {
-  gpupca::io::Picture picture{kShape, {}};
+  gpupca::io::Picture picture{kShape, {gpupca::ElementType::uint8, kShape.height, kShape.width}};
   const double half = static_cast<double>(kShape.width) / 2;
   for (Index row = 0; row < kShape.height; ++row) {
     for (Index col = 0; col < kShape.width; ++col) {
       const double x = (static_cast<double>(col) + 0.5) / half - 1;
       const double y = (static_cast<double>(row) - static_cast<double>(kShape.height) / 2) / half;
       const double level = brightness(person, pose, x, y) + 0.02 * random.next();
-      picture.pixels.push_back(static_cast<std::uint8_t>(255 * std::clamp(level, 0.0, 1.0)));
+      *picture.pixels.mutable_view().at<std::uint8_t>(row, col) =
+          static_cast<std::uint8_t>(255 * std::clamp(level, 0.0, 1.0));
     }
   }
   return picture;

@@ -45,7 +45,12 @@ def peer_results(data: np.ndarray, k: int, reference: np.ndarray) -> dict[str, R
         f"scikit-learn {solver}": sklearn.decomposition.PCA(k, svd_solver=solver, random_state=0)
         for solver in solvers
     }
-    estimators["scikit-learn-intelex"] = sklearnex.decomposition.PCA(k, random_state=0)
+    if (
+        "covariance_eigh" in solvers
+    ):  # the one that it speeds up; for the others it calls scikit-learn
+        estimators["scikit-learn-intelex"] = sklearnex.decomposition.PCA(
+            k, svd_solver="covariance_eigh"
+        )
     fits = {name: partial(peers.by_estimator, pca, data) for name, pca in estimators.items()}
     if short**3 < MOST_DENSE_FLOPS:
         fits[BY_HAND] = partial(peers.by_numpy, data, k)

@@ -16,7 +16,7 @@ import peers
 from harness import Result, Workload, timed
 
 ROUNDS = 4  # the first is the cold one
-PATIENCE = 4  # seconds
+SLOW_SECONDS = 1  # a slower contender gets only one warm round
 
 
 def installed(name: str) -> Any:
@@ -49,7 +49,9 @@ class Comparison:
         if self.cuml:
             return {"cuML": Result(timed(by_cuml))}
         return {
-            "cuML's recipe in CuPy": Result(timed(partial(peers.by_cuml_recipe, xp, source, k)))
+            f"cuML's recipe in {xp.__name__}": Result(
+                timed(partial(peers.by_cuml_recipe, xp, source, k))
+            )
         }
 
     def torch_results(
@@ -66,7 +68,7 @@ class Comparison:
         """Runs them, then hands their GPU memory back for the next."""
         for result in results.values():
             for _ in range(ROUNDS):
-                if not result.failure and sum(result.seconds[1:]) < PATIENCE:
+                if not result.failure and (len(result.seconds) < 2 or result.best < SLOW_SECONDS):
                     result.run(reference)
             result.trial = timed(list)
         harness.print_results(results)
@@ -86,7 +88,7 @@ class Comparison:
         self.release_memory()
         with harness.ours(self.driver, work, "--backend", "cpu") as trial:
             cpu = Result(trial)
-            harness.take_turns([cpu], reference, 2, PATIENCE)
+            harness.take_turns([cpu], reference, 2, SLOW_SECONDS)
         harness.print_results({"gpupca on the CPU": cpu})
         for origin, resident in (("host", False), ("device", True)):
             print(f" from {origin} memory")

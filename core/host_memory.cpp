@@ -75,7 +75,7 @@ void copy_on_host(MatrixView in, MutableView out) {
   });
 }
 
-Index host_memory_bytes() {
+Index machine_memory() {
   static const Index bytes = lowered_by_cgroups(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE));
   return bytes;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpupca/context.hpp"
 #include "gpupca/view.hpp"
 
 namespace gpupca {
@@ -10,9 +11,6 @@ void* allocate_host(Index bytes);
 
 /// out = in, between any types and layouts, on this thread.
 void copy_on_host(MatrixView in, MutableView out);
-
-/// The machine's memory, or the limit of this process's cgroup if that is lower.
-Index host_memory_bytes();
 
 /// The size of a matrix. Throws MemoryError if it is beyond 64 bits.
 Index matrix_bytes(ElementType type, Index rows, Index cols);

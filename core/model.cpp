@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "core/arithmetic.hpp"
 #include "core/device_copy.hpp"
@@ -87,7 +88,7 @@ Matrix new_output(const Context& context, const ModelParts& model, MatrixView in
   const ElementType type = wider(model.components.type(), input.type);
   const Index limit = context.options().memory_limit;
   require_memory(real(input.rows) * real(cols) * real(size_of(type)),
-                 limit > 0 ? limit : host_memory_bytes());
+                 limit > 0 ? limit : machine_memory());
   return {type, input.rows, cols};
 }
 
@@ -140,6 +141,26 @@ Model Model::on(Context context) const {
   if (context.gpu_ != context_.gpu_) model.device_copy_ = std::make_shared<DeviceCopy>(context);
   model.context_ = std::move(context);
   return model;
+}
+
+Model Model::truncated(Index count) const {
+  if (count < 0 || count > n_components()) {
+    throw InputError(
+        text("cannot keep ", count, " of the model's ", n_components(), " components"));
+  }
+  if (count == n_components()) return *this;
+  ModelParts parts = *parts_;
+  const Index most = std::max(n_components(), std::min(n_samples(), n_features()));
+  parts.noise_variance =
+      std::accumulate(parts.explained_variance.begin() + count, parts.explained_variance.end(),
+                      noise_variance() * real(most - n_components())) /
+      real(most - count);
+  parts.components = Matrix(components().view().row_range(0, count), components().type());
+  parts.singular_values.resize(count);
+  parts.explained_variance.resize(count);
+  parts.explained_variance_ratio.resize(count);
+  parts.report.rank = std::min(parts.report.rank, count);
+  return Model(std::move(parts), context_).on(context_);
 }
 
 MatrixView Model::device_components() const { return device_copy_->of(components()); }

@@ -45,7 +45,7 @@ Rates CpuBackend::rates() const {
           .panel_bytes = Index{threads_} << 19};
 }
 
-Index CpuBackend::free_bytes() const { return host_memory_bytes(); }
+Index CpuBackend::free_bytes() const { return machine_memory(); }
 
 void* CpuBackend::allocate(Index bytes) { return allocate_host(bytes); }
 

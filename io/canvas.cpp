@@ -2,13 +2,12 @@
 
 #include <fmt/format.h>
 #include <stb_easy_font.h>
-#include <stb_image_write.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 
-#include "io/files.hpp"
+#include "gpupca/error.hpp"
 
 namespace gpupca::io {
 namespace {
@@ -46,7 +45,13 @@ TileSheet::TileSheet(ImageShape image, Index rows, Index cols)
     throw InputError(fmt::format("a sheet of {} x {} pixels is too large; draw fewer pictures",
                                  picture_.shape.height, picture_.shape.width));
   }
-  picture_.pixels.assign(picture_.shape.size(), 255);
+  picture_.pixels =
+      Matrix(ElementType::uint8, picture_.shape.height, picture_.shape.width * image.channels);
+  std::fill_n(pixel(0, 0), picture_.shape.size(), 255);
+}
+
+std::uint8_t* TileSheet::pixel(Index y, Index x) {
+  return picture_.pixels.mutable_view().at<std::uint8_t>(y, x * image_.channels);
 }
 
 void TileSheet::draw(Index row, Index col, MatrixView sample, Contrast contrast,
@@ -56,10 +61,10 @@ void TileSheet::draw(Index row, Index col, MatrixView sample, Contrast contrast,
   const Index channels = image_.channels;
   const double range = contrast.white - contrast.black;
   for (Index y = 0; y < image_.height * zoom_; ++y) {
-    std::uint8_t* out = &picture_.pixels[((top + y) * picture_.shape.width + left) * channels];
+    std::uint8_t* out = pixel(top + y, left);
     for (Index x = 0; x < image_.width * zoom_; ++x) {
       for (Index c = 0; c < channels; ++c) {
-        const double value = sample(0, (y / zoom_ * image_.width + x / zoom_) * channels + c);
+        const double value = sample(0, image_.feature_at(y / zoom_, x / zoom_, c));
         const double level = range > 0 ? (value - contrast.black) / range : 0.5;
         *out++ = static_cast<std::uint8_t>(std::lround(255 * std::clamp(level, 0.0, 1.0)));
       }
@@ -69,6 +74,8 @@ void TileSheet::draw(Index row, Index col, MatrixView sample, Contrast contrast,
 }
 
 void TileSheet::write(Index top, Index left, std::string caption) {
+  // The font has ASCII only: one mark stands for each other character.
+  std::erase_if(caption, [](unsigned char c) { return (c & 0xc0U) == 0x80; });
   std::replace_if(
       caption.begin(), caption.end(), [](char c) { return c < ' ' || c > '~'; }, '?');
   std::vector<FontVertex> vertices(64 * caption.size() + 4);
@@ -82,31 +89,10 @@ void TileSheet::write(Index top, Index left, std::string caption) {
     const Index end = std::min(static_cast<Index>(to.x), cell_width_ - kMargin);
     for (auto y = static_cast<Index>(from.y); y < static_cast<Index>(to.y); ++y) {
       for (auto x = static_cast<Index>(from.x); x < end; ++x) {
-        std::fill_n(&picture_.pixels[((top + y) * picture_.shape.width + left + x) * channels],
-                    channels, 0);
+        std::fill_n(pixel(top + y, left + x), channels, 0);
       }
     }
   }
-}
-
-void save_png(const std::filesystem::path& path, const Picture& picture) {
-  const ImageShape shape = picture.shape;
-  if (shape.size() <= 0 || shape.size() > kMaxSheetBytes ||
-      shape.size() != std::ssize(picture.pixels)) {
-    throw InputError("the picture is empty, too large, or not of its shape");
-  }
-  std::string png;
-  const auto append = [](void* out, void* bytes, int size) {
-    static_cast<std::string*>(out)->append(static_cast<const char*>(bytes), size);
-  };
-  if (stbi_write_png_to_func(append, &png, static_cast<int>(shape.width),
-                             static_cast<int>(shape.height), static_cast<int>(shape.channels),
-                             picture.pixels.data(), 0) == 0) {
-    throw Error("cannot encode " + path.string());
-  }
-  NewFile file(path);
-  file.write(png);
-  file.commit();
 }
 
 }  // namespace gpupca::io

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "gpupca/io.hpp"
+#include "gpupca/io/pictures.hpp"
 
 namespace gpupca::io {
 
@@ -24,6 +24,7 @@ class TileSheet {
   [[nodiscard]] Picture finish() && { return std::move(picture_); }
 
  private:
+  std::uint8_t* pixel(Index y, Index x);
   void write(Index top, Index left, std::string caption);
 
   ImageShape image_;

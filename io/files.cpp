@@ -10,33 +10,50 @@
 #include <random>
 #include <system_error>
 
-#include "gpupca/io.hpp"
+#include "gpupca/io/data.hpp"
 
 namespace gpupca::io {
 namespace {
 
 namespace fs = std::filesystem;
 
+// Mapping and unmapping a smaller file takes longer than reading it, and stalls other threads.
+constexpr std::size_t kLeastMappedBytes = 1 << 20;
+
 std::string last_error() { return std::generic_category().message(errno); }
 
 }  // namespace
 
-MappedFile::MappedFile(const fs::path& path) {
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+Bytes read_file(const fs::path& path) {
+  // Without blocking, should it be a pipe.
+  int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0) throw FileError(last_error());
+  const std::unique_ptr<int, void (*)(int*)> closer(&descriptor, [](int* file) { close(*file); });
   struct stat status {};
-  const bool regular = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
-  size_ = regular ? status.st_size : 0;
-  if (size_ > 0) data_ = mmap(nullptr, size_, PROT_READ, MAP_PRIVATE | MAP_POPULATE, descriptor, 0);
-  const std::string problem = data_ == MAP_FAILED ? last_error() : "";
-  close(descriptor);
-  if (!regular) throw FileError("it is not a regular file");
-  if (data_ == MAP_FAILED) throw FileError(problem);
+  if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) {
+    throw FileError("it is not a regular file");
+  }
+  const auto size = static_cast<std::size_t>(status.st_size);
+  if (size < kLeastMappedBytes) {
+    const auto bytes = std::make_shared<std::string>(size, '\0');
+    const ssize_t count = read(descriptor, bytes->data(), size);
+    if (count != status.st_size)
+      throw FileError(count < 0 ? last_error() : "it changed while it was read");
+    return {*bytes, bytes};
+  }
+  void* memory = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+  if (memory == MAP_FAILED) throw FileError(last_error());
+  return {{static_cast<const char*>(memory), size},
+          std::shared_ptr<void>(memory, [size](void* mapped) { munmap(mapped, size); })};
 }
 
-MappedFile::~MappedFile() {
-  if (size_ > 0) munmap(data_, size_);
+void write_file(const fs::path& path, std::string_view bytes) {
+  NewFile file(path);
+  file.write(bytes);
+  file.commit();
 }
+
+std::string extension_of(const fs::path& path) { return lower_case(path.extension().string()); }
 
 NewFile::NewFile(const fs::path& path) {
   std::error_code ignored;

@@ -5,23 +5,16 @@
 #include <string_view>
 
 #include "gpupca/error.hpp"
+#include "io/bytes.hpp"
 
 namespace gpupca::io {
 
-/// A whole file, mapped for reading.
-class MappedFile {
- public:
-  explicit MappedFile(const std::filesystem::path& path);
-  MappedFile(const MappedFile&) = delete;
-  MappedFile& operator=(const MappedFile&) = delete;
-  ~MappedFile();
-
-  [[nodiscard]] std::string_view bytes() const { return {static_cast<const char*>(data_), size_}; }
-
- private:
-  void* data_ = nullptr;
-  std::size_t size_ = 0;
-};
+/// A whole file: mapped if it is large.
+Bytes read_file(const std::filesystem::path& path);
+/// Writes it whole or not at all.
+void write_file(const std::filesystem::path& path, std::string_view bytes);
+/// With its dot, in lower case.
+std::string extension_of(const std::filesystem::path& path);
 
 /// A file that appears whole, on commit, or not at all. One that was there stays until then.
 class NewFile {
@@ -35,10 +28,10 @@ class NewFile {
   [[nodiscard]] const std::filesystem::path& temporary() const { return temporary_; }
   void write(std::string_view bytes);
   void commit();
-
- private:
+  /// Throws Error, with errno as the cause.
   [[noreturn]] void fail() const;
 
+ private:
   std::filesystem::path target_;
   std::filesystem::path temporary_;
   int descriptor_ = -1;

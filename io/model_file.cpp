@@ -1,13 +1,15 @@
 // The format is described in docs/files.md. A change to it needs a new version, and every earlier
 // version must stay readable.
 
+#include "gpupca/io/model_file.hpp"
+
 #include <fmt/format.h>
 
 #include <deque>
 #include <nlohmann/json.hpp>
 
-#include "gpupca/io.hpp"
 #include "io/files.hpp"
+#include "io/image.hpp"
 #include "io/names.hpp"
 #include "io/npz.hpp"
 
@@ -39,6 +41,14 @@ class Entries {
     add_bytes(name, fmt::format("|S{}", text.size()), {}, text);
   }
 
+  void add_texts(const std::string& name, const std::vector<std::string>& texts) {
+    std::size_t width = 1;
+    for (const std::string& text : texts) width = std::max(width, text.size());
+    std::string padded;
+    for (const std::string& text : texts) padded.append(text).append(width - text.size(), '\0');
+    add_bytes(name, fmt::format("|S{}", width), {std::ssize(texts)}, padded);
+  }
+
   [[nodiscard]] const std::vector<NpzEntry>& list() const { return list_; }
 
  private:
@@ -60,7 +70,7 @@ std::vector<double> read_vector(const NpzReader& archive, const std::string& nam
         fmt::format("'{}' has {} dimensions, not {}", name, array.shape.size(), dimensions));
   }
   array.shape.insert(array.shape.begin(), 2 - dimensions, 1);
-  const Matrix row(samples_of(array).view, ElementType::float64);
+  const Matrix row(matrix_of(array).view, ElementType::float64);
   return {row.values<double>().begin(), row.values<double>().end()};
 }
 
@@ -91,14 +101,72 @@ Report parse_report(std::string_view text) try {
   throw FileError(fmt::format("its report is damaged ({})", error.what()));
 }
 
-std::optional<ImageShape> read_image_shape(const NpzReader& archive, Index features) {
-  if (!archive.contains("image_shape")) return std::nullopt;
-  const std::vector<double> sizes = read_vector(archive, "image_shape");
-  if (sizes.size() != 3 || (sizes[2] != 1 && sizes[2] != 3) ||
-      sizes[0] * sizes[1] * sizes[2] != static_cast<double>(features)) {
-    throw FileError("its image_shape does not match its components");
+Json preprocessing_json(const Preprocessing& steps) {
+  Json json = {{"colour", name_of(steps.colour)}, {"bits", steps.bits}};
+  if (const auto& crop = steps.crop) {
+    json["crop"] = {crop->size.height, crop->size.width};
+    if (crop->top) json["crop_top"] = *crop->top;
+    if (crop->left) json["crop_left"] = *crop->left;
   }
-  return ImageShape{whole(sizes[0]), whole(sizes[1]), whole(sizes[2])};
+  if (steps.resize) json["resize"] = {steps.resize->height, steps.resize->width};
+  return json;
+}
+
+Preprocessing parse_preprocessing(std::string_view text) try {
+  const Json json = Json::parse(text);
+  const auto size = [&](const char* name) {
+    return Size{json.at(name).at(0), json.at(name).at(1)};
+  };
+  Preprocessing steps{.colour = named(kColours, json.at("colour").get<std::string>()),
+                      .bits = json.at("bits")};
+  if (json.contains("crop")) {
+    const auto corner = [&](const char* name) {
+      return json.contains(name) ? std::optional(json.at(name).get<Index>()) : std::nullopt;
+    };
+    steps.crop = Crop{size("crop"), corner("crop_top"), corner("crop_left")};
+  }
+  if (json.contains("resize")) steps.resize = size("resize");
+  return steps;
+} catch (const Json::exception& error) {
+  throw FileError(fmt::format("its preprocessing is damaged ({})", error.what()));
+}
+
+void require_matching(const Schema& schema, Index features) {
+  const auto& image = schema.image;
+  if (image) require_within_limit({image->height, image->width});
+  if (image && ((image->channels != 1 && image->channels != 3) || image->size() != features)) {
+    throw InputError("the image shape does not match the model's features");
+  }
+  if (!schema.feature_names.empty() && std::ssize(schema.feature_names) != features) {
+    throw InputError("the feature names do not match the model's features");
+  }
+}
+
+void add_schema(Entries& entries, const Schema& schema) {
+  entries.add_text("samples", name_of(schema.samples));
+  if (const auto& image = schema.image) {
+    entries.add_integers("image_shape", {image->height, image->width, image->channels}, false);
+    entries.add_text("pixel_order", name_of(image->order));
+  }
+  if (schema.preprocessing)
+    entries.add_text("preprocessing", preprocessing_json(*schema.preprocessing).dump());
+  if (!schema.feature_names.empty()) entries.add_texts("feature_names", schema.feature_names);
+}
+
+Schema read_schema(const NpzReader& archive, Index features) {
+  const auto axis = [&](const char* name) { return named(kAxes, archive.read(name).bytes.view); };
+  Schema schema{.samples = axis("samples")};
+  if (archive.contains("image_shape")) {
+    std::vector<double> sizes = read_vector(archive, "image_shape");
+    sizes.resize(3);
+    schema.image = {whole(sizes[0]), whole(sizes[1]), whole(sizes[2]), axis("pixel_order")};
+  }
+  if (archive.contains("preprocessing"))
+    schema.preprocessing = parse_preprocessing(archive.read("preprocessing").bytes.view);
+  if (archive.contains("feature_names"))
+    schema.feature_names = texts_of(archive.read("feature_names"));
+  require_matching(schema, features);
+  return schema;
 }
 
 SavedModel read_model(std::string_view file, const Context& context) {
@@ -113,7 +181,7 @@ SavedModel read_model(std::string_view file, const Context& context) {
                                 version, kFormatVersion));
   }
   ModelParts parts;
-  const Data components = samples_of(archive.read("components"));
+  const Data components = matrix_of(archive.read("components"));
   parts.components = Matrix(components.view, components.view.type);
   parts.mean = read_vector(archive, "mean");
   parts.mean_remainder = read_vector(archive, "mean_remainder");
@@ -123,10 +191,10 @@ SavedModel read_model(std::string_view file, const Context& context) {
   parts.explained_variance_ratio = read_vector(archive, "explained_variance_ratio");
   parts.noise_variance = read_vector(archive, "noise_variance", 0)[0];
   parts.n_samples = whole(read_vector(archive, "n_samples", 0)[0]);
-  parts.whiten = named(kWhitenings, archive.read("whiten").bytes);
-  parts.report = parse_report(archive.read("report").bytes);
-  const std::optional<ImageShape> image = read_image_shape(archive, parts.components.cols());
-  return {Model(std::move(parts), context), image};
+  parts.whiten = named(kWhitenings, archive.read("whiten").bytes.view);
+  parts.report = parse_report(archive.read("report").bytes.view);
+  Schema schema = read_schema(archive, parts.components.cols());
+  return {Model(std::move(parts), context), std::move(schema)};
 }
 
 }  // namespace
@@ -148,9 +216,7 @@ std::string report_json(const Model& model) {
 void save_model(const std::filesystem::path& path, const SavedModel& saved) {
   const ModelParts& parts = saved.model.parts();
   const Matrix& components = parts.components;
-  if (saved.image && saved.image->size() != components.cols()) {
-    throw InputError("the image shape does not match the model's features");
-  }
+  require_matching(saved.schema, components.cols());
   Entries entries;
   entries.add_integers("format_version", {kFormatVersion}, true);
   entries.add_matrix("components", components, {components.rows(), components.cols()});
@@ -164,14 +230,12 @@ void save_model(const std::filesystem::path& path, const SavedModel& saved) {
   entries.add_integers("n_samples", {parts.n_samples}, true);
   entries.add_text("whiten", name_of(parts.whiten));
   entries.add_text("report", report_json(saved.model));
-  if (const auto& image = saved.image) {
-    entries.add_integers("image_shape", {image->height, image->width, image->channels}, false);
-  }
+  add_schema(entries, saved.schema);
   write_npz(path, entries.list());
 }
 
 SavedModel load_model(const std::filesystem::path& path, const Context& context) {
-  return reading(path, [&] { return read_model(MappedFile(path).bytes(), context); });
+  return reading(path, [&] { return read_model(read_file(path).view, context); });
 }
 
 }  // namespace gpupca::io

@@ -5,6 +5,7 @@
 
 #include "gpupca/context.hpp"
 #include "gpupca/error.hpp"
+#include "gpupca/io/data.hpp"
 #include "gpupca/options.hpp"
 
 namespace gpupca::io {
@@ -15,6 +16,17 @@ inline constexpr std::array kSolvers = {Solver::automatic, Solver::covariance, S
                                         Solver::lanczos,   Solver::svd,        Solver::randomized};
 inline constexpr std::array kWhitenings = {Whitening::none, Whitening::pca, Whitening::zca};
 inline constexpr std::array kPrecisions = {ElementType::float32, ElementType::float64};
+
+inline constexpr std::array kAxes = {Axis::rows, Axis::columns};
+inline constexpr std::array kColours = {
+    Preprocessing::Colour::luma, Preprocessing::Colour::channel_mean, Preprocessing::Colour::rgb};
+
+constexpr std::string_view name_of(Axis axis) { return axis == Axis::rows ? "rows" : "columns"; }
+
+constexpr std::string_view name_of(Preprocessing::Colour colour) {
+  if (colour == Preprocessing::Colour::luma) return "luma";
+  return colour == Preprocessing::Colour::rgb ? "rgb" : "channel_mean";
+}
 
 /// The one of `choices` whose name_of is `name`.
 template <class Enum, std::size_t kCount>

@@ -8,7 +8,7 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
-#include "io/files.hpp"
+#include "gpupca/error.hpp"
 
 namespace gpupca::io {
 namespace {
@@ -16,7 +16,6 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 constexpr std::string_view kMagic = "\x93NUMPY";
-constexpr std::size_t kMaxHeaderBytes = 10000;  // NumPy's own limit
 
 /// The header is a Python literal, a few respellings away from JSON.
 nlohmann::json parse_header(std::string_view literal) {
@@ -37,27 +36,33 @@ void read_descr(const nlohmann::json& descr, StoredArray& array) {
   array.kind = name.size() >= 3 && name.size() <= 9 ? name[1] : '?';
   array.item_size = array.kind == '?' ? 0 : std::atoll(name.c_str() + 2);
   array.swapped = name.starts_with('>');
+  if (array.kind == 'U') array.item_size *= 4;
   const Index size = array.item_size;
   const bool sized = size == 1 || size == 2 || size == 4 || size == 8;
-  const bool known = (array.kind == 'b' && size == 1) || (array.kind == 'f' && sized && size > 1) ||
+  const bool real = (sized && size > 1) || size == sizeof(long double);
+  const bool known = (array.kind == 'b' && size == 1) || (array.kind == 'f' && real) ||
                      ((array.kind == 'i' || array.kind == 'u') && sized) ||
-                     (array.kind == 'S' && size > 0);
-  if (!known)
-    throw FileError(fmt::format("it holds '{}', not real numbers of up to 64 bits", name));
+                     (array.holds_text() && size > 0);
+  if (known) return;
+  const std::string_view kind = array.kind == 'c' ? "complex numbers"
+                                : name == "|O"    ? "Python objects"
+                                                  : name;
+  throw FileError(fmt::format("it holds {}, not real numbers", excerpt(kind)));
 }
 
 }  // namespace
 
 bool is_npy(std::string_view file) { return file.starts_with(kMagic); }
 
-StoredArray parse_npy(std::string_view file, std::shared_ptr<const void> owner) {
+StoredArray parse_npy_header(std::string_view& file) {
   if (!is_npy(file)) throw FileError("it is not a .npy array");
   const std::size_t start = file.size() > 6 && file[6] == 1 ? 10 : 12;
   std::uint32_t length = 0;
   if (file.size() >= start) std::memcpy(&length, file.data() + 8, start - 8);
   if (file.size() < start + length) throw FileError("it is truncated within its header");
-  const nlohmann::json header =
-      length <= kMaxHeaderBytes ? parse_header(file.substr(start, length)) : nlohmann::json();
+  const nlohmann::json header = start + length <= kMaxNpyHeaderBytes
+                                    ? parse_header(file.substr(start, length))
+                                    : nlohmann::json();
   const auto is_size = [](const nlohmann::json& size) {
     return size.is_number_unsigned() && size.get<std::uint64_t>() < std::uint64_t{1} << 48U;
   };
@@ -71,19 +76,13 @@ StoredArray parse_npy(std::string_view file, std::shared_ptr<const void> owner) 
   read_descr(header["descr"], array);
   array.fortran_order = header["fortran_order"];
   array.shape = header["shape"].get<std::vector<Index>>();
-  array.bytes = file.substr(start + length);
-  array.owner = std::move(owner);
-  auto claimed = static_cast<double>(array.item_size);
-  auto without_zeros = claimed;
-  for (const Index size : array.shape) {
-    claimed *= static_cast<double>(size);
-    without_zeros *= static_cast<double>(std::max<Index>(size, 1));
-  }
-  if (!(claimed <= static_cast<double>(array.bytes.size())) || without_zeros > 0x1p60) {
-    throw FileError(fmt::format("it is truncated: a shape of {} takes {} bytes, but it holds {}",
-                                fmt::join(array.shape, " x "), claimed, array.bytes.size()));
-  }
-  array.bytes = array.bytes.substr(0, static_cast<std::size_t>(claimed));
+  file.remove_prefix(start + length);
+  return array;
+}
+
+StoredArray parse_npy(Bytes file) {
+  StoredArray array = parse_npy_header(file.view);
+  array.take_entries(std::move(file));
   return array;
 }
 
@@ -99,26 +98,6 @@ std::string npy_header(std::string_view descr, const std::vector<Index>& shape) 
 std::string descr_of(ElementType type) {
   if (type == ElementType::uint8) return "|u1";
   return fmt::format("<{}{}", name_of(type).front(), size_of(type));
-}
-
-std::string_view bytes_of(MatrixView packed) {
-  return {static_cast<const char*>(packed.data),
-          static_cast<std::size_t>(packed.rows * packed.cols * size_of(packed.type))};
-}
-
-void save_npy(const std::filesystem::path& path, MatrixView matrix) {
-  NewFile file(path);
-  file.write(npy_header(descr_of(matrix.type), {matrix.rows, matrix.cols}));
-  if (matrix.col_stride == 1 && matrix.row_stride == matrix.cols) {
-    file.write(bytes_of(matrix));
-  } else {
-    const Index step = 1 + (Index{1} << 20) / (matrix.cols + 1);
-    for (Index first = 0; first < matrix.rows; first += step) {
-      const MatrixView rows = matrix.row_range(first, std::min(step, matrix.rows - first));
-      file.write(bytes_of(Matrix(rows, matrix.type)));
-    }
-  }
-  file.commit();
 }
 
 }  // namespace gpupca::io

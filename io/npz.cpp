@@ -3,12 +3,11 @@
 #include <fmt/format.h>
 #include <zip.h>
 
+#include <algorithm>
 #include <array>
 
 namespace gpupca::io {
 namespace {
-
-constexpr std::uint64_t kMaxDeflateRatio = 1032;
 
 using Archive = std::unique_ptr<zip, void (*)(zip*)>;
 
@@ -35,7 +34,9 @@ bool add(zip* archive, const NpzEntry& entry) {
 
 }  // namespace
 
-bool is_zip(std::string_view file) { return file.starts_with("PK"); }
+bool is_zip(std::string_view file) {
+  return file.starts_with("PK\x03\x04") || file.starts_with("PK\x05\x06");
+}
 
 NpzReader::NpzReader(std::string_view file)
     : archive_(open_in_memory(file), zip_discard), file_size_(file.size()) {}
@@ -44,28 +45,56 @@ bool NpzReader::contains(const std::string& name) const {
   return zip_name_locate(archive_.get(), (name + ".npy").c_str(), 0) >= 0;
 }
 
-StoredArray NpzReader::read(const std::string& name) const {
+std::vector<std::string> NpzReader::names() const {
+  std::vector<std::string> names;
+  for (zip_int64_t i = 0; i < zip_get_num_entries(archive_.get(), 0); ++i) {
+    const char* name = zip_get_name(archive_.get(), i, 0);
+    const std::string_view entry = name == nullptr ? "" : name;
+    if (entry.ends_with(".npy")) names.emplace_back(entry.substr(0, entry.size() - 4));
+  }
+  return names;
+}
+
+Bytes NpzReader::read_start(const std::string& name, std::uint64_t most) const {
   zip_stat_t status{};
   if (zip_stat(archive_.get(), (name + ".npy").c_str(), 0, &status) != 0) {
-    throw FileError(fmt::format("it has no array '{}'", name));
+    throw FileError("the archive has no such array");
   }
-  return reading(name, [&] {
-    if (status.size / (status.comp_method == ZIP_CM_STORE ? 1 : kMaxDeflateRatio) > file_size_) {
-      throw FileError("it claims more bytes than the archive can hold");
+  if (status.size / (status.comp_method == ZIP_CM_STORE ? 1 : kMaxDeflateRatio) > file_size_) {
+    throw FileError("it claims more bytes than the archive can hold");
+  }
+  const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> entry(
+      zip_fopen_index(archive_.get(), status.index, 0), zip_fclose);
+  if (!entry) throw FileError(zip_strerror(archive_.get()));
+  const auto size = static_cast<Index>(std::min<std::uint64_t>(status.size, most));
+  Matrix memory = new_matrix(ElementType::uint8, 1, size);
+  char beyond = 0;  // reading past the end makes libzip test the checksum
+  if (zip_fread(entry.get(), memory.mutable_view().data, size) != size ||
+      (status.size <= most && zip_fread(entry.get(), &beyond, 1) != 0)) {
+    throw FileError(fmt::format("it is damaged ({})", zip_file_strerror(entry.get())));
+  }
+  return stored_array_of(data_of(std::move(memory))).bytes;
+}
+
+StoredArray NpzReader::read(const std::string& name) const {
+  return reading(name, [&] { return parse_npy(read_start(name, UINT64_MAX)); });
+}
+
+std::vector<Variable> NpzReader::variables() const {
+  std::vector<Variable> list;
+  for (const std::string& name : names()) {
+    Variable& variable =
+        list.emplace_back(Variable{name, {}, {}, [this, name] { return read(name); }});
+    try {
+      Bytes start = read_start(name, kMaxNpyHeaderBytes);
+      const StoredArray header = parse_npy_header(start.view);
+      variable.shape = header.shape;
+      if (header.holds_text()) variable.obstacle = kTextObstacle;
+    } catch (const FileError& error) {
+      variable.obstacle = error.what();
     }
-    const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> entry(
-        zip_fopen_index(archive_.get(), status.index, 0), zip_fclose);
-    if (!entry) throw FileError(zip_strerror(archive_.get()));
-    // One byte more than there is: reading to the end makes libzip test the checksum.
-    const auto size = static_cast<Index>(status.size);
-    const auto memory = std::make_shared<Matrix>(ElementType::uint8, 1, size + 1);
-    char* bytes = static_cast<char*>(memory->mutable_view().data);
-    if (zip_fread(entry.get(), bytes, size + 1) != size ||
-        zip_fread(entry.get(), bytes + size, 1) != 0) {
-      throw FileError(fmt::format("it is damaged ({})", zip_file_strerror(entry.get())));
-    }
-    return parse_npy({bytes, status.size}, memory);
-  });
+  }
+  return list;
 }
 
 void write_npz(const std::filesystem::path& path, const std::vector<NpzEntry>& entries) {

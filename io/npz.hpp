@@ -7,6 +7,7 @@
 
 #include "io/files.hpp"
 #include "io/npy.hpp"
+#include "io/variables.hpp"
 
 struct zip;
 
@@ -23,8 +24,12 @@ class NpzReader {
   [[nodiscard]] bool contains(const std::string& name) const;
   /// Throws FileError if the array is missing or fails its checksum.
   [[nodiscard]] StoredArray read(const std::string& name) const;
+  /// They read through this reader.
+  [[nodiscard]] std::vector<Variable> variables() const;
 
  private:
+  [[nodiscard]] std::vector<std::string> names() const;
+  [[nodiscard]] Bytes read_start(const std::string& name, std::uint64_t most) const;
   std::unique_ptr<zip, void (*)(zip*)> archive_;
   std::size_t file_size_;
 };

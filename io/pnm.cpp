@@ -25,7 +25,7 @@ std::uint32_t take_number(std::string_view& rest) {
 
 /// Stretches 0..largest to the type's whole range.
 template <class T>
-void read_samples(std::string_view rest, bool plain, std::uint32_t largest, Image& image) {
+void read_samples(std::string_view rest, bool plain, std::uint32_t largest, Picture& image) {
   constexpr std::uint32_t kFull = sizeof(T) == 1 ? 255 : 65535;
   T* samples = image.pixels.mutable_view().at<T>();
   const auto* bytes = reinterpret_cast<const std::uint8_t*>(rest.data());
@@ -41,7 +41,7 @@ void read_samples(std::string_view rest, bool plain, std::uint32_t largest, Imag
 
 }  // namespace
 
-Image decode_pnm(std::string_view file) {
+Picture decode_pnm(std::string_view file) {
   const bool plain = file[1] < '4';
   const Index channels = file[1] == '3' || file[1] == '6' ? 3 : 1;
   std::string_view rest = file.substr(2);
@@ -57,7 +57,7 @@ Image decode_pnm(std::string_view file) {
       rest.starts_with("\r\n") && row_bytes > 0 && (std::ssize(rest) - 2) / row_bytes >= height;
   rest.remove_prefix(std::min<std::size_t>(rest.size(), two ? 2 : 1));
   if (row_bytes > 0 && std::ssize(rest) / row_bytes < height) throw FileError("truncated PGM/PPM");
-  Image image = new_image({height, width, channels}, type);
+  Picture image = new_picture({height, width, channels}, type);
   if (type == ElementType::uint8) {
     read_samples<std::uint8_t>(rest, plain, largest, image);
   } else {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "gpupca/error.hpp"
-#include "gpupca/io.hpp"
 #include "io/canvas.hpp"
+#include "io/stored_array.hpp"
 
 namespace gpupca::io {
 namespace {
@@ -22,6 +22,23 @@ void require_drawable(const Model& model, ImageShape image, Index count) {
 
 Index rows_for(Index tiles) { return (tiles + kColumns - 1) / kColumns; }
 
+Matrix chosen_rows(MatrixView data, const std::vector<Index>& rows) {
+  for (const Index row : rows) {
+    if (row < 0 || row >= data.rows) throw InputError(fmt::format("the data has no row {}", row));
+  }
+  Data turned;
+  turned.view = data.transposed();
+  return {with_features(turned, rows).view.transposed(), data.type};
+}
+
+/// A file's own name says more than its folder's, if only one of them fits.
+std::string caption_of(const Data& data, Index row) {
+  constexpr std::size_t kFittingLetters = 14;
+  if (data.names.empty()) return fmt::format("row {}", row);
+  const std::string& name = data.names[row];
+  return name.size() <= kFittingLetters ? name : name.substr(name.rfind('/') + 1);
+}
+
 }  // namespace
 
 Picture eigenface_sheet(const Model& model, ImageShape image, Index count) {
@@ -38,24 +55,33 @@ Picture eigenface_sheet(const Model& model, ImageShape image, Index count) {
   return std::move(sheet).finish();
 }
 
-Picture reconstruction_sheet(const Model& model, MatrixView data, ImageShape image, Index count) {
-  const Index tiles = std::min(count, data.rows);
-  require_drawable(model, image, tiles);
-  const Index step = data.rows / tiles;
-  const MatrixView shown{data.data,      data.type, tiles, data.cols, step * data.row_stride,
-                         data.col_stride};
-  const Matrix rebuilt = model.reconstruct(shown);
+Picture reconstruction_sheet(const Model& model, const Data& data, const std::vector<Index>& rows,
+                             const std::vector<Index>& components) {
+  if (!data.schema.image) throw InputError("the data's image shape is not known");
+  const Index tiles = std::ssize(rows);
+  require_drawable(model, *data.schema.image, tiles);
+  const Matrix originals = chosen_rows(data.view, rows);
   const Contrast contrast =
-      data.type == ElementType::uint8 ? Contrast{0, 255} : full_contrast(shown);
-  TileSheet sheet(image, 2 * rows_for(tiles), std::min(tiles, kColumns));
-  for (Index tile = 0; tile < tiles; ++tile) {
-    const Index row = 2 * (tile / kColumns);
-    sheet.draw(row, tile % kColumns, shown.row_range(tile, 1), contrast,
-               fmt::format("row {}", tile * step));
-    sheet.draw(row + 1, tile % kColumns, rebuilt.view().row_range(tile, 1), contrast,
-               fmt::format("k = {}", model.n_components()));
+      data.view.type == ElementType::uint8 ? Contrast{0, 255} : full_contrast(originals);
+  const Index versions = 1 + std::ssize(components);
+  TileSheet sheet(*data.schema.image, versions * rows_for(tiles), std::min(tiles, kColumns));
+  for (Index version = 0; version < versions; ++version) {
+    const Matrix shown =
+        version == 0 ? originals : model.truncated(components[version - 1]).reconstruct(originals);
+    for (Index tile = 0; tile < tiles; ++tile) {
+      sheet.draw(versions * (tile / kColumns) + version, tile % kColumns,
+                 shown.view().row_range(tile, 1), contrast,
+                 version == 0 ? caption_of(data, rows[tile])
+                              : fmt::format("k = {}", components[version - 1]));
+    }
   }
   return std::move(sheet).finish();
+}
+
+std::vector<Index> spread_rows(Index total, Index count) {
+  std::vector<Index> rows(std::clamp<Index>(count, 0, total));
+  for (Index i = 0; i < std::ssize(rows); ++i) rows[i] = i * total / std::ssize(rows);
+  return rows;
 }
 
 }  // namespace gpupca::io

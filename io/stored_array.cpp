@@ -1,16 +1,17 @@
+#include "io/stored_array.hpp"
+
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
 #include <cstring>
-#include <functional>
-#include <numeric>
 #include <utility>
 
+#include "core/arithmetic.hpp"
 #include "gpupca/error.hpp"
-#include "io/npy.hpp"
 
 namespace gpupca::io {
 namespace {
@@ -33,6 +34,7 @@ auto with_types(const StoredArray& array, const Function& function) {
   const Index size = array.item_size;
   if (array.kind == 'f') {
     if (size == 2) return function(Half{}, float{});
+    if (size == sizeof(long double)) return function(0.0L, double{});
     return size == 4 ? function(float{}, float{}) : function(double{}, double{});
   }
   if (array.kind == 'i') {
@@ -46,76 +48,162 @@ auto with_types(const StoredArray& array, const Function& function) {
   return size == 4 ? function(std::uint32_t{}, double{}) : function(std::uint64_t{}, double{});
 }
 
-/// Where each feature of the first sample is stored, in entries. Features count in C order.
-std::vector<Index> feature_offsets(const StoredArray& array, Index features) {
-  std::vector<Index> offsets(features);
-  std::iota(offsets.begin(), offsets.end(), 0);
-  if (!array.fortran_order) return offsets;
-  for (Index& offset : offsets) {
-    Index rest = std::exchange(offset, 0);
-    for (std::size_t axis = array.shape.size(); --axis > 0; rest /= array.shape[axis]) {
-      offset = offset * array.shape[axis] + rest % array.shape[axis];
+/// An axis of an array. The stride counts entries.
+struct Step {
+  Index size;
+  Index stride;
+};
+
+std::vector<Step> steps_of(const StoredArray& array) {
+  std::vector<Step> steps(array.shape.size());
+  Index stride = 1;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    const std::size_t axis = array.fortran_order ? i : steps.size() - 1 - i;
+    steps[axis] = {array.shape[axis], stride};
+    stride *= array.shape[axis];
+  }
+  return steps;
+}
+
+/// Where each feature of the first sample is stored. The last axis counts fastest.
+std::vector<Index> feature_offsets(const std::vector<Step>& axes) {
+  std::vector<Index> offsets = {0};
+  for (const Step axis : axes) {
+    for (const Index outer : std::exchange(offsets, {})) {
+      for (Index i = 0; i < axis.size; ++i) offsets.push_back(outer + i * axis.stride);
     }
-    offset *= array.shape[0];
   }
   return offsets;
 }
 
+/// The stride between features, if it is the same throughout.
+std::optional<Index> even_stride(std::vector<Step> axes) {
+  std::erase_if(axes, [](Step axis) { return axis.size == 1; });
+  for (std::size_t i = 1; i < axes.size(); ++i) {
+    if (axes[i - 1].stride != axes[i].stride * axes[i].size) return std::nullopt;
+  }
+  return axes.empty() ? 1 : axes.back().stride;
+}
+
 template <class Stored, class Kept>
-Matrix converted(const StoredArray& array, Index rows, Index cols) {
-  Matrix matrix(element_type_of<Kept>, rows, cols);
-  if (matrix.view().empty()) return matrix;
-  const std::vector<Index> offsets = feature_offsets(array, cols);
-  for (Index i = 0; i < rows; ++i) {
-    const char* sample =
-        array.bytes.data() + i * (array.fortran_order ? 1 : cols) * array.item_size;
-    Kept* row = matrix.mutable_view().at<Kept>(i);
-    for (Index j = 0; j < cols; ++j) {
+void gather(const char* entries, bool swapped, Index row_stride, const std::vector<Index>& offsets,
+            MutableView out) {
+  for (Index i = 0; i < out.rows; ++i) {
+    Kept* row = out.at<Kept>(i);
+    for (Index j = 0; j < out.cols; ++j) {
       std::array<char, sizeof(Stored)> bytes{};
-      std::memcpy(bytes.data(), sample + offsets[j] * array.item_size, bytes.size());
-      if (array.swapped) std::reverse(bytes.begin(), bytes.end());
+      std::memcpy(bytes.data(), entries + (i * row_stride + offsets[j]) * Index{sizeof(Stored)},
+                  bytes.size());
+      if (swapped) std::reverse(bytes.begin(), bytes.end());
       row[j] = static_cast<Kept>(std::bit_cast<Stored>(bytes));
     }
   }
-  return matrix;
-}
-
-std::optional<ImageShape> image_shape_of(const std::vector<Index>& shape) {
-  if (shape.size() == 3) return ImageShape{shape[1], shape[2]};
-  if (shape.size() != 4) return std::nullopt;
-  if (shape[3] == 1 || shape[3] == 3) return ImageShape{shape[1], shape[2], shape[3]};
-  if (shape[1] == 1) return ImageShape{shape[2], shape[3]};
-  return std::nullopt;
 }
 
 }  // namespace
 
-Data samples_of(const StoredArray& array) {
-  if (array.kind == 'S') throw FileError("it holds text, not numbers");
-  if (array.shape.size() < 2) {
-    throw FileError(fmt::format("it has {} dimension(s), but data needs 2 or more: samples first",
-                                array.shape.size()));
+void StoredArray::take_entries(Bytes rest) {
+  double claimed = real(item_size);
+  double without_zeros = claimed;
+  for (const Index size : shape) {
+    claimed *= real(size);
+    without_zeros *= real(std::max<Index>(size, 1));
   }
-  const Index rows = array.shape[0];
-  const Index cols =
-      std::accumulate(array.shape.begin() + 1, array.shape.end(), Index{1}, std::multiplies<>());
+  if (!(claimed <= real(std::ssize(rest.view))) || without_zeros > 0x1p60) {
+    throw FileError(fmt::format("it is truncated: a shape of {} takes {} bytes, but it holds {}",
+                                fmt::join(shape, " x "), claimed, rest.view.size()));
+  }
+  bytes = {rest.view.substr(0, static_cast<std::size_t>(claimed)), std::move(rest.owner)};
+}
+
+Data data_of(Matrix matrix) {
+  const auto owner = std::make_shared<Matrix>(std::move(matrix));
   Data data;
-  data.image = image_shape_of(array.shape);
-  with_types(array, [&]<class Stored, class Kept>(Stored, Kept) {
-    const bool aligned = reinterpret_cast<std::uintptr_t>(array.bytes.data()) % sizeof(Kept) == 0;
-    const bool in_order = !array.fortran_order || array.shape.size() == 2;
-    if (std::is_same_v<Stored, Kept> && !array.swapped && aligned && in_order) {
-      const auto* entries = reinterpret_cast<const Kept*>(array.bytes.data());
-      data.view = (array.fortran_order ? column_major<const Kept>
-                                       : row_major<const Kept>)(entries, rows, cols);
-      data.owner = array.owner;
-    } else {
-      const auto matrix = std::make_shared<Matrix>(converted<Stored, Kept>(array, rows, cols));
-      data.view = *matrix;
-      data.owner = matrix;
-    }
-  });
+  data.view = *owner;
+  data.owner = owner;
   return data;
+}
+
+StoredArray stored_array_of(const Data& packed) {
+  const MatrixView view = packed.view;
+  return {name_of(view.type).front(),    size_of(view.type), false, false, {view.rows, view.cols},
+          {bytes_of(view), packed.owner}};
+}
+
+Data matrix_of(const StoredArray& array, Axis samples, Axis order) {
+  if (array.holds_text()) throw FileError("it holds text, not numbers");
+  if (array.shape.size() < 2) {
+    throw FileError(
+        fmt::format("it has {} dimension(s), but a matrix needs 2", array.shape.size()));
+  }
+  std::vector<Step> axes = steps_of(array);
+  const auto sample_axis = samples == Axis::rows ? axes.begin() : axes.end() - 1;
+  const Step rows = *sample_axis;
+  axes.erase(sample_axis);
+  if (order == Axis::columns) std::reverse(axes.begin(), axes.end());
+  Index cols = 1;
+  for (const Step axis : axes) cols *= axis.size;
+  const char* entries = array.bytes.view.data();
+
+  return with_types(array, [&]<class Stored, class Kept>(Stored, Kept) {
+    const bool aligned = reinterpret_cast<std::uintptr_t>(entries) % sizeof(Kept) == 0;
+    const std::optional<Index> stride = even_stride(axes);
+    if (std::is_same_v<Stored, Kept> && !array.swapped && aligned && stride) {
+      Data data;
+      data.view =
+          strided(reinterpret_cast<const Kept*>(entries), rows.size, cols, rows.stride, *stride);
+      data.owner = array.bytes.owner;
+      return data;
+    }
+    Matrix matrix = new_matrix(element_type_of<Kept>, rows.size, cols);
+    if (!matrix.view().empty()) {
+      gather<Stored, Kept>(entries, array.swapped, rows.stride, feature_offsets(axes),
+                           matrix.mutable_view());
+    }
+    return data_of(std::move(matrix));
+  });
+}
+
+std::vector<std::string> texts_of(StoredArray vector) {
+  const Index count = std::ssize(vector.bytes.view) / vector.item_size;
+  vector.shape = {count, 1};
+  const Data numbers = vector.holds_text() ? Data() : matrix_of(vector);
+  std::vector<std::string> texts(count);
+  for (Index i = 0; i < count; ++i) {
+    const std::string_view item = vector.bytes.view.substr(i * vector.item_size, vector.item_size);
+    texts[i] = vector.kind == 'S'   ? std::string(item)
+               : vector.kind == 'U' ? to_utf8(item, vector.swapped ? "UTF-32BE" : "UTF-32LE")
+                                    : fmt::format("{}", numbers.view(i, 0));
+    texts[i].erase(texts[i].find_last_not_of('\0') + 1);
+  }
+  return texts;
+}
+
+Data with_features(const Data& data, const std::vector<Index>& from) {
+  Matrix matrix = new_matrix(data.view.type, data.view.rows, std::ssize(from));
+  std::vector<Index> offsets = from;
+  for (Index& offset : offsets) offset *= data.view.col_stride;
+  with_element_type(data.view.type, [&]<class T>(T) {
+    gather<T, T>(static_cast<const char*>(data.view.data), false, data.view.row_stride, offsets,
+                 matrix.mutable_view());
+  });
+  const Data gathered = data_of(std::move(matrix));
+  Data result = data;
+  result.view = gathered.view;
+  result.owner = gathered.owner;
+  return result;
+}
+
+std::vector<Index> pixel_permutation(ImageShape from, Axis order) {
+  const ImageShape to{from.height, from.width, from.channels, order};
+  std::vector<Index> features(from.size());
+  for (Index y = 0; y < from.height; ++y) {
+    for (Index x = 0; x < from.width; ++x) {
+      for (Index c = 0; c < from.channels; ++c)
+        features[to.feature_at(y, x, c)] = from.feature_at(y, x, c);
+    }
+  }
+  return features;
 }
 
 }  // namespace gpupca::io

@@ -189,6 +189,17 @@ TEST_P(Models, ScoreSamplesByTheirDefinitions) {
   }
 }
 
+TEST_P(Models, TruncatingEqualsFittingFewerComponents) {
+  const Table data = planted(60, 25, power_law(25, 1), 30);
+  const Model many = fit(context(), data.view(), {.components = 12, .whiten = Whitening::pca});
+  const Model few = fit(context(), data.view(), {.components = 4, .whiten = Whitening::pca});
+  const Model cut = many.truncated(4);
+  EXPECT_LT(largest_difference(cut.transform(data.view()), few.transform(data.view())), 1e-6);
+  EXPECT_NEAR(cut.noise_variance() / few.noise_variance(), 1, 1e-9);
+  EXPECT_EQ(cut.report().rank, 4);
+  EXPECT_TRUE(throws<InputError>("13 of", [&] { static_cast<void>(many.truncated(13)); }));
+}
+
 TEST_P(Models, TakeNoRowsAndNoComponents) {
   const Table data = sample_data();
   const Model none = fit(context(), data.view(), {.components = 0, .whiten = Whitening::pca});

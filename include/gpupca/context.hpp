@@ -63,6 +63,9 @@ class GPUPCA_API Context {
   std::shared_ptr<Gpu> gpu_;
 };
 
+/// The bytes of memory that this machine has, or that the process's cgroup allows if that is less.
+GPUPCA_API Index machine_memory();
+
 /// The library's version, as "major.minor.patch".
 GPUPCA_API std::string_view version();
 

@@ -41,6 +41,8 @@ class GPUPCA_API Model {
 
   /// The same model, running in `context`, callback included.
   [[nodiscard]] Model on(Context context) const;
+  /// The model that keeps only the first `count` components.
+  [[nodiscard]] Model truncated(Index count) const;
 
   [[nodiscard]] Index n_samples() const { return parts_->n_samples; }
   [[nodiscard]] Index n_features() const { return components().cols(); }

@@ -1,0 +1,317 @@
+#include "apps/command_line.hpp"
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <string>
+
+#include "io/names.hpp"
+
+namespace gpupca::app {
+namespace {
+
+constexpr const char* kDataHelp =
+    "A folder of images, an image, or a .npy, .npz, .mat, CSV, IDX or fvecs file";
+
+template <class Number>
+bool parse_whole(const std::string& text, Number& number) {
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size();
+}
+
+Components parse_components(const std::string& text) {
+  if (text == "all") return Components::all();
+  if (text == "mle") return Components::mle();
+  if (Index count = 0; parse_whole(text, count)) return count;
+  if (double share = 0; parse_whole(text, share)) return Components::variance(share);
+  throw InputError("-k takes a count, a share between 0 and 1, mle or all, not '" + text + "'");
+}
+
+/// Whole numbers from 0 between separators; none if the text is anything else.
+std::vector<Index> parse_counts(const std::string& text, char separator) {
+  std::vector<Index> counts;
+  for (const std::string& part : CLI::detail::split(CLI::detail::to_lower(text), separator)) {
+    if (!parse_whole(part, counts.emplace_back()) || counts.back() < 0) return {};
+  }
+  return counts;
+}
+
+io::ImageShape parse_shape(const std::string& flag, const std::string& text, bool may_have_colour) {
+  const std::vector<Index> sizes = parse_counts(text, 'x');
+  const bool colour = may_have_colour && sizes.size() == 3 && (sizes[2] == 1 || sizes[2] == 3);
+  const auto is_side = [](Index size) { return size > 0 && size <= 1 << 26; };
+  if ((sizes.size() != 2 && !colour) || !is_side(sizes[0]) || !is_side(sizes[1])) {
+    throw InputError(flag + " takes a height and a width, such as 112x92, not '" + text + "'");
+  }
+  return {sizes[0], sizes[1], colour ? sizes[2] : 1};
+}
+
+io::Size parse_size(const std::string& flag, const std::string& text) {
+  const io::ImageShape shape = parse_shape(flag, text, false);
+  return {shape.height, shape.width};
+}
+
+io::Crop parse_crop(const std::string& text) {
+  const std::size_t at = text.find('@');
+  const io::Size size = parse_size("--crop", text.substr(0, at));
+  if (at == std::string::npos) return {size};
+  const std::vector<Index> corner = parse_counts(text.substr(at + 1), ',');
+  if (corner.size() != 2) throw InputError("--crop takes HxW or HxW@TOP,LEFT, not '" + text + "'");
+  return {size, corner[0], corner[1]};
+}
+
+CLI::Option* add_text(CLI::App& app, const std::string& flag, const std::string& form,
+                      const std::string& help,
+                      const std::function<void(const std::string&)>& take) {
+  return app.add_option_function<std::string>(flag, take, help)->type_name(form);
+}
+
+template <class Enum, std::size_t kCount, class Value>
+void add_choice(CLI::App& app, const std::string& flag, const std::array<Enum, kCount>& choices,
+                Value& value, const std::string& help) {
+  std::vector<std::string> names;
+  names.reserve(kCount);
+  for (const Enum choice : choices) names.emplace_back(name_of(choice));
+  add_text(app, flag, "", help, [&](const std::string& name) {
+    value = io::named(choices, name);
+  })->check(CLI::IsMember(names));
+}
+
+/// Builds the parser. Parsing fills the invocation.
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", "gpupca " + std::string(version()));
+    app_.require_subcommand(1);
+    app_.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+    app_.get_formatter()->column_width(36);
+    app_.footer(
+        "Each command has its own --help. Example:\n  gpupca fit faces/ -k 50 -o model.npz "
+        "--report report.html");
+    add_fit();
+    add_model_commands();
+    add_other_commands();
+  }
+
+  Invocation parse(int argc, const char* const* argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+      app_.exit(request);
+      return {};
+    } catch (const CLI::ParseError& error) {
+      const bool unknown = app_.get_subcommands().empty() && argc > 1;
+      throw InputError(
+          (unknown ? "'" + std::string(argv[1]) + "' is not a command" : error.what()) +
+          "; see --help");
+    }
+    return invocation_;
+  }
+
+ private:
+  CLI::App& add(const std::string& name, Command command, const std::string& help,
+                const std::string& example) {
+    CLI::App& sub = *app_.add_subcommand(name, help);
+    sub.footer("Example:\n  gpupca " + name + " " + example);
+    sub.callback([this, command] { invocation_.command = command; });
+    sub.add_flag("--json", arguments_.json, "Print one JSON object");
+    return sub;
+  }
+
+  static CLI::Option* add_path(CLI::App& sub, const std::string& name, std::filesystem::path& path,
+                               const std::string& help) {
+    return sub.add_option(name, path, help)->type_name("PATH");
+  }
+
+  void add_model(CLI::App& sub) {
+    add_path(sub, "model", arguments_.model, "A model that fit wrote, .npz")->required();
+  }
+
+  void add_output(CLI::App& sub, const std::string& help) {
+    add_path(sub, "-o,--output", arguments_.output, help)->required();
+  }
+
+  void add_components(CLI::App& sub) {
+    add_text(sub, "-k,--components", "K",
+             "A count, a share of the variance such as 0.95, mle, or all",
+             [this](const std::string& k) { arguments_.fit.components = parse_components(k); })
+        ->required();
+  }
+
+  void add_context(CLI::App& sub) {
+    ContextOptions& context = arguments_.context;
+    sub.option_defaults()->group("Computing");
+    add_choice(sub, "--backend", io::kBackends, context.backend, "Where to compute (auto)");
+    sub.add_option("--threads", context.threads, "CPU threads (all)");
+    sub.add_option("--memory-limit", context.memory_limit, "Memory beside the input, such as 512M")
+        ->transform(CLI::AsSizeValue(false).description(""))
+        ->type_name("SIZE");
+  }
+
+  /// The input and its options, which come after the command's own.
+  void add_input(CLI::App& sub, const std::string& name, const std::string& help,
+                 bool has_output = true) {
+    add_path(sub, name, arguments_.input, help)->required(has_output);
+    if (has_output)
+      add_path(sub, "--index", arguments_.index, "Also write each row's file and label, .csv");
+    add_image_options(sub);
+    add_array_options(sub);
+    add_table_options(sub);
+    add_context(sub);
+  }
+
+  void add_image_options(CLI::App& sub) {
+    io::LoadOptions& load = arguments_.load;
+    sub.option_defaults()->group("Image files");
+    CLI::Option* crop =
+        add_text(sub, "--crop", "HxW[@TOP,LEFT]", "Keep this window, by default the middle",
+                 [&](const std::string& text) { load.crop = parse_crop(text); });
+    CLI::Option* resize =
+        add_text(sub, "--resize", "HxW", "Then scale to this size",
+                 [&](const std::string& text) { load.resize = parse_size("--resize", text); });
+    sub.add_flag_callback(
+        "--color", [&] { load.colour = io::Preprocessing::Colour::rgb; },
+        "Keep red, green and blue (grey)");
+    sub.add_flag_callback(
+           "--lfw",
+           [&load, resize] {
+             const io::Preprocessing lfw = io::Preprocessing::lfw();
+             load.crop = lfw.crop;
+             if (resize->empty()) load.resize = lfw.resize;
+             load.colour = load.colour.value_or(lfw.colour);
+           },
+           "scikit-learn's crop and scale for LFW")
+        ->excludes(crop);
+    sub.add_option("--min-per-label", load.min_per_label, "Leave out sub-folders with fewer images")
+        ->check(CLI::NonNegativeNumber);
+    sub.add_flag("--skip-bad", load.skip_bad, "Leave out damaged images and odd sizes");
+  }
+
+  void add_shape_options(CLI::App& sub) {
+    io::LoadOptions& load = arguments_.load;
+    add_text(sub, "--image-shape", "HxW[x3]", "Each sample is such an image",
+             [&](const std::string& text) {
+               load.image_shape = parse_shape("--image-shape", text, true);
+             });
+    add_choice(sub, "--pixel-order", io::kAxes, load.pixel_order,
+               "How its pixels run (.mat: columns; else rows)");
+  }
+
+  void add_array_options(CLI::App& sub) {
+    io::LoadOptions& load = arguments_.load;
+    sub.option_defaults()->group("Arrays and tables");
+    sub.add_option("--variable", load.variable, "The matrix in a .mat or .npz file")
+        ->type_name("NAME");
+    add_choice(sub, "--samples", io::kAxes, load.samples, "Where the samples are (rows)");
+    add_shape_options(sub);
+  }
+
+  void add_table_options(CLI::App& sub) {
+    io::LoadOptions& load = arguments_.load;
+    sub.option_defaults()->group("Tables");
+    CLI::Option* header = sub.add_flag_callback(
+        "--header", [&] { load.header = true; }, "The first line names the columns");
+    sub.add_flag_callback(
+           "--no-header", [&] { load.header = false; }, "No line names the columns")
+        ->excludes(header);
+    add_text(sub, "--decimal", "", "The decimal mark", [&](const std::string& mark) {
+      load.decimal = mark == "comma" ? ',' : '.';
+    })->check(CLI::IsMember({"point", "comma"}));
+    sub.add_option("--label-column", load.label_column, "A name, or a number from 1")
+        ->type_name("COLUMN");
+    sub.add_option("--ignore-column", load.ignored_columns, "The same; may be repeated")
+        ->type_name("COLUMN")
+        ->allow_extra_args(false)
+        ->take_all();
+  }
+
+  void add_fit() {
+    FitOptions& options = arguments_.fit;
+    CLI::App& fit = add("fit", run_fit, "Find the principal components",
+                        "faces/ -k 50 -o model.npz --report report.html");
+    add_components(fit);
+    add_output(fit, "The model, .npz");
+    add_path(fit, "--report", arguments_.report, "Also write a page of pictures and plots, .html");
+    add_choice(fit, "--solver", io::kSolvers, options.solver, "Where the fit starts (auto)");
+    add_choice(fit, "--whiten", io::kWhitenings, options.whiten, "How transform whitens (none)");
+    fit.add_flag("--standardize", options.standardize, "Give every feature unit variance first");
+    fit.add_option("--tolerance", options.tolerance,
+                   "The residual to accept (1e-3; float64: 1e-7)");
+    fit.add_option("--seed", options.seed, "For the iterative solvers' starting vectors (0)");
+    add_input(fit, "input", kDataHelp);
+  }
+
+  void add_model_commands() {
+    CLI::App& transform = add("transform", run_transform, "Project data onto a model's components",
+                              "model.npz faces/ -o scores.csv");
+    add_model(transform);
+    add_output(transform, "The scores: .npy, .csv or .mat");
+    add_input(transform, "input", kDataHelp);
+
+    CLI::App& inverse = add("inverse", run_inverse, "Turn scores back into data",
+                            "model.npz scores.csv -o data.npy");
+    add_model(inverse);
+    add_output(inverse, "The data: .npy, .csv or .mat");
+    add_path(inverse, "scores", arguments_.input, "Scores as transform wrote them")->required();
+    add_array_options(inverse);
+    add_table_options(inverse);
+    add_context(inverse);
+
+    CLI::App& reconstruct = add("reconstruct", run_reconstruct, "Rebuild data from its components",
+                                "model.npz faces/ -k 5,20,50 -o sheet.png");
+    add_model(reconstruct);
+    add_output(reconstruct, "A sheet (.png), or the data: .npy, .csv or .mat");
+    add_text(reconstruct, "-k,--components", "K[,K...]", "From the first so many components (all)",
+             [this](const std::string& text) {
+               arguments_.counts = parse_counts(text, ',');
+               if (arguments_.counts.empty())
+                 throw InputError("-k takes counts such as 10,50,150, not '" + text + "'");
+             });
+    reconstruct.add_option("-n,--count", arguments_.pictures,
+                           "Samples on a sheet (16; 8 for several k)");
+    add_input(reconstruct, "input", kDataHelp);
+
+    CLI::App& eigenfaces = add("eigenfaces", run_eigenfaces, "Draw the mean and the components",
+                               "model.npz -o eigenfaces.png");
+    add_model(eigenfaces);
+    add_output(eigenfaces, "The sheet, .png");
+    eigenfaces.add_option("-n,--count", arguments_.pictures, "Components to draw (31)");
+    add_shape_options(eigenfaces);
+  }
+
+  void add_other_commands() {
+    CLI::App& convert = add("convert", run_convert, "Save any input as an array",
+                            "lfw/ --lfw --min-per-label 60 -o faces.npy");
+    add_output(convert, "The data: .npy, .csv or .mat");
+    add_input(convert, "input", kDataHelp);
+
+    CLI::App& compress = add("compress", run_compress, "Rebuild one picture from a PCA of its rows",
+                             "photo.jpg -k 10 -o rebuilt.png");
+    add_path(compress, "image", arguments_.input, "An image file")->required();
+    add_components(compress);
+    add_path(compress, "-o,--output", arguments_.output, "The rebuilt picture, .png");
+    add_context(compress);
+
+    CLI::App& compare =
+        add("compare", run_compare, "Measure how two models differ", "ours.npz theirs.npz faces/");
+    add_path(compare, "a", arguments_.model, "A model, or any .npz with mean and components")
+        ->required();
+    add_path(compare, "b", arguments_.other_model, "Another")->required();
+    add_input(compare, "input", "Data to rebuild with both", false);
+
+    CLI::App& info =
+        add("info", run_info, "Describe a model, or this machine's backends", "model.npz");
+    add_path(info, "model", arguments_.model, "A model, .npz");
+  }
+
+  CLI::App app_{"Exact, fast principal component analysis.", "gpupca"};
+  Invocation invocation_;
+  Arguments& arguments_ = invocation_.arguments;
+};
+
+}  // namespace
+
+Invocation parse_command_line(int argc, const char* const* argv) {
+  return CommandLine().parse(argc, argv);
+}
+
+}  // namespace gpupca::app

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <chrono>
+#include <nlohmann/json.hpp>
+#include <string_view>
+
+#include "gpupca/context.hpp"
+
+namespace gpupca::app {
+
+using Json = nlohmann::ordered_json;
+
+/// What a command tells: lines of text or one JSON object on stdout, and progress on stderr.
+class Console {
+ public:
+  explicit Console(bool json);
+  Console(const Console&) = delete;
+  Console& operator=(const Console&) = delete;
+  ~Console() { clear_bar(); }
+
+  /// Printed at once, unless JSON is wanted.
+  void say(std::string_view topic, std::string_view text);
+  /// Printed by finish, if JSON is wanted.
+  Json& json() { return object_; }
+  /// Throws Error if stdout cannot be written.
+  void finish();
+
+  /// Draws a bar if stderr is a terminal and the work has gone on for a while.
+  void show(const Progress& progress);
+
+ private:
+  void clear_bar();
+
+  bool wants_json_;
+  bool on_terminal_;
+  bool bar_is_drawn_ = false;
+  std::chrono::steady_clock::time_point next_draw_;
+  Json object_ = Json::object();
+};
+
+}  // namespace gpupca::app

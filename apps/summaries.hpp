@@ -1,0 +1,17 @@
+#pragma once
+
+#include "apps/console.hpp"
+#include "gpupca/io.hpp"
+
+/// Results in words and in JSON.
+namespace gpupca::app {
+
+void tell_input(Console& console, const io::Data& data);
+void tell_fit(Console& console, const io::SavedModel& saved);
+/// What a model was fitted to and how, and then as tell_fit.
+void tell_model(Console& console, const io::SavedModel& saved);
+void tell_machine(Console& console, const Context& context);
+void tell_compression(Console& console, const io::Compression& compression);
+void tell_comparison(Console& console, const io::Comparison& comparison);
+
+}  // namespace gpupca::app

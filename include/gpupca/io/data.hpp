@@ -1,0 +1,121 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpupca/context.hpp"
+#include "gpupca/matrix.hpp"
+
+namespace gpupca::io {
+
+enum class Axis { rows, columns };
+
+/// How a sample's features form a picture.
+struct ImageShape {
+  Index height = 0;
+  Index width = 0;
+  Index channels = 1;  ///< 1 for grey, 3 for red, green and blue
+  /// rows: row after row, with each pixel's channels together, as in NumPy and image files.
+  /// columns: column after column, and one channel after the other, as in MATLAB.
+  Axis order = Axis::rows;
+
+  [[nodiscard]] Index size() const { return height * width * channels; }
+  [[nodiscard]] Index feature_at(Index y, Index x, Index channel) const {
+    return order == Axis::rows ? (y * width + x) * channels + channel
+                               : (channel * width + x) * height + y;
+  }
+  bool operator==(const ImageShape&) const = default;
+};
+
+struct Size {
+  Index height = 0;
+  Index width = 0;
+  bool operator==(const Size&) const = default;
+};
+
+/// A window of an image. Without a corner it is centred.
+struct Crop {
+  Size size;
+  std::optional<Index> top = {};
+  std::optional<Index> left = {};
+};
+
+/// What is done to each image file, in this order, once it is upright.
+struct Preprocessing {
+  enum class Colour { luma, channel_mean, rgb };
+
+  std::optional<Crop> crop = {};
+  Colour colour = Colour::luma;     ///< the first two are ways to grey
+  std::optional<Size> resize = {};  ///< bicubic, with antialiasing
+  int bits = 0;                     ///< 8 or 16; 0 takes 16 if any image has that many
+
+  /// scikit-learn's treatment of Labeled Faces in the Wild.
+  static Preprocessing lfw() {
+    return {Crop{{125, 94}, 70, 78}, Colour::channel_mean, Size{62, 47}};
+  }
+};
+
+/// What the features are and how they were read. A model keeps it, to read new data alike.
+struct Schema {
+  std::optional<ImageShape> image = {};
+  std::optional<Preprocessing> preprocessing = {};  ///< set if they came from image files
+  std::vector<std::string> feature_names = {};      ///< from a table's header
+  Axis samples = Axis::rows;                        ///< where the file had them
+};
+
+/// Samples that have been read. Copies share their memory.
+struct Data {
+  MatrixView view;                    ///< a sample per row
+  std::shared_ptr<const void> owner;  ///< keeps the view's memory
+  Schema schema;
+  /// For each row, or empty: its file relative to the folder, or a table's text.
+  std::vector<std::string> names;
+  std::vector<std::string> labels;  ///< for each row, or empty
+  Index passed_over = 0;            ///< files that are not images
+  Index skipped = 0;                ///< bad images, with skip_bad
+  std::vector<std::string> notes;   ///< how the input was understood, for the user to check
+};
+
+/// An option that does not apply to the input is an error. docs/input.md describes them all.
+struct LoadOptions {
+  // Image files.
+  std::optional<Crop> crop = {};
+  std::optional<Preprocessing::Colour> colour = {};
+  std::optional<Size> resize = {};
+  Index min_per_label = 0;  ///< leave out labels with fewer images
+  bool skip_bad = false;    ///< leave out images that are damaged or of another size than most
+
+  // Arrays and tables.
+  std::string variable = {};  ///< of a MAT-file or .npz archive
+  std::optional<Axis> samples = {};
+  std::optional<ImageShape> image_shape = {};  ///< its order is not used
+  std::optional<Axis> pixel_order = {};        ///< unset: columns in a MAT-file, else rows
+
+  // Tables. A column is given by its name, or by its number from 1.
+  std::optional<bool> header = {};
+  std::optional<char> decimal = {};  ///< '.' or ','
+  std::string label_column = {};
+  std::vector<std::string> ignored_columns = {};
+};
+
+/// Reads a folder of images, or one file of any format in docs/input.md, on the context's threads.
+GPUPCA_API Data load_data(const std::filesystem::path& path, const LoadOptions& options = {},
+                          const Context& context = {});
+
+/// Writes .npy, .csv or .mat by the path's extension. The data's names and labels go into the last
+/// two, and its image shape into the first and last. `variable` names the matrix in a MAT-file.
+GPUPCA_API void save_data(const std::filesystem::path& path, const Data& data,
+                          const std::string& variable = "data");
+/// Writes a CSV file of each row's number, name and label.
+GPUPCA_API void save_index(const std::filesystem::path& path, const Data& data);
+
+/// Data that owns `matrix`.
+GPUPCA_API Data data_of(Matrix matrix);
+
+/// Throws now what writing to `path` would throw later.
+GPUPCA_API void require_writable(const std::filesystem::path& path);
+
+}  // namespace gpupca::io

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "gpupca/io/data.hpp"
+#include "gpupca/model.hpp"
+
+namespace gpupca::io {
+
+/// A model, with what it takes to draw it and to read new data for it.
+struct SavedModel {
+  Model model;
+  Schema schema = {};
+};
+
+GPUPCA_API void save_model(const std::filesystem::path& path, const SavedModel& saved);
+GPUPCA_API SavedModel load_model(const std::filesystem::path& path, const Context& context = {});
+
+/// load_data, with the model's preprocessing where the options give none, and with pixels and
+/// named columns in the model's order. Throws InputError if the features are not the model's.
+GPUPCA_API Data load_data_for(const SavedModel& saved, const std::filesystem::path& path,
+                              const LoadOptions& options = {}, const Context& context = {});
+/// The same for what Model::transform gives.
+GPUPCA_API Data load_scores_for(const SavedModel& saved, const std::filesystem::path& path,
+                                const LoadOptions& options = {}, const Context& context = {});
+/// Of what Model::transform gives: columns PC1, PC2 and so on, or the features with ZCA whitening.
+GPUPCA_API Schema schema_of_scores(const SavedModel& saved);
+
+/// The fit's shape and report as a JSON object.
+GPUPCA_API std::string report_json(const Model& model);
+
+}  // namespace gpupca::io

@@ -1,0 +1,107 @@
+#include "io/bytes.hpp"
+
+#include <fmt/format.h>
+#include <iconv.h>
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "core/arithmetic.hpp"
+#include "core/text.hpp"
+#include "gpupca/context.hpp"
+#include "gpupca/error.hpp"
+
+namespace gpupca::io {
+namespace {
+
+void require_room(double bytes) {
+  if (bytes <= real(machine_memory())) return;
+  throw MemoryError(fmt::format("the data needs {} of memory, but the machine has {}",
+                                bytes_text(bytes), bytes_text(real(machine_memory()))),
+                    static_cast<Index>(std::min(bytes, 0x1p62)));
+}
+
+}  // namespace
+
+Matrix new_matrix(ElementType type, Index rows, Index cols) {
+  require_room(real(rows) * real(cols) * real(size_of(type)));
+  return {type, rows, cols};
+}
+
+std::string_view bytes_of(MatrixView packed) {
+  return {static_cast<const char*>(packed.data),
+          static_cast<std::size_t>(packed.rows * packed.cols * size_of(packed.type))};
+}
+
+bool is_gzip(std::string_view file) { return file.starts_with("\x1f\x8b\x08"); }
+
+bool inflate_stream(std::string_view& rest, const std::function<void(std::string_view)>& take) {
+  z_stream stream{};
+  inflateInit2(&stream, 32 + MAX_WBITS);
+  const std::unique_ptr<z_stream, int (*)(z_stream*)> end(&stream, inflateEnd);
+  std::array<char, 1 << 16> piece;
+  int status = Z_OK;
+  while (status == Z_OK) {
+    stream.next_in = unsigned_bytes(rest);
+    stream.avail_in = std::min<std::size_t>(rest.size(), 1U << 30U);
+    stream.next_out = reinterpret_cast<Bytef*>(piece.data());
+    stream.avail_out = piece.size();
+    status = inflate(&stream, Z_NO_FLUSH);
+    rest.remove_prefix(stream.next_in - unsigned_bytes(rest));
+    take({piece.data(), piece.size() - stream.avail_out});
+  }
+  if (status != Z_STREAM_END && status != Z_BUF_ERROR)
+    throw FileError("its compressed data is damaged");
+  return status == Z_STREAM_END;
+}
+
+Bytes gunzip(std::string_view file) {
+  const auto whole = std::make_shared<std::string>();
+  const auto append = [&](std::string_view piece) {
+    require_room(2 * real(std::ssize(*whole)));  // a string that grows is there twice
+    *whole += piece;
+  };
+  while (is_gzip(file)) {  // bgzip and cat write several members
+    if (!inflate_stream(file, append)) throw FileError("its compressed data is truncated");
+  }
+  return {*whole, whole};
+}
+
+std::string to_utf8(std::string_view text, const char* encoding) {
+  std::string out(2 * text.size(), '\0');
+  char* from = const_cast<char*>(text.data());
+  char* to = out.data();
+  std::size_t unread = text.size();
+  std::size_t room = out.size();
+  iconv_t converter = iconv_open("UTF-8", encoding);
+  iconv(converter, &from, &unread, &to, &room);
+  iconv_close(converter);
+  if (unread > 0) throw FileError(fmt::format("its {} text is damaged", encoding));
+  out.resize(out.size() - room);
+  return out;
+}
+
+std::string valid_utf8(std::string_view text) {
+  using nlohmann::json;
+  return json::parse(json(text).dump(-1, ' ', false, json::error_handler_t::replace));
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return lower;
+}
+
+std::string excerpt(std::string_view text) {
+  constexpr std::size_t kLength = 40;
+  std::string start(text.substr(0, kLength));
+  std::replace_if(
+      start.begin(), start.end(), [](unsigned char c) { return c < ' '; }, ' ');
+  return fmt::format("'{}{}'", start, text.size() > kLength ? "..." : "");
+}
+
+}  // namespace gpupca::io

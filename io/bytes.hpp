@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "gpupca/matrix.hpp"
+
+namespace gpupca::io {
+
+/// Bytes, and what keeps them in memory.
+struct Bytes {
+  std::string_view view;
+  std::shared_ptr<const void> owner;
+};
+
+/// Not initialised. Throws MemoryError if the machine has too little.
+Matrix new_matrix(ElementType type, Index rows, Index cols);
+
+/// The entries of a matrix whose rows follow each other without gaps.
+std::string_view bytes_of(MatrixView packed);
+inline const unsigned char* unsigned_bytes(std::string_view bytes) {
+  return reinterpret_cast<const unsigned char*>(bytes.data());
+}
+
+/// Deflate packs at most this many bytes into one.
+inline constexpr Index kMaxDeflateRatio = 1032;
+
+/// Takes one zlib or gzip stream from `rest`, a piece at a time. Returns whether it came to its
+/// end.
+bool inflate_stream(std::string_view& rest, const std::function<void(std::string_view)>& take);
+bool is_gzip(std::string_view file);
+Bytes gunzip(std::string_view file);
+
+/// `encoding` is one of iconv's names.
+std::string to_utf8(std::string_view text, const char* encoding);
+/// With U+FFFD for bytes that are not UTF-8.
+std::string valid_utf8(std::string_view text);
+std::string lower_case(std::string_view text);
+/// The start of a user's text, in quotes and on one line, for a message.
+std::string excerpt(std::string_view text);
+
+}  // namespace gpupca::io

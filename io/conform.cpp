@@ -1,0 +1,113 @@
+// Reads data for a model: its features, in its order.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "gpupca/error.hpp"
+#include "gpupca/io/model_file.hpp"
+#include "io/stored_array.hpp"
+
+namespace gpupca::io {
+namespace {
+
+std::string features_text(Index features, const std::optional<ImageShape>& image) {
+  if (!image) return fmt::format("{} features", features);
+  return fmt::format("{} features ({} x {} pixels{})", features, image->height, image->width,
+                     image->channels == 3 ? " in colour" : "");
+}
+
+Data with_names_in_order(Data data, const std::vector<std::string>& expected) {
+  const std::vector<std::string>& names = data.schema.feature_names;
+  if (expected.empty() || names.empty() || names == expected) return data;
+  std::multimap<std::string_view, Index> unused;
+  for (const std::string& name : names) unused.emplace(name, std::ssize(unused));
+  std::vector<Index> order;
+  for (const std::string& name : expected) {
+    const auto found = unused.lower_bound(name);
+    if (found == unused.end() || found->first != name) {
+      throw InputError(
+          fmt::format("the model takes a column {}, which the input lacks; --no-header "
+                      "takes its columns as they come",
+                      excerpt(name)));
+    }
+    order.push_back(found->second);
+    unused.erase(found);
+  }
+  data.notes.emplace_back("the columns are put in the model's order");
+  return with_features(data, order);
+}
+
+Data load_conforming(const std::filesystem::path& path, const Wanted& wanted) {
+  Data data = with_names_in_order(load_wanted(path, wanted), wanted.schema.feature_names);
+  const std::optional<ImageShape>& expected = wanted.schema.image;
+  const std::optional<ImageShape> found = data.schema.image;
+  const bool both = expected && found;
+  // An image that lies on its side has the right number of pixels.
+  if (data.view.cols != wanted.features ||
+      (both && (expected->height != found->height || expected->width != found->width))) {
+    const bool resizable =
+        both && data.schema.preprocessing && expected->channels == found->channels;
+    throw InputError(
+        fmt::format("the model takes {}, but {} has {}{}", features_text(wanted.features, expected),
+                    path.string(), features_text(data.view.cols, found),
+                    resizable ? fmt::format("; --resize {}x{} brings images to that size",
+                                            expected->height, expected->width)
+                              : ""));
+  }
+  if (both && expected->order != found->order)
+    data = with_features(data, pixel_permutation(*found, expected->order));
+  if (expected) data.schema.image = expected;
+  data.schema.feature_names = wanted.schema.feature_names;
+  return data;
+}
+
+/// Arrays of images often run from 0 to 1, and image files never do.
+void scale_to_unit_range(Data& data) {
+  const float white = data.view.type == ElementType::uint8 ? 255 : 65535;
+  Matrix scaled(data.view, ElementType::float32);
+  float* values = scaled.mutable_view().at<float>();
+  std::for_each_n(values, scaled.rows() * scaled.cols(), [&](float& value) { value /= white; });
+  const Data owner = data_of(std::move(scaled));
+  data.view = owner.view;
+  data.owner = owner.owner;
+  data.notes.emplace_back("the pixels are scaled to run from 0 to 1, as the model's mean does");
+}
+
+}  // namespace
+
+Data load_data_for(const SavedModel& saved, const std::filesystem::path& path,
+                   const LoadOptions& options, const Context& context) {
+  Data data =
+      load_conforming(path, {options, context.options(), saved.model.n_features(), saved.schema});
+  const auto mean = saved.model.mean();
+  const auto [least, most] = std::minmax_element(mean.begin(), mean.end());
+  if (data.schema.preprocessing && !saved.schema.preprocessing && *least >= 0 && *most > 0.01 &&
+      *most <= 1)
+    scale_to_unit_range(data);
+  return data;
+}
+
+Schema schema_of_scores(const SavedModel& saved) {
+  if (saved.model.parts().whiten == Whitening::zca)
+    return {.feature_names = saved.schema.feature_names};
+  Schema schema;
+  for (Index i = 1; i <= saved.model.n_components(); ++i)
+    schema.feature_names.push_back(fmt::format("PC{}", i));
+  return schema;
+}
+
+Data load_scores_for(const SavedModel& saved, const std::filesystem::path& path,
+                     const LoadOptions& options, const Context& context) {
+  Data scores = load_wanted(
+      path, {options, context.options(), saved.model.n_outputs(), schema_of_scores(saved)});
+  // Other programs name the scores as they please.
+  const std::vector<std::string> expected = schema_of_scores(saved).feature_names;
+  const std::vector<std::string>& names = scores.schema.feature_names;
+  const bool ours =
+      std::is_permutation(names.begin(), names.end(), expected.begin(), expected.end());
+  return ours ? with_names_in_order(scores, expected) : scores;
+}
+
+}  // namespace gpupca::io

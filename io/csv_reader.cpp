@@ -1,0 +1,218 @@
+#include <fmt/format.h>
+
+#include <charconv>
+#include <cmath>
+#include <set>
+
+#include "io/bytes.hpp"
+#include "io/csv.hpp"
+#include "io/csv_layout.hpp"
+#include "io/parallel.hpp"
+
+namespace gpupca::io {
+namespace {
+
+constexpr Index kBytesPerTask = 1 << 18;
+constexpr Index kTasksPerBatch = 128;
+
+bool is_utf16(std::string_view file) {
+  return file.starts_with("\xff\xfe") || file.starts_with("\xfe\xff");
+}
+
+/// Takes a cell that is a number in C's spelling and nothing else: nearly all cells are.
+bool take_plain_number(std::string_view& rest, const Dialect& dialect, double& value) {
+  const char* next = rest.data();
+  const char* const end = next + rest.size();
+  const auto at_end_of_cell = [&] {
+    return next == end || *next == dialect.delimiter || (*next == '\r' && next + 1 == end);
+  };
+  std::int64_t whole = 0;
+  for (const char* most = std::min(end, next + 15); next < most && *next >= '0' && *next <= '9';
+       ++next) {
+    whole = 10 * whole + (*next - '0');
+  }
+  value = static_cast<double>(whole);
+  if (next == rest.data() || !at_end_of_cell()) {
+    if (dialect.decimal != '.') return false;
+    const auto [stop, error] = std::from_chars(rest.data(), end, value);
+    next = stop;
+    if (error != std::errc() || !at_end_of_cell() || !std::isfinite(value)) return false;
+  }
+  rest = {next == end ? end : next + 1, end};
+  return true;
+}
+
+class TableReader {
+  using Role = CsvLayout::Role;
+
+ public:
+  TableReader(std::string_view text, const Wanted& wanted)
+      : text_(text),
+        wanted_(wanted),
+        layout_(find_layout(text, wanted)),
+        dialect_(layout_.dialect) {}
+
+  Data read() {
+    const std::vector<std::string_view> records = sample_records();
+    const Index rows = std::ssize(records);
+    const Index features = columns_with(Role::feature);
+    if (features == 0) throw FileError("it has no column of numbers");
+    // Each feature takes a delimiter at least, which bounds the matrix by the file's size.
+    for (const std::string_view record : records) {
+      if (std::ssize(record) < features)
+        read_record(record, std::vector<double>(features).data(), nullptr, nullptr);
+    }
+    Matrix matrix = new_matrix(ElementType::float64, rows, features);
+    std::vector<std::string> names(columns_with(Role::name) * rows);
+    std::vector<std::string> labels(columns_with(Role::label) * rows);
+    const Index step = 1 + kBytesPerTask * rows / std::ssize(text_);
+    for_each_index(
+        wanted_.context, "reading", divide_up(rows, step), kTasksPerBatch, [&](Index task) {
+          for (Index i = task * step; i < std::min(rows, (task + 1) * step); ++i) {
+            read_record(records[i], matrix.mutable_view().at<double>(i),
+                        names.empty() ? nullptr : &names[i], labels.empty() ? nullptr : &labels[i]);
+          }
+        });
+    if (rows > 0) require_no_summary(records.back());
+
+    Data data = data_of(std::move(matrix));
+    data.names = std::move(names);
+    data.labels = std::move(labels);
+    data.notes = std::move(layout_.notes);
+    for (std::size_t j = 0; j < layout_.header.size(); ++j) {
+      if (layout_.roles[j] == Role::feature) data.schema.feature_names.push_back(layout_.header[j]);
+    }
+    return data;
+  }
+
+ private:
+  [[nodiscard]] Index columns_with(Role role) const {
+    return std::count(layout_.roles.begin(), layout_.roles.end(), role);
+  }
+
+  /// Without blank lines, comments, and remarks that a blank line parts from the table's end.
+  std::vector<std::string_view> sample_records() {
+    std::vector<std::string_view> records;
+    std::size_t before_blank = 0;
+    Index remarks = 0;
+    const std::string blanks = {' ', '\t', '\r', '"', '\x1a', dialect_.delimiter};
+    for (std::string_view rest = layout_.body; !rest.empty();) {
+      const std::string_view record = take_record(rest, dialect_);
+      if (record.find_first_not_of(blanks) == std::string_view::npos) {
+        if (before_blank == 0 || before_blank == records.size() || !is_remark(records.back()))
+          before_blank = records.size();
+      } else if (record.starts_with('#') && is_remark(record)) {
+        ++remarks;
+      } else {
+        records.push_back(record);
+      }
+    }
+    for (; before_blank > 0 && records.size() > before_blank && is_remark(records.back());
+         ++remarks)
+      records.pop_back();
+    if (remarks > 0)
+      layout_.notes.push_back(fmt::format("{} line(s) of remarks are left out", remarks));
+    return records;
+  }
+
+  [[nodiscard]] bool is_remark(std::string_view record) const {
+    const std::vector<std::string_view> cells = cells_of(record, dialect_.delimiter);
+    if (cells.empty() || kind_of_cell(cells[0]) != CellKind::text) return false;
+    if (record.starts_with('#') && layout_.roles[0] == Role::feature) return true;
+    return std::none_of(cells.begin(), cells.end(), [](std::string_view cell) {
+      return kind_of_cell(cell) == CellKind::number;
+    });
+  }
+
+  void read_record(std::string_view record, double* row, std::string* name,
+                   std::string* label) const {
+    std::string_view rest = record;
+    for (std::size_t j = 0; j < layout_.roles.size(); ++j) {
+      const Role role = layout_.roles[j];
+      if (role == Role::feature && take_plain_number(rest, dialect_, *row)) {
+        ++row;
+        continue;
+      }
+      const std::string_view cell = take_cell(rest, dialect_.delimiter);
+      if (role == Role::feature) {
+        const std::optional<double> number = parse_number(cell, dialect_.decimal);
+        if (!number) refuse(record, j, cell);
+        *row++ = *number;
+      } else if (role == Role::blank && !cell.empty()) {
+        throw FileError(fmt::format("{} has {} in {}, which is empty above", line(record),
+                                    excerpt(cell), layout_.column_text(j)));
+      } else if (std::string* text = role == Role::name    ? name
+                                     : role == Role::label ? label
+                                                           : nullptr) {
+        *text = cell_text(cell);
+      }
+    }
+    if (!rest.empty() && !cells_of(rest, dialect_.delimiter).empty()) refuse_width(record);
+  }
+
+  [[nodiscard]] std::string line(std::string_view record) const {
+    return line_text(text_, dialect_, record);
+  }
+
+  [[noreturn]] void refuse_width(std::string_view record) const {
+    throw FileError(fmt::format("{} has {} cell(s), but the table has {} columns: {}", line(record),
+                                cells_of(record, dialect_.delimiter).size(), layout_.roles.size(),
+                                excerpt(record)));
+  }
+
+  [[noreturn]] void refuse(std::string_view record, std::size_t column,
+                           std::string_view cell) const {
+    if (dialect_.delimiter == ' ' ? cell.empty()
+                                  : std::count(record.begin(), record.end(), dialect_.delimiter) <
+                                        static_cast<Index>(column)) {
+      refuse_width(record);
+    }
+    const CellKind kind = kind_of_cell(cell);
+    const std::string cause =
+        cell.empty()                ? "the cell is empty"
+        : kind == CellKind::missing ? excerpt(cell) + " is a missing value"
+        : kind == CellKind::number
+            ? fmt::format("{} does not have '{}' as its decimal mark (see --decimal)",
+                          excerpt(cell), dialect_.decimal)
+            : excerpt(cell) + " is not a finite number";
+    const bool may_be_header =
+        record.data() == layout_.body.data() && layout_.header.empty() && kind == CellKind::text;
+    throw FileError(fmt::format(
+        "{}, {}: {}; {}", line(record), layout_.column_text(column), cause,
+        may_be_header
+            ? "if the line is a header, say --header"
+            : fmt::format("mend it, or leave the column out with --ignore-column {}", column + 1)));
+  }
+
+  /// A spreadsheet's row of sums would pass for a sample, and dwarf the others.
+  void require_no_summary(std::string_view last) const {
+    const std::set<std::string> words = {"average", "gesamt", "grand total", "mean",  "subtotal",
+                                         "sum",     "summe",  "total",       "totals"};
+    for (std::string_view cell : cells_of(last, dialect_.delimiter)) {
+      if (cell.ends_with(':')) cell.remove_suffix(1);
+      if (!words.contains(lower_case(cell))) continue;
+      throw FileError(fmt::format("{} is marked {}, so it sums up the samples; remove or rename it",
+                                  line(last), excerpt(cell)));
+    }
+  }
+
+  std::string_view text_;
+  const Wanted& wanted_;
+  CsvLayout layout_;
+  Dialect dialect_;
+};
+
+}  // namespace
+
+bool is_text(std::string_view file) {
+  return is_utf16(file) || file.substr(0, 4096).find('\0') == std::string_view::npos;
+}
+
+Data parse_csv(std::string_view file, const Wanted& wanted) {
+  const std::string converted = is_utf16(file) ? to_utf8(file, "UTF-16") : "";
+  std::string_view text = is_utf16(file) ? converted : file;
+  if (text.starts_with("\ufeff")) text.remove_prefix(3);
+  return TableReader(text, wanted).read();
+}
+
+}  // namespace gpupca::io

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+
+#include "gpupca/io/pictures.hpp"
+
+namespace gpupca::io {
+
+std::string encode_png(const Picture& picture);
+
+}  // namespace gpupca::io

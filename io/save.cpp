@@ -1,0 +1,64 @@
+#include "io/csv.hpp"
+#include "io/files.hpp"
+#include "io/mat.hpp"
+#include "io/npy.hpp"
+
+namespace gpupca::io {
+namespace {
+
+/// Images go upright, n x height x width (x 3).
+void save_npy(const std::filesystem::path& path, const Data& data) {
+  const std::optional<ImageShape>& image = data.schema.image;
+  std::vector<Index> shape = {data.view.rows, data.view.cols};
+  if (image) shape = {data.view.rows, image->height, image->width};
+  if (image && image->channels > 1) shape.push_back(image->channels);
+  const bool reorder = image && image->order != Axis::rows;
+  const std::vector<Index> upright =
+      reorder ? pixel_permutation(*image, Axis::rows) : std::vector<Index>();
+
+  NewFile file(path);
+  file.write(npy_header(descr_of(data.view.type), shape));
+  const Index step = 1 + (Index{1} << 20) / (data.view.cols + 1);
+  for (Index first = 0; first < data.view.rows; first += step) {
+    Data part;
+    part.view = data.view.row_range(first, std::min(step, data.view.rows - first));
+    if (reorder) part = with_features(part, upright);
+    const bool packed = part.view.col_stride == 1 && part.view.row_stride == part.view.cols;
+    file.write(bytes_of(packed ? part.view : Matrix(part.view, part.view.type).view()));
+  }
+  file.commit();
+}
+
+void require_consistent(const Data& data) {
+  const auto fits = [](const std::vector<std::string>& texts, Index size) {
+    return texts.empty() || std::ssize(texts) == size;
+  };
+  const Schema& schema = data.schema;
+  if (data.view.memory != Memory::host || !fits(data.names, data.view.rows) ||
+      !fits(data.labels, data.view.rows) || !fits(schema.feature_names, data.view.cols) ||
+      (schema.image && schema.image->size() != data.view.cols)) {
+    throw InputError(
+        "the data to save is not in host memory, or its names, labels or image shape do not match "
+        "it");
+  }
+}
+
+}  // namespace
+
+void save_data(const std::filesystem::path& path, const Data& data, const std::string& variable) {
+  require_consistent(data);
+  const std::string extension = extension_of(path);
+  if (extension == ".npy") return save_npy(path, data);
+  if (extension == ".csv") return save_csv(path, data, false);
+  if (extension == ".mat") return save_mat(path, data, variable);
+  throw FileError(path.string() + " must end in .npy, .csv or .mat");
+}
+
+void save_index(const std::filesystem::path& path, const Data& data) {
+  require_consistent(data);
+  Data rows = data;
+  rows.view.cols = 0;
+  save_csv(path, rows, true);
+}
+
+}  // namespace gpupca::io

@@ -1,0 +1,78 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+PROJECT = Path(__file__).resolve().parents[2]
+BIN = PROJECT / os.environ.get("GPUPCA_BUILD_DIR", "build") / "bin"
+
+
+class Command:
+    """The gpupca command, run in the current folder."""
+
+    program = BIN / "gpupca"
+
+    def run(self, *arguments, **settings):
+        line = [self.program, *map(str, arguments)]
+        return subprocess.run(line, capture_output=True, text=True, errors="replace", **settings)
+
+    def __call__(self, *arguments):
+        """What it prints with --json."""
+        result = self.run(*arguments, "--json")
+        assert (result.returncode, result.stderr) == (0, "")
+        return json.loads(result.stdout)
+
+    def read(self, path, *options):
+        self("convert", path, "-o", "converted.npy", *options)
+        return np.load("converted.npy")
+
+    def refusal(self, *arguments):
+        """Its message, once it has exited with 2 and left the folder as it was."""
+        before = sorted(os.listdir())
+        result = self.run(*arguments)
+        assert result.returncode == 2, result.stdout + result.stderr
+        assert sorted(os.listdir()) == before
+        return result.stderr
+
+    def unreadable(self, path, *options):
+        return self.refusal("convert", path, "-o", "refused.npy", *options)
+
+
+@pytest.fixture
+def gpupca(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Command()
+
+
+@pytest.fixture
+def data_dir():
+    if "GPUPCA_DATA_DIR" not in os.environ:
+        pytest.skip("GPUPCA_DATA_DIR does not name the real data sets")
+    return Path(os.environ["GPUPCA_DATA_DIR"]).resolve()
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(1)
+
+
+@pytest.fixture
+def samples(gpupca, rng):
+    """60 x 12, with a falling spectrum, saved as data.npy."""
+    data = rng.normal(size=(60, 12)) * 0.7 ** np.arange(12) @ rng.normal(size=(12, 12)) + 5
+    np.save("data.npy", data)
+    return data
+
+
+@pytest.fixture
+def photos(gpupca, rng):
+    """12 colour pictures of 20 x 16 in photos/, in sub-folders a, b and c of 5, 4 and 3."""
+    pixels = rng.integers(0, 256, (12, 20, 16, 3), np.uint8)
+    for i, label in enumerate("aaaaabbbbccc"):
+        os.makedirs(f"photos/{label}", exist_ok=True)
+        Image.fromarray(pixels[i]).save(f"photos/{label}/{i:02}.png")
+    return pixels

@@ -1,0 +1,204 @@
+""".npy, .npz, MAT, IDX and vecs files."""
+
+import gzip
+import struct
+import warnings
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+import scipy.io
+import scipy.sparse
+from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
+
+
+@pytest.mark.parametrize(
+    "kind", ["?", "u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f2", "f4", "f8", "g"]
+)
+def test_npy_of_every_type_order_and_endianness(gpupca, rng, kind):
+    for byte_order, order, shape in [("<", "F", (5, 7)), (">", "C", (5, 7)), ("<", "F", (4, 3, 5))]:
+        array = rng.uniform(0 if kind[0] in "?u" else -100, 100, shape).astype(
+            byte_order + kind, order=order
+        )
+        np.save("a.npy", array)
+        assert_array_equal(gpupca.read("a.npy"), array.astype(float))
+
+
+def test_npy_without_a_real_matrix(gpupca):
+    for array, words in [
+        (np.ones((2, 2), complex), "complex"),
+        (np.array([["a"]]), "text"),
+        (np.array([[None]]), "Python objects"),
+        (np.zeros((2, 2), "i4,f4"), "records"),
+        (np.ones(4), "1 dimension"),
+    ]:
+        np.save("a.npy", array)
+        assert words in gpupca.unreadable("a.npy")
+
+
+def test_headers_that_claim_too_much(gpupca):
+    with open("a.npy", "wb") as file:
+        header = {"descr": "<f8", "fortran_order": False, "shape": (10**9, 10**9)}
+        np.lib.format.write_array_header_1_0(file, header)
+    Path("a.idx").write_bytes(struct.pack(">4B3I", 0, 0, 8, 3, *[2**32 - 1] * 3))
+    Path("a.fvecs").write_bytes(struct.pack("<If", 2**31, 1))
+    Path("a4.mat").write_bytes(struct.pack("<5i2s", 0, 10**5, 10**5, 0, 2, b"a"))
+    scipy.io.savemat("a5.mat", {"a": np.ones((7, 9))})
+    honest = Path("a5.mat").read_bytes()
+    Path("a5.mat").write_bytes(
+        honest.replace(struct.pack("<2i", 7, 9), struct.pack("<2i", 10**5, 10**5))
+    )
+    Path("short.mat").write_bytes(
+        honest.replace(struct.pack("<2i", 7, 9), struct.pack("<2i", 8, 9))
+    )
+    for name in ("a.npy", "a.idx", "a.fvecs", "a4.mat", "a5.mat", "short.mat"):
+        message = gpupca.unreadable(name)
+        assert "truncated" in message or "claims" in message
+
+
+def test_npz_takes_the_one_matrix_and_its_labels(gpupca, samples):
+    np.savez_compressed("a.npz", x=samples, y=np.array(["é", "b"] * 30), note="hello", scale=3)
+    gpupca("convert", "a.npz", "-o", "x.npy", "--index", "index.csv")
+    assert_array_equal(np.load("x.npy"), samples)
+    assert Path("index.csv").read_text("utf-8-sig").startswith('row,sample_label\n0,"é"\n1,"b"\n')
+    np.savez("a.npz", train=samples, test=samples[:9])
+    message = gpupca.unreadable("a.npz")
+    assert "--variable" in message
+    assert "'test'  9 x 12" in message
+    assert gpupca.read("a.npz", "--variable", "test").shape == (9, 12)
+    assert "no variable 'x'" in gpupca.unreadable("a.npz", "--variable", "x")
+
+
+def save_mat(name, variables, version):
+    if version != "7.3":
+        return scipy.io.savemat(
+            name, variables, format="4" if version == "4" else "5", do_compression=version == "7"
+        )
+    with h5py.File(name, "w", userblock_size=512) as file:
+        for key, array in variables.items():
+            file.create_dataset(key, data=array.T).attrs["MATLAB_class"] = np.array("double", "S7")
+    with open(name, "r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
+
+
+@pytest.mark.parametrize("version", ["4", "6", "7", "7.3"])
+def test_mat_versions_whole_and_truncated(gpupca, samples, version):
+    save_mat("a.mat", {"gnd": np.arange(60.0)[:, None] % 3, "fea": samples}, version)
+    found = gpupca("convert", "a.mat", "-o", "x.npy")["input"]
+    assert found["n_labels"] == 3
+    assert "'fea' is 60 x 12, with a sample per row" in found["notes"][0]
+    assert_array_equal(np.load("x.npy"), samples)
+    assert_array_equal(gpupca.read("a.mat", "--samples", "columns"), samples.T)
+    whole = Path("a.mat").read_bytes()
+    for size in (50, len(whole) // 2, len(whole) - 9):
+        Path("a.mat").write_bytes(whole[:size])
+        assert "truncated" in gpupca.unreadable("a.mat")
+
+
+def test_a_damaged_compressed_mat_file(gpupca, samples):
+    save_mat("a.mat", {"x": samples}, "7")
+    damaged = bytearray(Path("a.mat").read_bytes())
+    damaged[-100] ^= 1
+    Path("a.mat").write_bytes(damaged)
+    assert "damaged" in gpupca.unreadable("a.mat")
+
+
+def test_mat_structs_and_sparse_matrices(gpupca, samples):
+    scipy.io.savemat("a.mat", {"set": {"title": "faces", "x": samples}})
+    assert_array_equal(gpupca.read("a.mat"), samples)
+    assert_array_equal(gpupca.read("a.mat", "--variable", "set.x"), samples)
+    scipy.io.savemat("a.mat", {"s": scipy.sparse.csc_array(samples * (samples > 5))})
+    assert_array_equal(gpupca.read("a.mat"), samples * (samples > 5))
+
+
+def test_matlab_images_come_out_upright(gpupca, photos):
+    grey = photos[..., 0]
+    scipy.io.savemat("stack.mat", {"x": grey.transpose(1, 2, 0)})
+    scipy.io.savemat("colour.mat", {"x": photos.transpose(1, 2, 3, 0)})
+    scipy.io.savemat("columns.mat", {"x": grey.T.reshape(320, 12)})
+    scipy.io.savemat("by_rows.mat", {"x": grey.reshape(12, 320).T})
+    assert_array_equal(gpupca.read("stack.mat"), grey)
+    assert_array_equal(gpupca.read("colour.mat"), photos)
+    assert_array_equal(gpupca.read("columns.mat", "--image-shape", "20x16"), grey)
+    assert_array_equal(
+        gpupca.read("by_rows.mat", "--image-shape", "20x16", "--pixel-order", "rows"), grey
+    )
+    gpupca("convert", "photos", "--color", "-o", "out.mat")
+    assert_array_equal(scipy.io.loadmat("out.mat")["data"], photos.transpose(1, 2, 3, 0))
+
+
+def test_a_matlab_model_keeps_its_pixel_order_and_takes_photographs(gpupca, photos):
+    columns = photos[..., 0].T.reshape(320, 12)
+    scipy.io.savemat("columns.mat", {"x": columns})
+    gpupca("fit", "columns.mat", "--image-shape", "20x16", "-k", 4, "-o", "m.npz")
+    assert_allclose(np.load("m.npz")["mean"], columns.mean(axis=1), rtol=1e-6)
+    gpupca("transform", "m.npz", "columns.mat", "-o", "all.npy")
+    Image.fromarray(photos[3, ..., 0]).save("new.png")
+    np.save("new.npy", photos[3, ..., 0])
+    for name in ("new.png", "new.npy"):
+        gpupca("transform", "m.npz", name, "-o", "one.npy")
+        assert_allclose(np.load("one.npy")[0], np.load("all.npy")[3], atol=1e-2)
+    np.save("stack.npy", photos[..., 0])
+    gpupca("fit", "stack.npy", "-k", 4, "-o", "n.npz")
+    assert max(gpupca("compare", "m.npz", "n.npz")["component_angles"]) < 0.01
+
+
+def test_idx_plain_and_gzipped(gpupca, rng):
+    for code, kind in [(8, "u1"), (11, ">i2"), (13, ">f4")]:
+        array = rng.uniform(0, 200, (6, 4, 5)).astype(kind)
+        content = struct.pack(">4B3I", 0, 0, code, 3, *array.shape) + array.tobytes()
+        for packed in (content, gzip.compress(content[:50]) + gzip.compress(content[50:])):
+            Path("images-idx3").write_bytes(packed)
+            assert_array_equal(gpupca.read("images-idx3"), array)
+            Path("images-idx3").write_bytes(packed[:-1])
+            assert "truncated" in gpupca.unreadable("images-idx3")
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"), [("a.fvecs", "f4"), ("a.bvecs", "u1"), ("a.ivecs", "i4")]
+)
+def test_vecs(gpupca, rng, name, kind):
+    array = rng.uniform(0, 200, (6, 5)).astype(kind)
+    records = [struct.pack("<i", 5) + row.tobytes() for row in array]
+    Path(name).write_bytes(b"".join(records))
+    assert_array_equal(gpupca.read(name), array)
+    records[2] = b"\4" + records[2][1:]
+    Path(name).write_bytes(b"".join(records))
+    assert "vector 2 has length 4" in gpupca.unreadable(name)
+
+
+def real_arrays(value, name):
+    """The real matrices and vectors in what loadmat gives, with those in single structs."""
+    value = value.toarray() if scipy.sparse.issparse(value) else value
+    if type(value) is not np.ndarray:
+        return {}
+    if value.dtype.names and value.shape == (1, 1):
+        fields = [real_arrays(value[0, 0][field], f"{name}.{field}") for field in value.dtype.names]
+        return {key: array for found in fields for key, array in found.items()}
+    return {name: value} if value.dtype.kind in "biuf" and value.size > 0 else {}
+
+
+def test_every_sample_mat_file_as_scipy_reads_it(gpupca, data_dir):
+    for path in sorted((data_dir / "formats/mat").glob("*.mat")):
+        if "hdf5" in path.name:
+            assert_allclose(gpupca.read(path), [np.arange(9) * np.pi / 4])
+            continue
+        variables = {k: v for k, v in scipy.io.loadmat(path).items() if not k.startswith("__")}
+        arrays = {k: a for name, v in variables.items() for k, a in real_arrays(v, name).items()}
+        for name, array in arrays.items():
+            expected = np.moveaxis(array, -1, 0) if array.ndim == 3 else array
+            assert_array_equal(gpupca.read(path, "--variable", name), expected, err_msg=path.name)
+        if all(array.size == 1 for array in arrays.values()):
+            assert "no matrix of real numbers" in gpupca.unreadable(path), path.name
+
+
+def test_every_sample_npy_file_as_numpy_reads_it(gpupca, data_dir):
+    for path in sorted((data_dir / "formats/npy").glob("*.npy")):
+        with warnings.catch_warnings(action="ignore"):
+            expected = np.load(path)
+        if expected.ndim == 1:
+            assert "1 dimension" in gpupca.unreadable(path)
+        else:
+            assert_array_equal(gpupca.read(path), expected)
