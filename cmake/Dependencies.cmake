@@ -18,6 +18,7 @@ find_package(LAPACK REQUIRED)
 
 if(GPUPCA_IO)
   find_package(CLI11 REQUIRED)
+  find_package(FastFloat REQUIRED)
   find_package(fmt REQUIRED)
   find_package(nlohmann_json REQUIRED)
   pkg_check_modules(GPUPCA_CODECS REQUIRED IMPORTED_TARGET libexif libjpeg libzip matio spng stb zlib)

@@ -37,5 +37,6 @@ add_library(
 target_link_libraries(
   gpupca_io
   PUBLIC gpupca
-  PRIVATE OpenMP::OpenMP_CXX fmt::fmt nlohmann_json::nlohmann_json PkgConfig::GPUPCA_CODECS)
+  PRIVATE OpenMP::OpenMP_CXX FastFloat::fast_float fmt::fmt nlohmann_json::nlohmann_json
+          PkgConfig::GPUPCA_CODECS)
 gpupca_public_library(gpupca_io io)

@@ -63,10 +63,16 @@ class LayoutFinder {
     if (first_ == records_.size()) throw FileError("it has a header, but no samples");
     layout_.body = text_.substr(records_[first_].text.data() - text_.data());
     assign_roles();
+    layout_.whole.assign(layout_.roles.size(), 1);
     std::vector<std::string_view> numbers;
     for (std::size_t i = first_; i < records_.size(); ++i) {
       for (std::size_t j = 0; j < std::min(records_[i].cells.size(), layout_.roles.size()); ++j) {
-        if (layout_.roles[j] == Role::feature) numbers.push_back(records_[i].cells[j]);
+        const std::string_view cell = records_[i].cells[j];
+        if (layout_.roles[j] != Role::feature ||
+            cell.find_first_not_of("-0123456789") == std::string_view::npos)
+          continue;
+        layout_.whole[j] = 0;
+        numbers.push_back(cell);
       }
     }
     Dialect& dialect = layout_.dialect;
@@ -307,7 +313,7 @@ class LayoutFinder {
                                           role == Role::name ? "names" : "labels"));
     }
     for (std::size_t j = 0; j < roles.size(); ++j) {
-      if (roles[j] == Role::ignored)
+      if (roles[j] == Role::ignored || roles[j] == Role::blank)
         layout_.notes.push_back(layout_.column_text(j) + " is left out");
       const std::set<std::string> suspects = {"class", "id", "index", "label", "target"};
       if (roles[j] == Role::feature && !layout_.header.empty() &&

@@ -15,6 +15,7 @@ struct CsvLayout {
   Dialect dialect;
   std::string_view body;            ///< from the first sample on
   std::vector<Role> roles;          ///< for each column
+  std::vector<char> whole;          ///< for each column: whether it starts with whole numbers only
   std::vector<std::string> header;  ///< for each column, or empty
   std::vector<std::string> notes;
 

@@ -1,6 +1,6 @@
+#include <fast_float/fast_float.h>
 #include <fmt/format.h>
-
-#include <charconv>
+#include <bit>
 #include <cmath>
 #include <set>
 
@@ -19,27 +19,80 @@ bool is_utf16(std::string_view file) {
   return file.starts_with("\xff\xfe") || file.starts_with("\xfe\xff");
 }
 
-/// Takes a cell that is a number in C's spelling and nothing else: nearly all cells are.
-bool take_plain_number(std::string_view& rest, const Dialect& dialect, double& value) {
-  const char* next = rest.data();
-  const char* const end = next + rest.size();
-  const auto at_end_of_cell = [&] {
-    return next == end || *next == dialect.delimiter || (*next == '\r' && next + 1 == end);
-  };
+/// Reads digits, and returns where they end; null if there are none.
+const char* read_whole(const char* first, const char* end, double& value) {
   std::int64_t whole = 0;
-  for (const char* most = std::min(end, next + 15); next < most && *next >= '0' && *next <= '9';
-       ++next) {
+  const char* next = first;
+  for (end = std::min(end, first + 15); next < end && *next >= '0' && *next <= '9'; ++next) {
     whole = 10 * whole + (*next - '0');
   }
   value = static_cast<double>(whole);
-  if (next == rest.data() || !at_end_of_cell()) {
-    if (dialect.decimal != '.') return false;
-    const auto [stop, error] = std::from_chars(rest.data(), end, value);
-    next = stop;
-    if (error != std::errc() || !at_end_of_cell() || !std::isfinite(value)) return false;
+  return next == first ? nullptr : next;
+}
+
+const char* read_real(const char* first, const char* end, char decimal, double& value) {
+  if (first == end || *first < '0' || *first > '9') return nullptr;
+  const fast_float::parse_options spelling(fast_float::chars_format::general, decimal);
+  const auto [next, error] = fast_float::from_chars_advanced(first, end, value, spelling);
+  return error == std::errc() && value < HUGE_VAL ? next : nullptr;
+}
+
+/// Takes a cell that is a plain number and nothing else: nearly all cells are.
+bool take_plain_number(std::string_view& rest, const Dialect& dialect, bool likely_whole,
+                       double& value) {
+  if (rest.empty()) return false;
+  // Without a branch, which would be mispredicted half the time.
+  const std::uint64_t negative = rest[0] == '-' ? 1 : 0;
+  const char* const first = rest.data() + negative;
+  const char* const end = rest.data() + rest.size();
+  const auto ends_cell = [&](const char* next) {
+    return next != nullptr &&
+           (next == end || *next == dialect.delimiter || (*next == '\r' && next + 1 == end));
+  };
+  double size = 0;
+  const char* next = likely_whole ? read_whole(first, end, size) : nullptr;
+  if (!ends_cell(next)) {
+    // With commas between the cells, 1,5 is two of them.
+    next = dialect.decimal == dialect.delimiter ? nullptr
+                                                : read_real(first, end, dialect.decimal, size);
+    if (!ends_cell(next)) return false;
   }
+  value = std::bit_cast<double>(std::bit_cast<std::uint64_t>(size) | negative << 63U);
   rest = {next == end ? end : next + 1, end};
   return true;
+}
+
+/// The records that start in a stretch of text.
+struct Stretch {
+  std::size_t start = 0;
+  std::size_t end = 0;
+  std::vector<std::string_view> records = {};
+};
+
+/// Each stretch is split on the guess that a line's start is a record's. Where a quoted cell
+/// reaches into one from before, it is split again.
+std::vector<Stretch> split_records(std::string_view text, const Dialect& dialect,
+                                   const ContextOptions& context) {
+  constexpr std::size_t kStretchBytes = 1 << 22;
+  const auto split = [&](Index index, std::size_t start) {
+    Stretch stretch{start, start};
+    for (std::string_view rest = text.substr(start);
+         !rest.empty() && stretch.end <= (index + 1) * kStretchBytes;) {
+      stretch.records.push_back(take_record(rest, dialect));
+      stretch.end = text.size() - rest.size();
+    }
+    return stretch;
+  };
+  std::vector<Stretch> stretches(text.size() / kStretchBytes + 1);
+  for_each_index(context, "finding lines", std::ssize(stretches), kTasksPerBatch, [&](Index i) {
+    const std::size_t newline =
+        std::min(text.find(dialect.newline, i * kStretchBytes), text.size() - 1);
+    stretches[i] = split(i, i == 0 ? 0 : newline + 1);
+  });
+  for (Index i = 1; i < std::ssize(stretches); ++i) {
+    if (stretches[i].start != stretches[i - 1].end) stretches[i] = split(i, stretches[i - 1].end);
+  }
+  return stretches;
 }
 
 class TableReader {
@@ -96,15 +149,16 @@ class TableReader {
     std::size_t before_blank = 0;
     Index remarks = 0;
     const std::string blanks = {' ', '\t', '\r', '"', '\x1a', dialect_.delimiter};
-    for (std::string_view rest = layout_.body; !rest.empty();) {
-      const std::string_view record = take_record(rest, dialect_);
-      if (record.find_first_not_of(blanks) == std::string_view::npos) {
-        if (before_blank == 0 || before_blank == records.size() || !is_remark(records.back()))
-          before_blank = records.size();
-      } else if (record.starts_with('#') && is_remark(record)) {
-        ++remarks;
-      } else {
-        records.push_back(record);
+    for (const Stretch& stretch : split_records(layout_.body, dialect_, wanted_.context)) {
+      for (const std::string_view record : stretch.records) {
+        if (record.find_first_not_of(blanks) == std::string_view::npos) {
+          if (before_blank == 0 || before_blank == records.size() || !is_remark(records.back()))
+            before_blank = records.size();
+        } else if (record.starts_with('#') && is_remark(record)) {
+          ++remarks;
+        } else {
+          records.push_back(record);
+        }
       }
     }
     for (; before_blank > 0 && records.size() > before_blank && is_remark(records.back());
@@ -129,7 +183,7 @@ class TableReader {
     std::string_view rest = record;
     for (std::size_t j = 0; j < layout_.roles.size(); ++j) {
       const Role role = layout_.roles[j];
-      if (role == Role::feature && take_plain_number(rest, dialect_, *row)) {
+      if (role == Role::feature && take_plain_number(rest, dialect_, layout_.whole[j] != 0, *row)) {
         ++row;
         continue;
       }

@@ -44,9 +44,9 @@ void read_descr(const nlohmann::json& descr, StoredArray& array) {
                      ((array.kind == 'i' || array.kind == 'u') && sized) ||
                      (array.holds_text() && size > 0);
   if (known) return;
-  const std::string_view kind = array.kind == 'c' ? "complex numbers"
-                                : name == "|O"    ? "Python objects"
-                                                  : name;
+  const std::string kind = array.kind == 'c' ? "complex numbers"
+                           : name == "|O"    ? "Python objects"
+                                             : name;
   throw FileError(fmt::format("it holds {}, not real numbers", excerpt(kind)));
 }
 

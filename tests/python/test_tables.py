@@ -93,6 +93,12 @@ def test_a_long_table_is_exact_and_its_first_fault_is_named(gpupca, rng):
     assert "line 12346, column 3" in gpupca.unreadable("t.csv")
 
 
+def test_cells_of_several_lines_all_through_a_large_table(gpupca):
+    remark = "\n".join(["x,7,7"] * 2000)
+    Path("t.csv").write_text("".join(f'"{remark}",{i},1\n' for i in range(800)))
+    assert_array_equal(gpupca.read("t.csv"), [[i, 1] for i in range(800)])
+
+
 def test_a_model_finds_its_columns_by_name(gpupca, samples):
     np.savetxt("t.csv", samples[:, :3], delimiter=",", header="a,b,c", comments="")
     np.savetxt("u.csv", samples[:, [2, 7, 0, 1]], delimiter=",", header="c,other,a,b", comments="")
