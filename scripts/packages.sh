@@ -94,6 +94,8 @@ use_unpacked() {
   export PATH=$usr/bin:$PATH CMAKE_PREFIX_PATH=$usr${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
   export LIBRARY_PATH=$libraries LD_LIBRARY_PATH=$libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
   export CFLAGS="$headers ${CFLAGS:-}" CXXFLAGS="$headers ${CXXFLAGS:-}"
+  # The old kind of run path also serves the libraries' own dependencies.
+  export LDFLAGS="-Wl,--disable-new-dtags,-rpath,$libraries ${LDFLAGS:-}"
   export PKG_CONFIG_PATH=$usr/lib/$triplet/pkgconfig:$usr/share/pkgconfig
   if [[ -d $usr/lib/git-core ]]; then export GIT_EXEC_PATH=$usr/lib/git-core; fi
 }

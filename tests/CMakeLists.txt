@@ -16,8 +16,11 @@ add_executable(
 gpupca_configure(gpupca-tests)
 target_link_libraries(gpupca-tests PRIVATE gpupca_core gpupca_cpu GTest::gtest_main)
 # Optimising the tests themselves takes longer than it saves.
-file(GLOB test_sources *_test.cpp double/*_test.cpp)
-set_source_files_properties(${test_sources} PROPERTIES COMPILE_OPTIONS -O0)
+target_compile_options(gpupca-tests PRIVATE -O0)
+set_source_files_properties(double/backend_test.cpp double/strictness_test.cpp
+                            PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(support/contract_check.cpp support/dense.cpp
+                            PROPERTIES COMPILE_OPTIONS -O2)
 
 if(GPUPCA_HAS_CUDA)
   # NVIDIA's headers, and none of its libraries.

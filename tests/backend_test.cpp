@@ -14,7 +14,6 @@
 namespace gpupca::test {
 namespace {
 
-constexpr std::array kReals = {ElementType::float32, ElementType::float64};
 constexpr std::array kTypes = {ElementType::uint8, ElementType::uint16, ElementType::int32,
                                ElementType::float32, ElementType::float64};
 constexpr double kGuard = 77;

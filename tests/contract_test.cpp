@@ -12,7 +12,6 @@ namespace {
 
 constexpr std::array kSolvers = {Solver::automatic, Solver::covariance, Solver::gram,
                                  Solver::lanczos,   Solver::svd,        Solver::randomized};
-constexpr std::array kReals = {ElementType::float32, ElementType::float64};
 
 Table changed(const Table& data, const std::function<double(double entry, Index col)>& change) {
   return tabulate(data.rows(), data.cols(),

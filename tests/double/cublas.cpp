@@ -17,7 +17,7 @@ struct cublasContext {
 namespace {
 
 template <class Body>
-cublasStatus_t call(const Body& body) {
+cublasStatus_t blas_call(const Body& body) {
   return api_call<cublasStatus_t>({CUBLAS_STATUS_INVALID_VALUE, CUBLAS_STATUS_NOT_SUPPORTED,
                                    CUBLAS_STATUS_EXECUTION_FAILED, CUBLAS_STATUS_ALLOC_FAILED},
                                   body);
@@ -26,7 +26,7 @@ cublasStatus_t call(const Body& body) {
 template <class Body>
 cublasStatus_t product(cublasHandle_t handle, const void* alpha, const void* beta,
                        const Body& body) {
-  return call([&] {
+  return blas_call([&] {
     require(handle->device == current_device(), "a cuBLAS handle of a device that is not current");
     require(device_of(alpha) < 0 && device_of(beta) < 0, "a device pointer for alpha or beta");
     launch_on(handle->stream);
@@ -136,7 +136,7 @@ cublasStatus_t symm(cublasHandle_t handle, cublasSideMode_t side, cublasFillMode
 }  // namespace
 
 cublasStatus_t cublasCreate(cublasHandle_t* handle) {
-  return call([&] {
+  return blas_call([&] {
     ++counts().set_ups;
     *handle = new cublasContext;
   });
@@ -148,7 +148,7 @@ cublasStatus_t cublasDestroy(cublasHandle_t handle) {
 }
 
 cublasStatus_t cublasSetStream(cublasHandle_t handle, cudaStream_t stream) {
-  return call([&] { handle->stream = stream; });
+  return blas_call([&] { handle->stream = stream; });
 }
 
 const char* cublasGetStatusString(cublasStatus_t status) {

@@ -21,7 +21,7 @@ struct gesvdjInfo {};
 namespace {
 
 template <class Body>
-cusolverStatus_t call(const Body& body) {
+cusolverStatus_t solver_call(const Body& body) {
   return api_call<cusolverStatus_t>(
       {CUSOLVER_STATUS_INVALID_VALUE, CUSOLVER_STATUS_NOT_SUPPORTED,
        CUSOLVER_STATUS_EXECUTION_FAILED, CUSOLVER_STATUS_ALLOC_FAILED},
@@ -30,7 +30,7 @@ cusolverStatus_t call(const Body& body) {
 
 template <class Object>
 cusolverStatus_t create(Object** object) {
-  return call([&] { *object = new Object; });
+  return solver_call([&] { *object = new Object; });
 }
 
 template <class Object>
@@ -51,14 +51,14 @@ struct Workspace {
 
 cusolverStatus_t query(Index m, Index n, std::size_t* device_bytes, std::size_t* host_bytes,
                        bool uses_host) {
-  return call([&] {
+  return solver_call([&] {
     *device_bytes = 8 * Workspace::entries_for(m, n);
     *host_bytes = uses_host ? n : 0;
   });
 }
 
 cusolverStatus_t query(Index m, Index n, int* entries) {
-  return call([&] { *entries = static_cast<int>(Workspace::entries_for(m, n)); });
+  return solver_call([&] { *entries = static_cast<int>(Workspace::entries_for(m, n)); });
 }
 
 /// Checks and poisons the workspaces, runs `body`, and writes `info`. The status says nothing of
@@ -67,7 +67,7 @@ template <class Body>
 cusolverStatus_t solve(cusolverDnHandle_t handle, const std::string& routine,
                        const Workspace& given, std::size_t device_bytes, std::size_t host_bytes,
                        int* info, const Body& body) {
-  return call([&] {
+  return solver_call([&] {
     require(handle->device == current_device(),
             "a cuSOLVER handle of a device that is not current");
     require(given.device_bytes >= device_bytes && given.host_bytes >= host_bytes,
@@ -147,13 +147,13 @@ cusolverStatus_t cusolverDnCreateGesvdjInfo(gesvdjInfo_t* info) { return create(
 cusolverStatus_t cusolverDnDestroyGesvdjInfo(gesvdjInfo_t info) { return destroy(info); }
 
 cusolverStatus_t cusolverDnSetStream(cusolverDnHandle_t handle, cudaStream_t stream) {
-  return call([&] { handle->stream = stream; });
+  return solver_call([&] { handle->stream = stream; });
 }
 
 #if CUDART_VERSION >= 12020
 cusolverStatus_t cusolverDnSetDeterministicMode(cusolverDnHandle_t /*handle*/,
                                                 cusolverDeterministicMode_t mode) {
-  return call(
+  return solver_call(
       [&] { require(mode == CUSOLVER_DETERMINISTIC_RESULTS, "results that need not repeat"); });
 }
 #endif

@@ -24,7 +24,7 @@ std::map<const std::byte*, Index> pinned;
 std::deque<CUstream_st> streams;  // never freed, so that an event may outlive its stream
 
 template <class Body>
-cudaError_t call(const Body& body) {
+cudaError_t runtime_call(const Body& body) {
   return api_call<cudaError_t>({cudaErrorInvalidValue, cudaErrorNotSupported,
                                 cudaErrorIllegalAddress, cudaErrorMemoryAllocation},
                                body);
@@ -143,7 +143,7 @@ cudaError_t cudaSetDevice(int device) {
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) {
-  return call([&] {
+  return runtime_call([&] {
     *properties = {};
     std::strncpy(properties->name, "test double (not a GPU)", sizeof(properties->name) - 1);
     properties->totalGlobalMem = settings().memory;
@@ -152,7 +152,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) 
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int /*device*/) {
-  return call([&] {
+  return runtime_call([&] {
     const std::map<cudaDeviceAttr, int> known = {
         {cudaDevAttrMultiProcessorCount, 132},
         {cudaDevAttrSingleToDoublePrecisionPerfRatio, 2},
@@ -162,21 +162,21 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int /*devic
 }
 
 cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
-  return call([&] {
+  return runtime_call([&] {
     *total = settings().memory;
     *free = settings().memory - counts().live_bytes;
   });
 }
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* address) {
-  return call([&] {
+  return runtime_call([&] {
     attributes->device = device_of(address);
     attributes->type = attributes->device < 0 ? cudaMemoryTypeUnregistered : cudaMemoryTypeDevice;
   });
 }
 
 cudaError_t cudaMalloc(void** address, std::size_t bytes) {
-  return call([&] { *address = allocate(bytes); });
+  return runtime_call([&] { *address = allocate(bytes); });
 }
 
 cudaError_t cudaFree(void* address) {
@@ -184,7 +184,7 @@ cudaError_t cudaFree(void* address) {
 }
 
 cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
-  return call([&] {
+  return runtime_call([&] {
     require(settings().has_pools, "a pool on a device that has none");
     require(properties->allocType == cudaMemAllocationTypePinned &&
                 properties->location.type == cudaMemLocationTypeDevice,
@@ -199,19 +199,19 @@ cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
 }
 
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr /*which*/, void* value) {
-  return call([&] {
+  return runtime_call([&] {
     require(pool != nullptr && *static_cast<std::uint64_t*>(value) > 0, "a wrong pool setting");
   });
 }
 
 cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t /*pool*/, cudaMemPoolAttr /*which*/,
                                     void* value) {
-  return call([&] { *static_cast<std::uint64_t*>(value) = counts().live_bytes; });
+  return runtime_call([&] { *static_cast<std::uint64_t*>(value) = counts().live_bytes; });
 }
 
 cudaError_t cudaMallocFromPoolAsync(void** address, std::size_t bytes, cudaMemPool_t pool,
                                     cudaStream_t stream) {
-  return call([&] {
+  return runtime_call([&] {
     require(pool != nullptr && stream != nullptr, "an allocation without a pool or a stream");
     *address = allocate(bytes);
   });
@@ -220,7 +220,7 @@ cudaError_t cudaMallocFromPoolAsync(void** address, std::size_t bytes, cudaMemPo
 cudaError_t cudaFreeAsync(void* address, cudaStream_t /*stream*/) { return cudaFree(address); }
 
 cudaError_t cudaHostAlloc(void** address, std::size_t bytes, unsigned /*flags*/) {
-  return call([&] {
+  return runtime_call([&] {
     ++counts().set_ups;
     *address = std::malloc(bytes);
     pinned[static_cast<std::byte*>(*address)] = static_cast<Index>(bytes);
@@ -236,7 +236,7 @@ cudaError_t cudaFreeHost(void* address) {
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
-  return call([&] {
+  return runtime_call([&] {
     ++counts().set_ups;
     *stream = &streams.emplace_back();
     (*stream)->device = current_device();
@@ -251,7 +251,7 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t handle) {
-  return call([&] {
+  return runtime_call([&] {
     ++counts().synchronisations;
     CUstream_st& stream = stream_of(handle);
     retire(stream, stream.queued);
@@ -260,7 +260,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t handle) {
 }
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned /*flags*/) {
-  return call([&] { *event = new CUevent_st; });
+  return runtime_call([&] { *event = new CUevent_st; });
 }
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
@@ -268,17 +268,17 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
-  return call([&] { *event = {&stream_of(stream), stream_of(stream).queued}; });
+  return runtime_call([&] { *event = {&stream_of(stream), stream_of(stream).queued}; });
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-  return call([&] {
+  return runtime_call([&] {
     if (event->stream != nullptr) retire(*event->stream, event->position);
   });
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
-  return call([&] {
+  return runtime_call([&] {
     if (event->stream == nullptr) return;
     enqueue(stream_of(stream), {[mark = *event] { run(*mark.stream, mark.position); }, {}});
   });
@@ -287,13 +287,15 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
 cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind,
                             cudaStream_t stream) {
   const auto width = static_cast<Index>(bytes);
-  return call([&] { queue_copy(to, width, from, width, {width, 1}, kind, stream_of(stream)); });
+  return runtime_call([&] {
+    queue_copy(to, width, from, width, {width, 1}, kind, stream_of(stream));
+  });
 }
 
 cudaError_t cudaMemcpy2DAsync(void* to, std::size_t to_pitch, const void* from,
                               std::size_t from_pitch, std::size_t width, std::size_t height,
                               cudaMemcpyKind kind, cudaStream_t stream) {
-  return call([&] {
+  return runtime_call([&] {
     require(std::max(to_pitch, from_pitch) < std::size_t{1} << 31U,
             "a pitch beyond the device's limit");
     queue_copy(to, static_cast<Index>(to_pitch), from, static_cast<Index>(from_pitch),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <vector>
@@ -29,6 +30,8 @@ Table planted(Index rows, Index cols, const std::vector<double>& spectrum, std::
 std::vector<double> power_law(Index count, double decay, double first = 1);
 /// Whole numbers from 0 to `largest` with a face-like spectrum.
 Table pixels(Index rows, Index cols, std::uint64_t seed, double largest = 255);
+
+inline constexpr std::array kReals = {ElementType::float32, ElementType::float64};
 
 enum class Layout { rows, columns, padded_rows, padded_columns, scattered, reversed };
 
