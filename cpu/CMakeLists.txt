@@ -10,5 +10,7 @@ add_library(
   products.cpp
   threads.cpp)
 gpupca_configure(gpupca_cpu)
+# Highway includes it again for each instruction set.
+set_source_files_properties(kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(gpupca_cpu PUBLIC OpenMP::OpenMP_CXX LAPACK::LAPACK PkgConfig::GPUPCA_HWY
                       PRIVATE Eigen3::Eigen)

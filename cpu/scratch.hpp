@@ -47,12 +47,12 @@ void add_parts(int parts, MutableView out, const Body& body) {
   });
   const int adders = real(out.rows * out.cols * (parts - 1)) >= kEntryGrain ? parts : 1;
   run_parts(adders, [&](int adder) {
-    const auto [first, count] = share_of(out.cols, adder, adders, 16);
+    const Range columns = share_of(out.cols, adder, adders, 16);
     for (Index row = 0; row < (parts - 1) * out.rows; ++row) {
-      T* total = out.at<T>(row % out.rows, first);
-      const T* sum = sums[row] + first;
+      T* total = out.at<T>(row % out.rows, columns.first);
+      const T* sum = sums[row] + columns.first;
 #pragma omp simd
-      for (Index j = 0; j < count; ++j) total[j] += sum[j];
+      for (Index j = 0; j < columns.count; ++j) total[j] += sum[j];
     }
   });
 }

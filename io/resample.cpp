@@ -24,8 +24,8 @@ Matrix with_rows(const Matrix& plane, Index rows) {
   const double stretch = std::max(scale, 1.0);
   for (Index y = 0; y < rows; ++y) {
     const double centre = (real(y) + 0.5) * scale;
-    const Index first = std::max<Index>(0, static_cast<Index>(centre - 2 * stretch + 0.5));
-    const Index end = std::min(plane.rows(), static_cast<Index>(centre + 2 * stretch + 0.5));
+    const Index first = std::max<Index>(0, std::lround(centre - 2 * stretch));
+    const Index end = std::min<Index>(plane.rows(), std::lround(centre + 2 * stretch));
     float* sum = out.mutable_view().at<float>(y);
     std::fill_n(sum, cols, 0.0F);
     float total = 0;

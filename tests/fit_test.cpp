@@ -96,9 +96,9 @@ TEST_P(Fit, ReportsWhatItDid) {
 TEST_P(Fit, ToleranceTradesProductsForResidual) {
   const Table data = planted(700, 600, power_law(500, 0.2), 6);
   const auto report_at = [&](double tolerance) {
-    const Report report = fit(context(), data.view(),
-                              {.components = 4, .solver = Solver::lanczos, .tolerance = tolerance})
-                              .report();
+    Report report = fit(context(), data.view(),
+                        {.components = 4, .solver = Solver::lanczos, .tolerance = tolerance})
+                        .report();
     EXPECT_LE(report.max_residual, tolerance);
     return report;
   };
@@ -167,6 +167,7 @@ TEST_P(Fit, ContextsAndModelsWorkFromManyThreadsAtOnce) {
   const Model model = fit(shared, data, {.components = 40});
   const Matrix scores = model.transform(data);
   std::vector<std::future<double>> differences;
+  differences.reserve(6);
   for (int thread = 0; thread < 6; ++thread) {
     differences.push_back(std::async(std::launch::async, [&, thread] {
       ContextOptions own = options();
