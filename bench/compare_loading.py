@@ -18,7 +18,9 @@ ROUNDS = 3
 
 
 def our_seconds(program: Path, scratch: Path, *arguments: object) -> float:
-    command = [program, "fit", *map(str, arguments), "-k", "0", "-o", scratch / "m.npz", "--json"]
+    command = list(
+        map(str, [program, "fit", *arguments, "-k", 0, "-o", scratch / "m.npz", "--json"])
+    )
     return float(json.loads(subprocess.check_output(command))["seconds"]["load"])
 
 

@@ -25,7 +25,7 @@ FORMS = {
     "tabs": "a\tb\tc\n1,5\t-2\t3000\n4\t0,25\t1234,5\n-7\t8\t9\n",
     "spaces": "# made by savetxt\n  1.5  -2  3000\n  4.0 0.25\t1234.5 \n -7 8 9\n",
     "blank lines and margins": "\n,a,b,c,\n,1.5, -2 ,3000,\n\n,,,,\n,4,0.25,1234.5,\n,-7,8,9,\n\n",
-    "names and labels": 'id,a,b,kind,c\n"Ann; 1,2",1.5,-2,x,3000\nBo,4,0.25,y,1234.5\n"Cy,-7,8,x,9\n',
+    "text columns": 'id,a,b,kind,c\n"Ann; 1,2",1.5,-2,x,3000\nBo,4,0.25,y,1234.5\n"Cy,-7,8,x,9\n',
     "labels without header": "1.5,-2,3000,x\n4,0.25,1234.5,y\n-7,8,9,x\n",
     "pandas": ",0,1,2\n0,1.5,-2,3000\n1,4,0.25,1234.5\n2,-7,8,9\n",
     "R": '"a","b","c"\n"1",1.5,-2,3000\n"2",4,0.25,1234.5\n"3",-7,8,9\n',
