@@ -22,7 +22,8 @@ Contract::Contract(ElementType result, std::optional<double> tolerance) : result
   if (!(tolerance_ > 0 && tolerance_ < 1)) {
     throw InputError(text("the tolerance must lie between 0 and 1, not ", tolerance_));
   }
-  value_share_ = (single ? 5e-5 : 5e-10) * tolerance_ / default_tolerance_;
+  // A tighter tolerance is for the vectors: the values' errors fall with its square anyway.
+  value_share_ = (single ? 5e-5 : 5e-10) * std::max(1.0, tolerance_ / default_tolerance_);
   value_floor_ = (single ? 10 : 100) * epsilon_of(result);
   rank_floor_ = (single ? 4 : 50) * epsilon_of(result);
   orthonormality_ = single ? 1e-4 : 1e-10;

@@ -65,7 +65,8 @@ Index Selection::count(std::span<const double> values) const {
     for (Index i = 0; i < rank_limit_; ++i) variances[i] = values[i] * variance_per_unit_;
     return minka_dimension(variances, samples_);
   }
-  double missing = rule_.fraction * total_;
+  // A share that equals the fraction but for rounding is not above it.
+  double missing = rule_.fraction * total_ * (1 + 1e-14);
   for (Index i = 0; i < std::min(known, rank_limit_); ++i) {
     missing -= values[i];
     if (missing < 0) return i + 1;

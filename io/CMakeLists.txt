@@ -1,6 +1,15 @@
+# Model files need no codec, so the Python package takes only these.
+add_library(gpupca_model_file OBJECT bytes.cpp files.cpp model_file.cpp npy.cpp npz.cpp
+                                     report_json.cpp stored_array.cpp)
+gpupca_configure(gpupca_model_file)
+target_link_libraries(gpupca_model_file PUBLIC fmt::fmt nlohmann_json::nlohmann_json
+                                               PkgConfig::GPUPCA_ZIP)
+if(NOT GPUPCA_IO)
+  return()
+endif()
+
 add_library(
   gpupca_io SHARED
-  bytes.cpp
   canvas.cpp
   compare.cpp
   compress.cpp
@@ -10,7 +19,6 @@ add_library(
   csv_layout.cpp
   csv_reader.cpp
   csv_writer.cpp
-  files.cpp
   foreign_model.cpp
   image.cpp
   image_folder.cpp
@@ -20,9 +28,6 @@ add_library(
   mat_checks.cpp
   mat_reader.cpp
   mat_writer.cpp
-  model_file.cpp
-  npy.cpp
-  npz.cpp
   png.cpp
   pnm.cpp
   preprocess.cpp
@@ -31,12 +36,10 @@ add_library(
   sample_axis.cpp
   save.cpp
   sheets.cpp
-  stored_array.cpp
   variables.cpp
   vectors.cpp)
 target_link_libraries(
   gpupca_io
   PUBLIC gpupca
-  PRIVATE OpenMP::OpenMP_CXX FastFloat::fast_float fmt::fmt nlohmann_json::nlohmann_json
-          PkgConfig::GPUPCA_CODECS)
+  PRIVATE gpupca_model_file OpenMP::OpenMP_CXX FastFloat::fast_float PkgConfig::GPUPCA_CODECS)
 gpupca_public_library(gpupca_io io)

@@ -3,11 +3,9 @@
 #include <string_view>
 
 #include "gpupca/io/pictures.hpp"
+#include "io/image_size.hpp"
 
 namespace gpupca::io {
-
-/// Larger images are refused before they are decoded.
-inline constexpr Index kMaxImagePixels = Index{1} << 26;
 
 /// Grey or RGB, as the file has it. Transparency is dropped.
 struct Decoded {
@@ -28,7 +26,6 @@ int exif_orientation(std::string_view tiff);
 
 /// Not initialised. Throws FileError beyond kMaxImagePixels.
 Picture new_picture(ImageShape shape, ElementType type);
-void require_within_limit(Size size);
 
 /// One channel of a picture's pixels, height x width.
 template <class Void>

@@ -58,14 +58,6 @@ void store_as(const Matrix& values, float factor, MutableView plane) {
 
 }  // namespace
 
-void require_within_limit(Size size) {
-  if (size.height < 1 || size.width < 1 || size.height > kMaxImagePixels / size.width) {
-    throw FileError(
-        fmt::format("an image of {} x {} pixels is empty or beyond the limit of {} pixels",
-                    size.height, size.width, kMaxImagePixels));
-  }
-}
-
 Picture new_picture(ImageShape shape, ElementType type) {
   require_within_limit({shape.height, shape.width});
   return {shape, Matrix(type, shape.height, shape.width * shape.channels)};

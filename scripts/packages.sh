@@ -10,7 +10,7 @@ build_packages=(
   libcli11-dev libfmt-dev nlohmann-json3-dev libzip-dev libstb-dev libjpeg-dev libspng-dev
   libexif-dev libfast-float-dev libmatio-dev zlib1g-dev
 )
-test_packages=(libgtest-dev git python3 python3-pip)
+test_packages=(libgtest-dev git python3 python3-dev python3-pip)
 
 is_installed() {
   grep -qx installed < <(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null)

@@ -7,8 +7,10 @@ source "$(dirname "${BASH_SOURCE[0]}")/packages.sh"
 
 require_packages "${build_packages[@]}" "${test_packages[@]}"
 require_python "$project/tests/requirements.txt"
-"$project/scripts/build.sh" -DGPUPCA_TESTS=ON "$@"
+"$project/scripts/build.sh" -DGPUPCA_TESTS=ON -DGPUPCA_PYTHON=ON \
+  -DPython_EXECUTABLE="$deps/venv/bin/python" "$@"
 # The threads of tests that run side by side must not spin while they wait.
 OMP_WAIT_POLICY=passive ctest --test-dir "$project/build" --parallel 2 --output-on-failure
 cd "$project"
-python -m pytest -q -rs tests/python
+python -m pytest -q -rs tests/command
+python -m pytest -q -rs tests/package

@@ -1,0 +1,27 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
+                OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+set(CMAKE_UNITY_BUILD OFF) # for nanobind's own sources
+nanobind_add_module(_native NB_SUPPRESS_WARNINGS native.cpp)
+gpupca_configure(_native)
+target_link_libraries(_native PRIVATE gpupca gpupca_model_file)
+
+if(SKBUILD)
+  # A wheel cannot hold links, so the library has one name.
+  set_property(TARGET gpupca PROPERTY VERSION)
+  set_property(TARGET gpupca PROPERTY SOVERSION)
+  install(TARGETS _native gpupca LIBRARY DESTINATION gpupca COMPONENT python)
+  if(GPUPCA_HAS_CUDA)
+    install(TARGETS gpupca_cuda LIBRARY DESTINATION gpupca COMPONENT python)
+  endif()
+else()
+  # With this folder of the build on PYTHONPATH, the package runs in place.
+  set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY gpupca)
+  file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/gpupca)
+  foreach(name __init__.py _arrays.py _pca.py _state.py)
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/gpupca/${name}
+         ${CMAKE_CURRENT_BINARY_DIR}/gpupca/${name} SYMBOLIC)
+  endforeach()
+endif()

@@ -1,0 +1,109 @@
+"""Hands arrays to the library in place, and results back in the same kind."""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_array
+
+# What the library reads. scikit-learn turns every other type into the first.
+READ_TYPES = [np.dtype(name) for name in ("float64", "float32", "uint8", "uint16", "int32")]
+DLPACK_GPUS = (2, 13)  # CUDA's own and its managed memory
+NULL_STREAM = 1  # as DLPack numbers it
+
+
+class Rows:
+    """A matrix on the host: all that scikit-learn takes, but sparse ones."""
+
+    device = 0
+
+    def __init__(self, X: Any, estimator: object, least_rows: int, least_columns: int) -> None:
+        ready = (
+            type(X) is np.ndarray
+            and X.ndim == 2
+            and X.dtype in READ_TYPES
+            and len(X) >= least_rows
+            and X.shape[1] >= least_columns
+        )
+        if not ready:
+            X = check_array(
+                X,
+                dtype=READ_TYPES,
+                ensure_all_finite=False,  # the library finds that in its own pass, and says where
+                ensure_min_samples=least_rows,
+                ensure_min_features=least_columns,
+                estimator=estimator,
+                input_name="X",
+            )
+        self.array = X if X.flags.aligned else X.copy()
+
+    def handle(self) -> object:
+        return self.array
+
+    def gives_float64(self) -> bool:
+        return str(self.array.dtype).endswith(("float64", "int32"))
+
+    def mapped(self, mapping: Callable[..., Any], columns: int, float64: bool) -> Any:
+        return mapping(self.array)
+
+    def in_kind(self, vector: np.ndarray) -> Any:
+        return vector
+
+
+class ForeignRows(Rows):
+    """A PyTorch tensor or a CuPy array, which goes through DLPack."""
+
+    def __init__(self, X: Any, library: Any, least_rows: int) -> None:
+        if getattr(X, "layout", None) != getattr(library, "strided", None):
+            raise TypeError("Sparse data was passed for X, but dense data is required.")
+        if X.ndim != 2 or len(X) < least_rows:
+            raise ValueError(
+                f"Expected a 2D array of {least_rows} sample(s) or more, not {tuple(X.shape)}."
+            )
+        type_name = str(X.dtype).removeprefix("torch.")
+        if type_name.startswith("complex"):
+            raise ValueError("Complex data not supported")
+        self.library = library
+        self.is_torch = library.__name__ == "torch"
+        X = X.detach().resolve_neg() if self.is_torch else X
+        if type_name not in map(str, READ_TYPES):
+            wider = library.float32 if type_name.endswith("float16") else library.float64
+            X = X.to(wider) if self.is_torch else X.astype(wider)
+        self.array = X
+        kind, number = X.__dlpack_device__()
+        self.on_gpu = kind in DLPACK_GPUS
+        self.device = number if self.on_gpu else 0
+
+    def _call(self, function: Callable[..., Any], *arguments: object, **settings: object) -> Any:
+        """With the array's device as the current one, which both libraries require."""
+        if not self.on_gpu:
+            return function(*arguments, **settings)
+        with self.library.cuda.device(self.device) if self.is_torch else self.array.device:
+            return function(*arguments, **settings)
+
+    def _capsule(self, array: Any) -> object:
+        # The producer makes the null stream, which the library waits for, wait for its own.
+        return self._call(array.__dlpack__, stream=NULL_STREAM if self.on_gpu else None)
+
+    def handle(self) -> object:
+        return self._capsule(self.array)
+
+    def mapped(self, mapping: Callable[..., Any], columns: int, float64: bool) -> Any:
+        dtype = self.library.float64 if float64 or self.gives_float64() else self.library.float32
+        empty = self.array.new_empty if self.is_torch else self.library.empty
+        out = self._call(empty, (len(self.array), columns), dtype=dtype)
+        mapping(self.handle(), self._capsule(out))
+        return out
+
+    def in_kind(self, vector: np.ndarray) -> Any:
+        result = self._call(self.library.asarray, vector)
+        return result.to(self.array.device) if self.is_torch else result
+
+
+def rows_of(X: Any, estimator: object, least_rows: int = 1, least_columns: int = 1) -> Rows:
+    for module, kind in (("torch", "Tensor"), ("cupy", "ndarray")):
+        library = sys.modules.get(module)
+        if library and isinstance(X, getattr(library, kind)):
+            return ForeignRows(X, library, least_rows)
+    return Rows(X, estimator, least_rows, least_columns)

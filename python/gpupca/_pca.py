@@ -1,0 +1,252 @@
+import copy
+import os
+from numbers import Integral
+from typing import Any, Literal, Self
+
+import numpy as np
+import sklearn.decomposition
+from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import StrOptions
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from . import _native
+from ._arrays import Rows, rows_of
+from ._state import State, context_for, whitening_of
+
+SOLVERS = {  # scikit-learn's names, then the library's others
+    "auto": "auto",
+    "full": "svd",
+    "covariance_eigh": "covariance",
+    "arpack": "lanczos",
+    "randomized": "randomized",
+} | {name: name for name in ("svd", "covariance", "gram", "lanczos")}
+NAMED_ITERATIVE_TOLERANCE = 1e-12  # in float64: those who ask for ARPACK expect its precision
+
+
+class PCA(sklearn.decomposition.PCA):
+    """Principal component analysis that is as accurate as a full SVD with every solver.
+
+    Parameters
+    ----------
+    n_components : int, float, "mle" or None
+        A count, a share of the variance, Minka's estimate, or all of them.
+    whiten : bool or "zca"
+        Whether `transform` gives unit variances; "zca" also turns back to the features' axes.
+    svd_solver : str
+        Where the fit starts: "auto", the fastest, or one of scikit-learn's or the library's names.
+    tol : float
+        With "arpack" or "lanczos", the relative residual to accept, unless it is 0.
+    random_state : int, RandomState or None
+        Seeds the iterative solvers. None is 0, so that fits repeat.
+    backend : "auto", "cpu" or "cuda"
+    standardize : bool
+        Whether to divide each feature by its standard deviation first.
+    copy, iterated_power, n_oversamples, power_iteration_normalizer
+        Accepted, and not used: X is never written to, and the solvers run until they converge.
+
+    Attributes
+    ----------
+    Those of scikit-learn's PCA, as NumPy arrays, and:
+
+    scale_ : ndarray or None
+        The features' standard deviations, with `standardize`.
+    report_ : dict
+        The fit's backend, solver, reason, rank, largest residual and times.
+    """
+
+    _parameter_constraints: dict[str, Any] = {  # noqa: RUF012
+        **sklearn.decomposition.PCA._parameter_constraints,
+        "whiten": ["boolean", StrOptions({"zca"})],
+        "svd_solver": [StrOptions(set(SOLVERS))],
+        "backend": [StrOptions({"auto", "cpu", "cuda"})],
+        "standardize": ["boolean"],
+    }
+
+    components_: np.ndarray
+    mean_: np.ndarray
+    scale_: np.ndarray | None
+    explained_variance_: np.ndarray
+    explained_variance_ratio_: np.ndarray
+    singular_values_: np.ndarray
+    noise_variance_: float
+    n_components_: int
+    n_features_in_: int
+    n_samples_: int
+    report_: dict[str, Any]
+
+    def __init__(
+        self,
+        n_components: int | float | Literal["mle"] | None = None,
+        *,
+        copy: bool = True,
+        whiten: bool | Literal["zca"] = False,
+        svd_solver: str = "auto",
+        tol: float = 0.0,
+        iterated_power: int | Literal["auto"] = "auto",
+        n_oversamples: int = 10,
+        power_iteration_normalizer: str = "auto",
+        random_state: int | np.random.RandomState | None = None,
+        backend: Literal["auto", "cpu", "cuda"] = "auto",
+        standardize: bool = False,
+    ) -> None:
+        self.n_components = n_components
+        self.copy = copy
+        self.whiten = whiten
+        self.svd_solver = svd_solver
+        self.tol = tol
+        self.iterated_power = iterated_power
+        self.n_oversamples = n_oversamples
+        self.power_iteration_normalizer = power_iteration_normalizer
+        self.random_state = random_state
+        self.backend = backend
+        self.standardize = standardize
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        """Finds the components of X, which has a sample per row."""
+        self._fit_rows(X)
+        return self
+
+    def fit_transform(self, X: Any, y: object = None) -> Any:
+        """`fit`, then `transform`."""
+        return self._transform_rows(self._fit_rows(X))
+
+    def transform(self, X: Any) -> Any:
+        """The scores of X, in its own kind of array and on its own device."""
+        return self._transform_rows(self._new_rows(X))
+
+    def inverse_transform(self, X: Any) -> Any:
+        """From scores back to the data's units."""
+        state = self._current_state()
+        rows = rows_of(X, self, least_columns=0)
+        mapping = state.on(self.backend, rows.device).inverse_transform
+        return rows.mapped(mapping, state.components.shape[1], state.components.dtype == np.float64)
+
+    def reconstruction_error(self, X: Any) -> Any:
+        """Q: each sample's squared distance from its reconstruction."""
+        return self._measure("reconstruction_error", self._new_rows(X))
+
+    def hotelling_t2(self, X: Any) -> Any:
+        """Each sample's sum of squared scores over their variances."""
+        return self._measure("hotelling_t2", self._new_rows(X))
+
+    def score_samples(self, X: Any) -> Any:
+        """Each sample's log-likelihood; minus infinity if the model's covariance is singular."""
+        rows = self._new_rows(X)
+        rank = np.count_nonzero(self.explained_variance_)
+        if self.noise_variance_ == 0 and rank < self.components_.shape[1]:
+            return self._measure("hotelling_t2", rows) * 0 - np.inf
+        if not self._whitens_its_covariance():
+            return self._measure("log_likelihood", rows)
+        # The same law as scikit-learn's get_covariance describes.
+        plain = self._unwhitened()
+        excess = np.maximum(self.explained_variance_ - self.noise_variance_, 0)
+        plain.explained_variance_ = self.explained_variance_ * excess + self.noise_variance_
+        return plain._measure("log_likelihood", rows)
+
+    def score(self, X: Any, y: object = None) -> float:
+        """The samples' mean log-likelihood."""
+        return float(self.score_samples(X).mean())
+
+    def get_covariance(self) -> Any:
+        """The covariance of probabilistic PCA, as scikit-learn gives it."""
+        model = self if self._whitens_its_covariance() else self._unwhitened()
+        return sklearn.decomposition.PCA.get_covariance(model)
+
+    def get_precision(self) -> Any:
+        """The inverse of `get_covariance`."""
+        model = self if self._whitens_its_covariance() else self._unwhitened()
+        return sklearn.decomposition.PCA.get_precision(model)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the .npz file that the gpupca command reads."""
+        model = self._current_state().model
+        os.stat(os.path.dirname(os.path.abspath(path)))  # for Python's own exception
+        model.save(path, list(getattr(self, "feature_names_in_", [])))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Reads a model that `save` or the gpupca command wrote."""
+        os.stat(path)
+        model = _native.load(path)
+        parts = model.parts()
+        whiten: Any = {"none": False, "pca": True, "zca": "zca"}[parts["whiten"]]
+        pca = cls(len(parts["components"]), whiten=whiten, standardize=parts["scale"].size > 0)
+        pca._state = State.publish(model, pca)
+        if names := model.feature_names():
+            pca.feature_names_in_ = np.array(names, object)
+        return pca
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_state"}
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = False
+        tags.array_api_support = False
+        return tags
+
+    @property
+    def _n_features_out(self) -> int:
+        return int(self.components_.shape[1 if self.whiten == "zca" else 0])
+
+    def _fit_rows(self, X: Any) -> Rows:
+        self._validate_params()
+        rows = rows_of(X, self, least_rows=2)
+        count = self.n_components
+        if count is not None and not isinstance(count, str):
+            count = int(count) if isinstance(count, Integral) else float(count)
+        solver = SOLVERS[self.svd_solver]
+        tolerance = min(self.tol, 0.5) if self.tol and solver == "lanczos" else None
+        if not tolerance and solver in ("lanczos", "randomized") and rows.gives_float64():
+            tolerance = NAMED_ITERATIVE_TOLERANCE
+        seed = self.random_state or 0
+        if not isinstance(seed, int | np.integer):
+            seed = check_random_state(seed).randint(2**31)
+        context = context_for(self.backend, rows.device)
+        settings = solver, whitening_of(self), bool(self.standardize), tolerance, int(seed)
+        model = _native.fit(context, rows.handle(), count, *settings)
+        self._match_features(X, rows, reset=True)
+        self._state = State.publish(model, self)
+        return rows
+
+    def _match_features(self, X: Any, rows: Rows, reset: bool) -> None:
+        """scikit-learn's check of names and count, unless it is plain that it has nothing to do."""
+        unnamed = X is rows.array and not hasattr(self, "feature_names_in_")
+        if not (unnamed and (reset or X.shape[1] == self.components_.shape[1])):
+            validate_data(self, X, reset=reset, skip_check_array=True)
+
+    def _new_rows(self, X: Any) -> Rows:
+        self._require_fitted()
+        rows = rows_of(X, self)
+        self._match_features(X, rows, reset=False)
+        return rows
+
+    def _require_fitted(self) -> None:
+        if not hasattr(self, "components_"):
+            check_is_fitted(self, "components_")
+
+    def _current_state(self) -> State:
+        self._require_fitted()
+        if not (hasattr(self, "_state") and self._state.is_current(self)):
+            self._state = State.assemble(self)
+        return self._state
+
+    def _transform_rows(self, rows: Rows) -> Any:
+        mapping = self._current_state().on(self.backend, rows.device).transform
+        return rows.mapped(mapping, self._n_features_out, self.components_.dtype == np.float64)
+
+    def _measure(self, name: str, rows: Rows) -> Any:
+        values = getattr(self._current_state().on(self.backend, rows.device), name)(rows.handle())
+        wide = rows.gives_float64() or self.components_.dtype == np.float64
+        return rows.in_kind(values if wide else values.astype(np.float32))
+
+    def _whitens_its_covariance(self) -> bool:
+        """With whiten=True, scikit-learn multiplies each variance in once more. So do we, where the
+        settings are ones that it has."""
+        return whitening_of(self) == "pca" and not self.standardize
+
+    def _unwhitened(self) -> Self:
+        self._require_fitted()
+        plain = copy.copy(self)
+        plain.whiten = False
+        return plain

@@ -1,0 +1,99 @@
+"""Keeps an estimator's fitted attributes and the library's model in step.
+
+Code that was written for scikit-learn changes those attributes, to flip a sign or to keep fewer
+components, and expects `transform` to follow.
+"""
+
+import json
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from . import _native
+
+VECTORS = ("mean", "explained_variance", "explained_variance_ratio", "singular_values")
+
+
+@cache
+def context_for(backend: str, device: int) -> _native.Context:
+    return _native.Context(backend, device)
+
+
+def whitening_of(estimator: Any) -> str:
+    return "zca" if estimator.whiten == "zca" else "pca" if estimator.whiten else "none"
+
+
+def fingerprint(estimator: Any) -> tuple[object, ...]:
+    """Of all but the components, which are the model's own memory."""
+    names = ("mean_", "scale_", "explained_variance_", "noise_variance_")
+    values = [getattr(estimator, name, None) for name in names]
+    return estimator.whiten, *(None if v is None else np.asarray(v).tobytes() for v in values)
+
+
+class State:
+    def __init__(self, model: _native.Model, estimator: Any, components: np.ndarray) -> None:
+        estimator.components_ = self.components = components
+        self.model = model
+        self.fingerprint = fingerprint(estimator)
+        self.placed: dict[tuple[str, int], _native.Model] = {}
+
+    @classmethod
+    def publish(cls, model: _native.Model, estimator: Any) -> "State":
+        """Sets the estimator's attributes from the model."""
+        parts = model.parts()
+        for name in (*VECTORS, "n_samples"):
+            setattr(estimator, name + "_", parts[name])
+        estimator.noise_variance_ = parts["mean"].dtype.type(parts["noise_variance"])
+        estimator.scale_ = parts["scale"] if parts["scale"].size else None
+        estimator.n_components_, estimator.n_features_in_ = parts["components"].shape
+        estimator.report_ = json.loads(parts["report"])
+        estimator._mean_remainder = parts["mean_remainder"]
+        return cls(model, estimator, parts["components"])
+
+    @classmethod
+    def assemble(cls, estimator: Any) -> "State":
+        """Makes the model from the estimator's attributes, of which it needs only two."""
+        components = np.asarray(estimator.components_)
+        k, p = components.shape
+
+        def vector(name: str, default: Any, size: int) -> np.ndarray:
+            value = getattr(estimator, name, None)
+            return np.array(default if value is None else value, np.float64).ravel()[:size]
+
+        n = getattr(estimator, "n_samples_", 2)
+        variance = vector("explained_variance_", np.zeros(k), k)
+        report = getattr(estimator, "report_", None)
+        singular = vector("singular_values_", np.zeros(k), k)
+        # Whitening divides by these, so they follow a change of the variances.
+        implied = np.sqrt(variance * (n - 1))
+        agree = singular.shape == implied.shape and np.allclose(
+            singular, implied, rtol=1e-6, atol=0
+        )
+        model = _native.assemble(
+            {
+                "components": np.array(components, np.result_type(components, np.float32)),
+                "mean": np.array(estimator.mean_, np.float64).ravel(),
+                "mean_remainder": vector("_mean_remainder", np.zeros(p), p),
+                "scale": vector("scale_", [], p),
+                "singular_values": singular if agree else implied,
+                "explained_variance": variance,
+                "explained_variance_ratio": vector("explained_variance_ratio_", np.zeros(k), k),
+                "noise_variance": float(getattr(estimator, "noise_variance_", 0)),
+                "n_samples": int(n),
+                "whiten": whitening_of(estimator),
+                "report": json.dumps(report) if report else "",
+            }
+        )
+        return cls(model, estimator, model.parts()["components"])
+
+    def is_current(self, estimator: Any) -> bool:
+        return (
+            estimator.components_ is self.components and fingerprint(estimator) == self.fingerprint
+        )
+
+    def on(self, backend: str, device: int) -> _native.Model:
+        """The model, which keeps its components on that device between calls."""
+        if (backend, device) not in self.placed:
+            self.placed[backend, device] = self.model.on(context_for(backend, device))
+        return self.placed[backend, device]
