@@ -73,6 +73,9 @@ class Decomposer {
       std::optional<Eigenpairs> pairs = attempt(route);
       if (!pairs) {
         reason_ += "; it converged too slowly, so ";
+        workload_.count = problem_.learnt_count;
+        workload_.count_is_known = true;
+        workload_.slowness = problem_.learnt_slowness;
         constraints_.implicit_lanczos = false;
         constraints_.formed_lanczos = route.solver == Solver::lanczos;
       } else if (is_accurate(route, *pairs)) {
@@ -97,6 +100,11 @@ class Decomposer {
   }
 
   std::optional<Eigenpairs> attempt(const Route& route) {
+    Buffer square = std::exchange(loaded_.square, {});
+    if (!route.forms_square() || route.precision != loaded_.route.precision ||
+        route.gram_side != loaded_.route.gram_side) {
+      square = {};
+    }
     const Centred a = side_of(route, route.precision);
     if (route.solver == Solver::svd) return solve_by_svd(problem_, a);
     if (route.solver == Solver::lanczos || route.solver == Solver::randomized) {
@@ -105,7 +113,6 @@ class Decomposer {
       if (route.solver == Solver::randomized) return solve_by_subspace_iteration(problem_, c);
       return solve_by_lanczos(problem_, c, route.budget);
     }
-    Buffer square = std::exchange(loaded_.square, {});
     if (square.view().empty()) {
       job_.begin_stage("product");
       square = form_square(job_, data_, route);
@@ -117,7 +124,13 @@ class Decomposer {
     for (Index i = 0; i < c.rows; ++i)
       largest_diagonal_ = std::max(largest_diagonal_, diagonal(i, 0));
     if (route.dense) return solve_densely(problem_, c);
-    return solve_by_lanczos(problem_, formed_operator(job_, c), route.budget);
+    std::optional<Eigenpairs> pairs =
+        solve_by_lanczos(problem_, formed_operator(job_, c), route.budget);
+    if (!pairs) {  // the next route may need the same square
+      loaded_.square = std::move(square);
+      loaded_.route = route;
+    }
+    return pairs;
   }
 
   /// Rounding moves each eigenvalue of a squared matrix by a share of the largest, and a sum of

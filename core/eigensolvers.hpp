@@ -19,6 +19,10 @@ struct EigenProblem {
   const Contract& contract;
   Random& random;
   Index products = 0;  ///< vectors that an iterative solver has multiplied by C
+  /// What a Lanczos run that gave up had learnt: the pairs wanted, and how many times the vectors
+  /// of expected_basis they take.
+  Index learnt_count = 0;
+  double learnt_slowness = 1;
 };
 
 /// The pairs that the selection keeps.

@@ -54,7 +54,11 @@ class LanczosRun {
                                            budget_.block, 100 * epsilon_of(c_.type));
         return lacks ? End::lacks_copies : End::converged;
       }
-      if (remaining_seconds(converged) > budget_.rival_seconds) return End::over_budget;
+      if (remaining_seconds(converged) > budget_.rival_seconds) {
+        problem_.learnt_count = count_;
+        problem_.learnt_slowness = needed_vectors(converged) / real(expected());
+        return End::over_budget;
+      }
       target = done_ + next_stride(converged);
       make_room();
     }
@@ -100,9 +104,13 @@ class LanczosRun {
 
   /// If few pairs have converged by the time that faces would have, the spectrum is flat and the
   /// run will take several times as long.
-  [[nodiscard]] double remaining_seconds(Index converged) const {
+  [[nodiscard]] double needed_vectors(Index converged) const {
     const double share = std::max(real(converged) / real(count_), 0.25);
-    const double needed = done_ >= expected() ? real(done_) / share : real(expected());
+    return done_ >= expected() ? real(done_) / share : real(expected());
+  }
+
+  [[nodiscard]] double remaining_seconds(Index converged) const {
+    const double needed = needed_vectors(converged);
     const double vectors = std::max(needed - real(done_), 0.5 * real(done_));
     const auto last_size = static_cast<Index>(std::min(needed, real(c_.order)));
     return vectors * budget_.seconds_per_vector +

@@ -111,8 +111,9 @@ class Estimator {
     route.exact =
         work_.holds_bytes && rates_.byte_syrk > 0 && !(base_.gram_side && work_.standardized);
     const double rate = route.exact ? rates_.byte_syrk : 0.85 * flops_;
-    route.seconds += m_ * m_ * depth_ / rate + 2 * m_ * m_ * size_ / rates_.bandwidth +
-                     convert_seconds() * (route.exact && !base_.gram_side ? 0.5 : 1);
+    route.forming_seconds = m_ * m_ * depth_ / rate + 2 * m_ * m_ * size_ / rates_.bandwidth +
+                            convert_seconds() * (route.exact && !base_.gram_side ? 0.5 : 1);
+    route.seconds += route.forming_seconds;
     const bool in_runs = depth_ > real(route.exact ? kMaxByteDepth : kFloatRunRows);
     const bool two_squares = route.exact ? in_runs || size_ == 8 : in_runs && size_ == 4;
     route.bytes += m_ * m_ * (two_squares ? 12 : size_);
@@ -127,7 +128,9 @@ class Estimator {
     const double idle = std::max(1.0, real(rates_.least_block) / real(block));
     route.budget.seconds_per_vector =
         (product_seconds + orthogonalising) * idle + rates_.step_seconds / real(block);
-    route.seconds += basis * route.budget.seconds_per_vector + eigh_seconds(rates_, size) +
+    // A guessed count is as often too low as too high, and too low costs more.
+    const double runs = work_.slowness * (work_.count_is_known ? 1 : 1.7);
+    route.seconds += runs * (basis * route.budget.seconds_per_vector + eigh_seconds(rates_, size)) +
                      2 * k_ * basis * m_ / flops_;
     const double capacity = real(basis_capacity(work_.count, block, order_) + block);
     route.bytes += (capacity + k_ + 2 * real(block)) * m_ * size_ + 40 * capacity * capacity;
@@ -170,8 +173,12 @@ std::vector<Route> candidates(const Workload& work, const Constraints& allowed, 
     const std::size_t first = routes.size();
     add_routes({work, rates, limit, gram_side, ElementType::float32}, work, allowed, order, routes);
     // Float32 may prove too coarse, and then its time is lost: the more likely, the more is kept.
+    // It lasts for about 200 components of faces, and for all of a flat spectrum.
     const double share = real(work.count) / real(std::min(work.samples, work.features));
-    for (std::size_t i = first; i < routes.size(); ++i) routes[i].seconds *= 1.1 + 0.6 * share;
+    const double risk = work.slowness > 1.5
+                            ? 0
+                            : std::min(0.9, 0.1 + 0.6 * share + squared(real(work.count) / 500));
+    for (std::size_t i = first; i < routes.size(); ++i) routes[i].seconds *= 1 + risk;
   }
   std::erase_if(routes, [&](const Route& route) {
     if (allowed.solver != Solver::automatic) return route.solver != allowed.solver;
@@ -209,7 +216,10 @@ Route plan_route(const Workload& workload, const Constraints& constraints, const
   const auto rival = std::find_if(routes.begin(), routes.end(), [&](const Route& route) {
     return !route.iterates() || (best.solver == Solver::lanczos && route.solver != Solver::lanczos);
   });
-  if (rival != routes.end()) best.budget.rival_seconds = rival->seconds;
+  // By then the square matrix, if any, is there.
+  if (rival != routes.end())
+    best.budget.rival_seconds =
+        rival->seconds - std::min(best.forming_seconds, rival->forming_seconds);
   return best;
 }
 

@@ -14,7 +14,9 @@ namespace gpupca {
 struct Workload {
   Index samples = 0;
   Index features = 0;
-  Index count = 0;  ///< eigenpairs to find
+  Index count = 0;             ///< eigenpairs to find
+  bool count_is_known = true;  ///< false for a share of the variance, whose count is a guess
+  double slowness = 1;         ///< Lanczos needs so many times the vectors that it would for faces
   bool needs_all_values = false;
   ElementType input = ElementType::float32;
   bool samples_contiguous = true;
@@ -35,7 +37,8 @@ struct Route {
   bool exact = false;      ///< covariance and gram: the integer product
   bool fused = false;      ///< lanczos: the backend's apply_scatter
   LanczosBudget budget = {};
-  double seconds = 0;  ///< estimates
+  double seconds = 0;          ///< estimates
+  double forming_seconds = 0;  ///< the part of them that goes into the square matrix
   double bytes = 0;
 
   [[nodiscard]] bool forms_square() const {

@@ -32,6 +32,7 @@ Workload Request::workload() const {
   return {.samples = data.rows,
           .features = data.cols,
           .count = selection.expected_count(),
+          .count_is_known = selection.fixed_count().has_value(),
           .needs_all_values = selection.needs_all_values(),
           .input = data.type,
           .samples_contiguous = has_contiguous_rows(data),

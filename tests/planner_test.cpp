@@ -38,6 +38,11 @@ TEST(Planner, AvoidsASquareThatDoesNotFit) {
   EXPECT_LE(tight.bytes, 64 << 20);
 }
 
+TEST(Planner, TakesFloat64AtOnceForManyComponents) {
+  EXPECT_EQ(plan(1500, 1500, 50).precision, ElementType::float32);
+  EXPECT_EQ(plan(1500, 1500, 500).precision, ElementType::float64);
+}
+
 TEST(Planner, StartsWithTheSolverNamed) {
   for (const Solver solver :
        {Solver::covariance, Solver::gram, Solver::lanczos, Solver::svd, Solver::randomized}) {

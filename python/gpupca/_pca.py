@@ -18,7 +18,7 @@ SOLVERS = {  # scikit-learn's names, then the library's others
     "full": "svd",
     "covariance_eigh": "covariance",
     "arpack": "lanczos",
-    "randomized": "randomized",
+    "randomized": "lanczos",  # also from random vectors, and several times sooner done
 } | {name: name for name in ("svd", "covariance", "gram", "lanczos")}
 NAMED_ITERATIVE_TOLERANCE = 1e-12  # in float64: those who ask for ARPACK expect its precision
 
@@ -196,8 +196,10 @@ class PCA(sklearn.decomposition.PCA):
         if count is not None and not isinstance(count, str):
             count = int(count) if isinstance(count, Integral) else float(count)
         solver = SOLVERS[self.svd_solver]
-        tolerance = min(self.tol, 0.5) if self.tol and solver == "lanczos" else None
-        if not tolerance and solver in ("lanczos", "randomized") and rows.gives_float64():
+        tolerance = (
+            min(self.tol, 0.5) if self.svd_solver in ("arpack", "lanczos") and self.tol else None
+        )
+        if not tolerance and solver == "lanczos" and rows.gives_float64():
             tolerance = NAMED_ITERATIVE_TOLERANCE
         seed = self.random_state or 0
         if not isinstance(seed, int | np.integer):

@@ -110,7 +110,7 @@ def test_models_pass_to_and_from_the_command(X, command, tmp_path, monkeypatch):
 
 def test_ctrl_c_stops_a_fit_which_does_not_hold_the_gil():
     data = np.random.default_rng(3).normal(size=(3000, 3000))
-    pca = PCA(100, svd_solver="randomized")  # a flat spectrum: this would take many seconds
+    pca = PCA(300, svd_solver="arpack")  # a flat spectrum: this would take seconds
     timer = threading.Timer(0.2, _thread.interrupt_main)
     with pytest.raises(KeyboardInterrupt):
         timer.start()
