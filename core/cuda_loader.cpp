@@ -17,6 +17,9 @@ std::unique_ptr<Backend> open_cuda_module(const std::filesystem::path& directory
   if (!std::filesystem::exists(path, ignored)) {
     throw BackendError(text("gpupca was built or installed without CUDA (no ", path.string(), ")"));
   }
+  // The module brings in hundreds of megabytes of libraries, which only a driver makes worth it.
+  if (dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL) == nullptr)
+    throw BackendError("no NVIDIA driver is installed");
   // Never closed: CUDA registers handlers that run at exit.
   void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (module == nullptr) throw BackendError(text("the CUDA module does not load: ", dlerror()));

@@ -9,6 +9,7 @@ gpupca_configure(gpupca_cuda)
 set_target_properties(gpupca_cuda PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
 target_link_libraries(gpupca_cuda PRIVATE CUDA::cudart CUDA::cublas CUDA::cusolver
                                           OpenMP::OpenMP_CXX)
+target_link_options(gpupca_cuda PRIVATE -Wl,--no-undefined)
 # A host-only call in device code is only a warning, and leaves the kernel empty: always an error
 # here. CMake 3.25.1 cannot select C++20 for nvcc itself.
 target_compile_options(

@@ -117,7 +117,8 @@ void require_whole_mat(std::string_view file) {
 
 MatioTurn::MatioTurn() : turn_(matio_mutex) {
   matio_complaint.clear();
-  Mat_LogInitFunc("gpupca", [](int level, char* message) {
+  // The message is const only in newer versions of matio.
+  Mat_LogInitFunc("gpupca", [](int level, auto* message) {
     const bool grave = level == MATIO_LOG_LEVEL_ERROR || level == MATIO_LOG_LEVEL_CRITICAL;
     if (grave && matio_complaint.empty()) matio_complaint = message;
   });

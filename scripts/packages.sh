@@ -82,6 +82,14 @@ relocate_unpacked() {
     done
   done < <(find "$unpacked/usr/lib" -type f -name '*.so' -size -2 -exec grep -lI GROUP {} +)
   find "$unpacked" -type f -name '*.pc' -exec sed -i -E "s#(=|-I|-L)/usr#\1$unpacked/usr#g" {} +
+  # An installation would choose this variant by a link.
+  find "$unpacked" -name hdf5-serial.pc -exec sh -c 'ln -sf "$1" "${1%-serial.pc}.pc"' sh {} \;
+  # It would also join the certificates into the one file that Debian's pip reads.
+  if [[ -d $unpacked/usr/share/ca-certificates/mozilla ]]; then
+    cat "$unpacked"/usr/share/ca-certificates/mozilla/*.crt >"$deps/certificates.crt"
+    find "$unpacked" -path '*/certifi/core.py' \
+      -exec sed -i "s|/etc/ssl/certs/ca-certificates.crt|$deps/certificates.crt|" {} +
+  fi
 }
 
 use_unpacked() {

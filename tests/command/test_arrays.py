@@ -185,7 +185,11 @@ def test_every_sample_mat_file_as_scipy_reads_it(gpupca, data_dir):
         if "hdf5" in path.name:
             assert_allclose(gpupca.read(path), [np.arange(9) * np.pi / 4])
             continue
-        variables = {k: v for k, v in scipy.io.loadmat(path).items() if not k.startswith("__")}
+        variables = {
+            k: v
+            for k, v in scipy.io.loadmat(path, spmatrix=False).items()
+            if not k.startswith("__")
+        }
         arrays = {k: a for name, v in variables.items() for k, a in real_arrays(v, name).items()}
         for name, array in arrays.items():
             expected = np.moveaxis(array, -1, 0) if array.ndim == 3 else array
