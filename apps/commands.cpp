@@ -104,8 +104,8 @@ io::ImageShape image_shape_to_draw(const Arguments& arguments, const io::Schema&
   std::optional<io::ImageShape> image =
       arguments.load.image_shape ? arguments.load.image_shape : schema.image;
   if (!image) throw InputError("the image shape is not known; give --image-shape HxW");
-  image->order =
-      arguments.load.pixel_order.value_or(schema.image ? schema.image->order : io::Axis::rows);
+  image->order = arguments.load.pixel_order.value_or(schema.image ? schema.image->order
+                                                                  : schema.usual_pixel_order);
   return *image;
 }
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdio>
 #include <utility>
 
@@ -16,10 +17,6 @@ using namespace std::chrono_literals;
 
 constexpr int kBarWidth = 30;
 
-void flush_stdout() {
-  if (std::fflush(stdout) != 0) throw Error("cannot write to standard output");
-}
-
 }  // namespace
 
 Console::Console(bool json)
@@ -27,17 +24,20 @@ Console::Console(bool json)
       on_terminal_(isatty(STDERR_FILENO) != 0),
       next_draw_(std::chrono::steady_clock::now() + 250ms) {}
 
-void Console::say(std::string_view topic, std::string_view text) {
-  if (wants_json_) return;
+// A failure to print must not stop the work, whose files matter more.
+void Console::print(const std::string& line) {
   clear_bar();
-  fmt::print("{:<12}{}\n", topic, text);
-  flush_stdout();
+  const bool printed = std::puts(line.c_str()) >= 0 && std::fflush(stdout) == 0;
+  lost_output_ = lost_output_ || (!printed && errno != EPIPE);
+}
+
+void Console::say(std::string_view topic, std::string_view text) {
+  if (!wants_json_) print(fmt::format("{:<12}{}", topic, text));
 }
 
 void Console::finish() {
-  clear_bar();
-  if (wants_json_) fmt::print("{}\n", object_.dump(-1, ' ', false, Json::error_handler_t::replace));
-  flush_stdout();
+  if (wants_json_) print(object_.dump(-1, ' ', false, Json::error_handler_t::replace));
+  if (lost_output_) throw Error("cannot write to standard output");
 }
 
 void Console::show(const Progress& progress) {

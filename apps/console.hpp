@@ -22,18 +22,20 @@ class Console {
   void say(std::string_view topic, std::string_view text);
   /// Printed by finish, if JSON is wanted.
   Json& json() { return object_; }
-  /// Throws Error if stdout cannot be written.
+  /// Throws Error if stdout could not be written, unless its reader has left.
   void finish();
 
   /// Draws a bar if stderr is a terminal and the work has gone on for a while.
   void show(const Progress& progress);
 
  private:
+  void print(const std::string& line);
   void clear_bar();
 
   bool wants_json_;
   bool on_terminal_;
   bool bar_is_drawn_ = false;
+  bool lost_output_ = false;
   std::chrono::steady_clock::time_point next_draw_;
   Json object_ = Json::object();
 };

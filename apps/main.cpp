@@ -17,6 +17,7 @@ int fail(const std::exception& error, int status) {
 
 int main(int argc, char** argv) try {
   std::signal(SIGXFSZ, SIG_IGN);  // so that a write past the size limit fails, and is cleaned up
+  std::signal(SIGPIPE, SIG_IGN);  // so that `| head` does not end the work
   const auto [command, arguments] = gpupca::app::parse_command_line(argc, argv);
   if (command == nullptr) return 0;
   gpupca::app::Console console(arguments.json);

@@ -45,6 +45,15 @@ bool rises_evenly(const std::vector<std::optional<double>>& values) {
   return values.size() > 1;
 }
 
+/// Whether there are two or more, all rising or all falling.
+bool is_in_order(const std::vector<std::optional<double>>& values) {
+  const auto never = [&](auto relation) {
+    return std::adjacent_find(values.begin(), values.end(), relation) == values.end();
+  };
+  return values.size() > 1 && std::count(values.begin(), values.end(), std::nullopt) == 0 &&
+         (never(std::greater_equal<>()) || never(std::less_equal<>()));
+}
+
 class LayoutFinder {
  public:
   LayoutFinder(std::string_view text, const Wanted& wanted)
@@ -131,9 +140,20 @@ class LayoutFinder {
     return shifted || (record.cells.size() >= numeric_.size() && 2 * words > numeric_columns());
   }
 
+  [[nodiscard]] bool is_whole(const Record& record) const {
+    return record.cells.size() >= numeric_.size() &&
+           in_numeric_columns(record, CellKind::number) == numeric_columns();
+  }
+
+  /// A sample's name may start with # too.
+  [[nodiscard]] bool is_comment(const Record& record) const {
+    return record.cells[0].starts_with('#') && record.kind(0) == CellKind::text &&
+           !is_whole(record);
+  }
+
   /// Words, perhaps with a number such as a year, that are too few for a sample.
   [[nodiscard]] bool is_title(const Record& record) const {
-    if (record.cells[0].starts_with('#') && record.kind(0) == CellKind::text) return true;
+    if (is_comment(record)) return true;
     const bool starts_with_words = record.kind(0) != CellKind::number &&
                                    (record.count(CellKind::text) > 0 || record.cells.size() == 1);
     return starts_with_words &&
@@ -145,12 +165,8 @@ class LayoutFinder {
   /// Titles come first, then perhaps a header with a line of units, then the samples. A line that
   /// is none of these counts as a sample, so that the reader names what is wrong with it.
   void find_start() {
-    const auto is_whole = [&](const Record& record) {
-      return record.cells.size() >= numeric_.size() &&
-             in_numeric_columns(record, CellKind::number) == numeric_columns();
-    };
-    const auto whole = std::find_if(records_.begin(), records_.end(), is_whole);
-    auto first = whole;
+    auto first = std::find_if(records_.begin(), records_.end(),
+                              [&](const Record& record) { return is_whole(record); });
     while (first != records_.begin() && !is_header(first[-1])) --first;
     auto header = first == records_.begin() ? records_.end() : first - 1;
     if (header != records_.end() && header != records_.begin() && is_header(header[-1]) &&
@@ -158,7 +174,9 @@ class LayoutFinder {
         header[-1].cells.size() >= header->cells.size()) {
       --header;
     }
-    while (first != records_.end() && is_title(*first)) ++first;
+    while (first != records_.end() &&
+           (header == records_.end() ? is_title(*first) : is_comment(*first)))
+      ++first;
     if (header == records_.end() && first != records_.end()) {
       if (options_.header ? *options_.header : is_numeric_header(first)) {
         header = first != records_.begin() && options_.header && is_whole(*first) &&
@@ -188,25 +206,33 @@ class LayoutFinder {
     std::vector<std::optional<double>> numbers;
     for (std::size_t j = 0; j < numeric_.size(); ++j) {
       if (numeric_[j] && (j > 0 || !record.cell(0).empty()))
-        numbers.push_back(parse_number(record.cell(j), '.'));
+        numbers.push_back(
+            parse_number(record.cell(j), layout_.dialect.delimiter == ';' ? ',' : '.'));
     }
     return numbers;
   }
 
-  /// pandas names columns 0, 1, 2. Years and wavelengths rise evenly too, but so may a sample.
+  /// pandas names columns 0, 1, 2. Years and wavelengths are in order too, but so may a sample be.
   [[nodiscard]] bool is_numeric_header(std::vector<Record>::const_iterator record) const {
     const auto numbers = numbers_in(*record);
-    if (record + 1 == records_.end() || !rises_evenly(numbers)) return false;
+    if (record + 1 == records_.end() || !is_in_order(numbers)) return false;
     const auto below = numbers_in(record[1]);
-    const bool counts = numbers[0] == 0 && numbers[1] == 1;
+    const bool even = rises_evenly(numbers);
+    const bool counts = even && numbers[0] == 0 && numbers[1] == 1;
     if (counts && record->cell(0).empty()) return true;
-    if (rises_evenly(below)) return false;
-    if (counts && numbers.size() >= 5) return true;
+    if (counts && numbers.size() >= 5 && !rises_evenly(below)) return true;
+
+    const std::set<std::string> corners = {"",       "id",         "label",     "name",
+                                           "sample", "wavelength", "wavenumber"};
     const bool fractions =
         std::any_of(below.begin(), below.end(), [](auto x) { return !x || *x != std::floor(*x); });
-    if (numbers.size() < 5 && !(counts && fractions) &&
-        !(numbers.size() > 2 && *numbers[0] >= 1000))
-      return false;
+    const bool even_alone = even && !rises_evenly(below) &&
+                            (numbers.size() >= 5 || (counts && fractions) ||
+                             (numbers.size() > 2 && *numbers[0] >= 1000));
+    const bool ordered_alone = numbers.size() >= 8 && !is_in_order(below);
+    const bool has_corner =
+        !numeric_[0] && !record[1].cell(0).empty() && corners.contains(lower_case(record->cell(0)));
+    if (!even_alone && !ordered_alone && !has_corner) return false;
     throw FileError(fmt::format(
         "{} may be a header of numbers or a sample; say which with --header or --no-header",
         line(*record)));

@@ -14,6 +14,7 @@ namespace {
 
 constexpr Index kBytesPerTask = 1 << 18;
 constexpr Index kTasksPerBatch = 128;
+constexpr Index kMostSummaryRows = 6;  // at a table's end
 
 bool is_utf16(std::string_view file) {
   return file.starts_with("\xff\xfe") || file.starts_with("\xfe\xff");
@@ -126,7 +127,8 @@ class TableReader {
                         names.empty() ? nullptr : &names[i], labels.empty() ? nullptr : &labels[i]);
           }
         });
-    if (rows > 0) require_no_summary(records.back());
+    for (Index i = std::max<Index>(1, rows - kMostSummaryRows); i < rows; ++i)
+      require_no_summary(records[i]);
 
     Data data = data_of(std::move(matrix));
     data.names = std::move(names);

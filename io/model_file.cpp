@@ -128,8 +128,9 @@ void add_schema(Entries& entries, const Schema& schema) {
   entries.add_text("samples", name_of(schema.samples));
   if (const auto& image = schema.image) {
     entries.add_integers("image_shape", {image->height, image->width, image->channels}, false);
-    entries.add_text("pixel_order", name_of(image->order));
   }
+  entries.add_text("pixel_order",
+                   name_of(schema.image ? schema.image->order : schema.usual_pixel_order));
   if (schema.preprocessing)
     entries.add_text("preprocessing", preprocessing_json(*schema.preprocessing).dump());
   if (!schema.feature_names.empty()) entries.add_texts("feature_names", schema.feature_names);
@@ -137,11 +138,11 @@ void add_schema(Entries& entries, const Schema& schema) {
 
 Schema read_schema(const NpzReader& archive, Index features) {
   const auto axis = [&](const char* name) { return named(kAxes, archive.read(name).bytes.view); };
-  Schema schema{.samples = axis("samples")};
+  Schema schema{.samples = axis("samples"), .usual_pixel_order = axis("pixel_order")};
   if (archive.contains("image_shape")) {
     std::vector<double> sizes = read_vector(archive, "image_shape");
     sizes.resize(3);
-    schema.image = {whole(sizes[0]), whole(sizes[1]), whole(sizes[2]), axis("pixel_order")};
+    schema.image = {whole(sizes[0]), whole(sizes[1]), whole(sizes[2]), schema.usual_pixel_order};
   }
   if (archive.contains("preprocessing"))
     schema.preprocessing = parse_preprocessing(archive.read("preprocessing").bytes.view);

@@ -42,6 +42,7 @@ std::optional<ImageShape> expected_image(const Wanted& wanted) {
 }
 
 void apply_image_shape(Data& data, Habit habit, const LoadOptions& options) {
+  data.schema.usual_pixel_order = pixel_order_of(habit);
   std::optional<ImageShape>& image = data.schema.image;
   if (!options.image_shape) {
     if (options.pixel_order) throw InputError("--pixel-order needs --image-shape");

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds gpupca, fits a model and draws its eigenfaces and reconstructions into demo-output/.
-# Usage: scripts/demo.sh [INPUT [FIT_OPTION...]]
+# Usage: scripts/demo.sh [INPUT [OPTION...]]    The options are those of docs/input.md.
 set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/packages.sh"
 
@@ -19,6 +19,6 @@ if (($# == 0)); then
   "$bin/gpupca-synthetic-faces" "$out/synthetic-faces"
   set -- "$out/synthetic-faces"
 fi
-"$bin/gpupca" fit "$1" -k 0.9 -o "$out/model.npz" "${@:2}"
+"$bin/gpupca" fit "$1" -k 0.9 -o "$out/model.npz" --report "$out/report.html" "${@:2}"
 "$bin/gpupca" eigenfaces "$out/model.npz" -o "$out/eigenfaces.png"
-"$bin/gpupca" reconstruct "$out/model.npz" "$1" -o "$out/reconstructions.png"
+"$bin/gpupca" reconstruct "$out/model.npz" "$1" -o "$out/reconstructions.png" "${@:2}"

@@ -155,6 +155,15 @@ def test_a_failed_write_keeps_the_old_file(gpupca, samples, output):
     assert Path(output).read_text() == "old"
 
 
+def test_a_reader_that_leaves_early_does_not_cost_the_model(gpupca, samples):
+    reader, writer = os.pipe()
+    os.close(reader)
+    line = [gpupca.program, "fit", "data.npy", "-k", "2", "-o", "m.npz"]
+    assert subprocess.run(line, stdout=writer).returncode == 0
+    os.close(writer)
+    assert gpupca("info", "m.npz")["n_components"] == 2
+
+
 def test_ctrl_c_during_a_write_leaves_no_partial_file(gpupca, rng):
     np.save("data.npy", rng.normal(size=(3000, 500)))
     line = [gpupca.program, "convert", "data.npy", "-o", "x.csv"]

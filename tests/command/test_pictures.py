@@ -24,10 +24,12 @@ def tile(name, row, column):
     return np.asarray(Image.open(name))[top::ZOOM, left::ZOOM][:20, :16].astype(float)
 
 
-def test_eigenfaces_are_upright_and_at_full_contrast(gpupca, photos):
-    scipy.io.savemat("faces.mat", {"x": photos[..., 0].transpose(1, 2, 0)})
-    gpupca("fit", "faces.mat", "-k", 3, "-o", "m.npz")
-    gpupca("eigenfaces", "m.npz", "-o", "sheet.png")
+@pytest.mark.parametrize("flat", [False, True])
+def test_eigenfaces_are_upright_and_at_full_contrast(gpupca, photos, flat):
+    stack = photos[..., 0].transpose(1, 2, 0)
+    scipy.io.savemat("faces.mat", {"x": stack.reshape(320, 12, order="F") if flat else stack})
+    gpupca("fit", "faces.mat", "--samples", "columns", "-k", 3, "-o", "m.npz")
+    gpupca("eigenfaces", "m.npz", "-o", "sheet.png", *(["--image-shape", "20x16"] if flat else []))
     model = np.load("m.npz")
     for column, vector in enumerate([model["mean"], *model["components"]]):
         expected = 255 * (vector - vector.min()) / np.ptp(vector)

@@ -64,6 +64,7 @@ struct Schema {
   std::optional<Preprocessing> preprocessing = {};  ///< set if they came from image files
   std::vector<std::string> feature_names = {};      ///< from a table's header
   Axis samples = Axis::rows;                        ///< where the file had them
+  Axis usual_pixel_order = Axis::rows;  ///< in that kind of file, for an image shape given later
 };
 
 /// Samples that have been read. Copies share their memory.
