@@ -7,6 +7,8 @@ project(
 
 set(GPUPCA_CUDA AUTO CACHE STRING "Build the CUDA module: AUTO, ON or OFF")
 set_property(CACHE GPUPCA_CUDA PROPERTY STRINGS AUTO ON OFF)
+set(GPUPCA_MPI AUTO CACHE STRING "Build gpupca-mpi: AUTO, ON or OFF")
+set_property(CACHE GPUPCA_MPI PROPERTY STRINGS AUTO ON OFF)
 option(GPUPCA_IO "Build libgpupca_io and the gpupca command" ON)
 option(GPUPCA_PYTHON "Build the Python package" OFF)
 option(GPUPCA_TESTS "Build the tests and the benchmark" ${PROJECT_IS_TOP_LEVEL})

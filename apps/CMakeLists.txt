@@ -1,12 +1,24 @@
-add_executable(gpupca_command command_line.cpp commands.cpp console.cpp main.cpp output.cpp
-                              summaries.cpp)
+add_library(gpupca_app OBJECT batch.cpp command_line.cpp commands.cpp console.cpp journal.cpp
+                              output.cpp queued_job.cpp steps.cpp summaries.cpp)
+gpupca_configure(gpupca_app)
+target_link_libraries(gpupca_app PUBLIC gpupca::io fmt::fmt nlohmann_json::nlohmann_json
+                                        Threads::Threads PRIVATE CLI11::CLI11)
+# Nothing here takes time, and CLI11 and the JSON library are slow to optimise.
+target_compile_options(gpupca_app PRIVATE -O1)
+
+add_executable(gpupca_command main.cpp)
 gpupca_configure(gpupca_command)
 set_target_properties(gpupca_command PROPERTIES OUTPUT_NAME gpupca)
-target_link_libraries(gpupca_command PRIVATE gpupca::io CLI11::CLI11 fmt::fmt
-                                             nlohmann_json::nlohmann_json)
-# It runs once, in microseconds, and CLI11 is slow to optimise.
-set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O1)
+target_link_libraries(gpupca_command PRIVATE gpupca_app)
 install(TARGETS gpupca_command)
+
+if(MPI_CXX_FOUND)
+  add_executable(gpupca-mpi mpi_main.cpp)
+  gpupca_configure(gpupca-mpi)
+  target_compile_options(gpupca-mpi PRIVATE -O0)
+  target_link_libraries(gpupca-mpi PRIVATE gpupca_app MPI::MPI_CXX)
+  install(TARGETS gpupca-mpi)
+endif()
 
 add_executable(gpupca-synthetic-faces synthetic_faces.cpp)
 gpupca_configure(gpupca-synthetic-faces)

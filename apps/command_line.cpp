@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <charconv>
+#include <sstream>
 #include <string>
 
 #include "io/names.hpp"
@@ -90,19 +91,20 @@ class CommandLine {
     add_fit();
     add_model_commands();
     add_other_commands();
+    add_batch();
   }
 
-  Invocation parse(int argc, const char* const* argv) {
+  Invocation parse(const std::vector<std::string>& words) {
     try {
-      app_.parse(argc, argv);
+      app_.parse(std::vector(words.rbegin(), words.rend()));
     } catch (const CLI::Success& request) {
-      app_.exit(request);
-      return {};
+      std::ostringstream help;
+      app_.exit(request, help);
+      return {nullptr, {}, help.str()};
     } catch (const CLI::ParseError& error) {
-      const bool unknown = app_.get_subcommands().empty() && argc > 1;
-      throw InputError(
-          (unknown ? "'" + std::string(argv[1]) + "' is not a command" : error.what()) +
-          "; see --help");
+      const bool unknown = app_.get_subcommands().empty() && !words.empty();
+      throw InputError((unknown ? "'" + words[0] + "' is not a command" : error.what()) +
+                       "; see --help");
     }
     return invocation_;
   }
@@ -142,7 +144,8 @@ class CommandLine {
     sub.option_defaults()->group("Computing");
     add_choice(sub, "--backend", io::kBackends, context.backend, "Where to compute (auto)");
     sub.add_option("--threads", context.threads, "CPU threads (all)");
-    sub.add_option("--memory-limit", context.memory_limit, "Memory beside the input, such as 512M")
+    sub.add_option("--memory-limit", context.memory_limit,
+                   "Such as 512M; a larger input is streamed")
         ->transform(CLI::AsSizeValue(false).description(""))
         ->type_name("SIZE");
   }
@@ -303,6 +306,18 @@ class CommandLine {
     add_path(info, "model", arguments_.model, "A model, .npz");
   }
 
+  void add_batch() {
+    CLI::App& batch = add("batch", run_batch, "Run a queue of jobs, a line of JSON each",
+                          "jobs.jsonl --resume\nA job:\n  "
+                          R"({"command": "fit", "input": "a.npy", "k": 20, "output": "a.npz"})");
+    add_path(batch, "jobs", arguments_.input, "The file, or - for standard input")->required();
+    batch.add_flag("--resume", arguments_.resume, "Skip the jobs that are done and unchanged");
+    add_path(batch, "--journal", arguments_.journal, "The record of those (JOBS.done)");
+    batch.add_option("--parallel", arguments_.parallel, "Jobs that compute at once (one per GPU)")
+        ->check(CLI::Range(1, 256));
+    add_context(batch);
+  }
+
   CLI::App app_{"Exact, fast principal component analysis.", "gpupca"};
   Invocation invocation_;
   Arguments& arguments_ = invocation_.arguments;
@@ -310,8 +325,8 @@ class CommandLine {
 
 }  // namespace
 
-Invocation parse_command_line(int argc, const char* const* argv) {
-  return CommandLine().parse(argc, argv);
+Invocation parse_command_line(const std::vector<std::string>& words) {
+  return CommandLine().parse(words);
 }
 
 }  // namespace gpupca::app

@@ -7,9 +7,10 @@ namespace gpupca::app {
 struct Invocation {
   Command command = nullptr;  ///< null if the line only asked for help or the version
   Arguments arguments;
+  std::string help;  ///< the answer to such a line
 };
 
-/// Prints the help if that is asked for. Throws InputError for bad usage.
-Invocation parse_command_line(int argc, const char* const* argv);
+/// `words` follow the program's name. Throws InputError for bad usage.
+Invocation parse_command_line(const std::vector<std::string>& words);
 
 }  // namespace gpupca::app

@@ -19,9 +19,9 @@ constexpr int kBarWidth = 30;
 
 }  // namespace
 
-Console::Console(bool json)
-    : wants_json_(json),
-      on_terminal_(isatty(STDERR_FILENO) != 0),
+Console::Console(Mode mode)
+    : mode_(mode),
+      on_terminal_(mode != Mode::kept && isatty(STDERR_FILENO) != 0),
       next_draw_(std::chrono::steady_clock::now() + 250ms) {}
 
 // A failure to print must not stop the work, whose files matter more.
@@ -32,11 +32,15 @@ void Console::print(const std::string& line) {
 }
 
 void Console::say(std::string_view topic, std::string_view text) {
-  if (!wants_json_) print(fmt::format("{:<12}{}", topic, text));
+  if (mode_ == Mode::text) print(fmt::format("{:<12}{}", topic, text));
+}
+
+void Console::print_line(const Json& json) {
+  print(json.dump(-1, ' ', false, Json::error_handler_t::replace));
 }
 
 void Console::finish() {
-  if (wants_json_) print(object_.dump(-1, ' ', false, Json::error_handler_t::replace));
+  if (mode_ == Mode::json && !object_.empty()) print_line(object_);
   if (lost_output_) throw Error("cannot write to standard output");
 }
 

@@ -13,7 +13,10 @@ using Json = nlohmann::ordered_json;
 /// What a command tells: lines of text or one JSON object on stdout, and progress on stderr.
 class Console {
  public:
-  explicit Console(bool json);
+  /// `kept` collects the JSON, and shows nothing.
+  enum class Mode { text, json, kept };
+
+  explicit Console(Mode mode);
   Console(const Console&) = delete;
   Console& operator=(const Console&) = delete;
   ~Console() { clear_bar(); }
@@ -25,6 +28,9 @@ class Console {
   /// Throws Error if stdout could not be written, unless its reader has left.
   void finish();
 
+  /// Prints one line of JSON at once.
+  void print_line(const Json& json);
+
   /// Draws a bar if stderr is a terminal and the work has gone on for a while.
   void show(const Progress& progress);
 
@@ -32,7 +38,7 @@ class Console {
   void print(const std::string& line);
   void clear_bar();
 
-  bool wants_json_;
+  Mode mode_;
   bool on_terminal_;
   bool bar_is_drawn_ = false;
   bool lost_output_ = false;

@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cctype>
 #include <csignal>
+#include <mutex>
 
 #include "gpupca/io.hpp"
 
@@ -14,24 +16,32 @@ namespace gpupca::app {
 namespace {
 
 constexpr std::array kStopSignals = {SIGINT, SIGTERM, SIGHUP};
-volatile std::sig_atomic_t pending_signal = 0;
+std::atomic<int> pending_signal = 0;
 
+/// Several threads may hold one; the last to go raises the signal.
 class DeferredSignals {
  public:
   DeferredSignals() {
+    const std::lock_guard lock(mutex);
+    if (holders++ > 0) return;
     for (std::size_t i = 0; i < kStopSignals.size(); ++i) {
-      before_[i] = std::signal(kStopSignals[i], [](int signal) { pending_signal = signal; });
+      before[i] = std::signal(kStopSignals[i], [](int signal) { pending_signal = signal; });
+      if (before[i] == SIG_IGN) std::signal(kStopSignals[i], SIG_IGN);  // as under nohup
     }
   }
   DeferredSignals(const DeferredSignals&) = delete;
   DeferredSignals& operator=(const DeferredSignals&) = delete;
   ~DeferredSignals() {
-    for (std::size_t i = 0; i < kStopSignals.size(); ++i) std::signal(kStopSignals[i], before_[i]);
-    if (pending_signal != 0) std::raise(pending_signal);
+    const std::lock_guard lock(mutex);
+    if (--holders > 0) return;
+    for (std::size_t i = 0; i < kStopSignals.size(); ++i) std::signal(kStopSignals[i], before[i]);
+    if (pending_signal != 0) std::raise(pending_signal.exchange(0));
   }
 
  private:
-  std::array<void (*)(int), kStopSignals.size()> before_{};
+  static inline std::mutex mutex;
+  static inline int holders = 0;
+  static inline std::array<void (*)(int), kStopSignals.size()> before{};
 };
 
 void require_different(const std::filesystem::path& output, const std::filesystem::path& input) {
@@ -84,5 +94,7 @@ void uninterrupted(const std::function<void()>& write) {
   const DeferredSignals deferred;
   write();
 }
+
+bool is_asked_to_stop() { return pending_signal != 0; }
 
 }  // namespace gpupca::app

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "apps/commands.hpp"
+#include "apps/arguments.hpp"
 
 namespace gpupca::app {
 
@@ -16,7 +16,9 @@ std::string check_outputs(const Arguments& arguments,
 /// The same for the images of a folder, once it is known which files they are.
 void require_spared(const Arguments& arguments, const io::Data& data);
 
-/// Runs `write` to its end before a signal stops the program, so that no temporary file stays.
+/// Lets `write` end before a signal stops the program, so that no temporary file stays. One that
+/// takes long should throw once is_asked_to_stop.
 void uninterrupted(const std::function<void()>& write);
+bool is_asked_to_stop();
 
 }  // namespace gpupca::app

@@ -3,32 +3,15 @@
 
 import argparse
 import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import sklearn.decomposition
+from harness import print_heading, print_race
 from sklearn.datasets import load_iris
 
 import gpupca
-
-ROUNDS = 3
-SECONDS_PER_TURN = 0.3
-
-
-def best_seconds(work: Callable[[], object]) -> float:
-    time.sleep(0.15)  # the other's threads stop spinning
-    best, end = np.inf, time.perf_counter() + SECONDS_PER_TURN
-    while (start := time.perf_counter()) < end:
-        work()
-        best = min(best, time.perf_counter() - start)
-    return best
-
-
-def compare(name: str, ours: Callable[[], object], theirs: Callable[[], object]) -> None:
-    us, peer = np.min([(best_seconds(ours), best_seconds(theirs)) for _ in range(ROUNDS)], axis=0)
-    print(f"| {name} | {1e3 * us:.3g} | {1e3 * peer:.3g} | **{peer / us:.1f}x** |", flush=True)
 
 
 def main() -> None:
@@ -38,19 +21,19 @@ def main() -> None:
     X = faces.reshape(len(faces), -1)
     classes = gpupca.PCA, sklearn.decomposition.PCA
 
-    print("| Call | gpupca, ms | scikit-learn, ms | Speed-up |\n|---|---|---|---|")
-    compare("`fit`, 150 x 4, k = 2", *(partial(PCA(2).fit, load_iris().data) for PCA in classes))
+    print_heading("scikit-learn")
+    print_race("`fit`, 150 x 4, k = 2", *(partial(PCA(2).fit, load_iris().data) for PCA in classes))
     ours, theirs = (PCA(150).fit(X) for PCA in classes)
-    compare("`fit`, `lfw60`", partial(ours.fit, X), partial(theirs.fit, X))
+    print_race("`fit`, `lfw60`", partial(ours.fit, X), partial(theirs.fit, X))
     for rows in (1, 100, 20_000):
         floats = np.resize(X, (rows, X.shape[1]))
         inputs = {"float32": floats, "bytes": (255 * floats).astype(np.uint8)}
         for kind, data in inputs.items():
             calls = partial(ours.transform, data), partial(theirs.transform, data)
-            compare(f"`transform`, {rows:,} x {X.shape[1]} {kind}", *calls)
+            print_race(f"`transform`, {rows:,} x {X.shape[1]} {kind}", *calls)
         scores = ours.transform(floats)
         calls = partial(ours.inverse_transform, scores), partial(theirs.inverse_transform, scores)
-        compare(f"`inverse_transform`, {rows:,} x 150", *calls)
+        print_race(f"`inverse_transform`, {rows:,} x 150", *calls)
 
     shares = []
     for _ in range(21):

@@ -176,3 +176,26 @@ def print_results(results: dict[str, Result]) -> None:
 
 def geometric_mean(ratios: Sequence[float]) -> float:
     return math.prod(ratios) ** (1 / len(ratios)) if ratios else math.nan
+
+
+def best_seconds(work: Callable[[], object]) -> float:
+    time.sleep(0.15)  # the other's threads stop spinning
+    best, end = math.inf, time.perf_counter() + 0.3
+    while (start := time.perf_counter()) < end:
+        work()
+        best = min(best, time.perf_counter() - start)
+    return best
+
+
+def print_heading(peer: str) -> None:
+    print(f"| Call | gpupca, ms | {peer}, ms | Speed-up |\n|---|---|---|---|")
+
+
+def print_race(name: str, ours: Callable[[], object], theirs: Callable[[], object]) -> None:
+    """A row with the best of three turns each; a peer that takes over 5 s has one."""
+    us = peer = math.inf
+    for turn in range(3):
+        us = min(us, best_seconds(ours))
+        peer = min(peer, best_seconds(theirs)) if turn == 0 or peer < 5 else peer
+    times = (f"{1e3 * s:,.0f}" if s > 0.1 else f"{1e3 * s:.3g}" for s in (us, peer))
+    print(f"| {name} | {' | '.join(times)} | **{peer / us:.1f}x** |", flush=True)

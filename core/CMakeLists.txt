@@ -1,6 +1,8 @@
 add_library(
   gpupca_core OBJECT
+  accumulator.cpp
   backend_choice.cpp
+  chunk_reader.cpp
   context.cpp
   contract.cpp
   cuda_loader.cpp
@@ -9,11 +11,13 @@ add_library(
   device_copy.cpp
   direct_solvers.cpp
   fit.cpp
+  fit_many.cpp
   host_memory.cpp
   input_checks.cpp
   job.cpp
   krylov_basis.cpp
   lanczos.cpp
+  leader.cpp
   loading.cpp
   matrix.cpp
   model.cpp
@@ -25,10 +29,15 @@ add_library(
   projection.cpp
   randomized.cpp
   request.cpp
+  results.cpp
   ritz.cpp
+  samples.cpp
   selection.cpp
   square.cpp
-  square_sum.cpp)
+  square_sum.cpp
+  stacked_qr.cpp
+  summary.cpp
+  team.cpp)
 gpupca_configure(gpupca_core)
 set_source_files_properties(names.cpp PROPERTIES COMPILE_DEFINITIONS
                                                  GPUPCA_VERSION="${PROJECT_VERSION}")

@@ -107,12 +107,24 @@ class Backend {
   /// Householder: vectors = factor q, with `factor` lower triangular (zeros above) and the rows of
   /// q orthonormal. `vectors`, no more of them than their length, become q if `keep_q`.
   virtual void qr(MutableView vectors, MutableView factor, bool keep_q) = 0;
+
+  /// Stacks of float64 matrices lie one below another. A device offers these two; the host's cores
+  /// take whole problems side by side instead. squares_i = a_i' a_i, for `count` matrices.
+  virtual void syrk_many(MatrixView /*a*/, MutableView /*squares*/, Index /*count*/) {
+    throw BackendError("this backend has no batched product");
+  }
+  /// All eigenvalues (count x m, rising) and vectors of a stack of whole symmetric matrices.
+  /// `failures` (count x 1, int32) is not 0 for those that did not converge.
+  virtual void eigh_many(MatrixView /*squares*/, MutableView /*values*/, MutableView /*vectors*/,
+                         MutableView /*failures*/) {
+    throw BackendError("this backend has no batched eigensolver");
+  }
 };
 
 /// The CUDA module's entry point. It returns a new backend, or throws BackendError.
 using CreateBackend = Backend* (*)(int device, void* stream);
 /// Its name. Raise the number with every change to Backend, Rates, Centred or the views.
-#define GPUPCA_BACKEND_ENTRY gpupca_create_backend_v1
+#define GPUPCA_BACKEND_ENTRY gpupca_create_backend_v2
 
 /// Calls `function` with a zero of the C++ type of a real `type`.
 template <class Function>

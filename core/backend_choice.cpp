@@ -20,31 +20,29 @@ struct Choice {
 };
 
 /// The transfer included; infinite if the job does not fit.
-double estimated_seconds(const Context& context, BackendKind kind, const Request& request) {
+double estimated_seconds(const Context& context, BackendKind kind, const Request& request,
+                         const Team& team) {
   const Lease lease(context, kind);
   const Job job(lease.backend(), context.options());
   try {
-    return forecast(job, request).route.seconds;
+    return forecast(job, request, team.size()).route.seconds;
   } catch (const MemoryError&) {
     return std::numeric_limits<double>::infinity();
   }
 }
 
-Choice choose(const Context& context, const Request& request) {
-  const double on_cpu = estimated_seconds(context, BackendKind::cpu, request);
-  if (on_cpu < kCudaStartSeconds && !Lease::cuda_is_open(context)) {
-    return {BackendKind::cpu, "since the job is shorter than a GPU's start-up"};
-  }
-  const BackendStatus cuda = context.cuda_status();
-  if (!cuda.available) return {BackendKind::cpu, "since there is no GPU to use: " + cuda.detail};
-  const bool faster = estimated_seconds(context, BackendKind::cuda, request) < on_cpu;
+Choice choose(const Context& context, const Request& request, const Team& team) {
+  const double on_cpu = estimated_seconds(context, BackendKind::cpu, request, team);
+  if (std::string obstacle = obstacle_to_cuda(context, on_cpu); !obstacle.empty())
+    return {BackendKind::cpu, std::move(obstacle)};
+  const bool faster = estimated_seconds(context, BackendKind::cuda, request, team) < on_cpu;
   return {faster ? BackendKind::cuda : BackendKind::cpu, "as the faster by estimate"};
 }
 
-Report run_on(const Context& context, const Choice& choice,
-              const std::function<Report(Job&)>& work) {
+Report run_on(const Context& context, const Choice& choice, const std::function<Report(Job&)>& work,
+              const Team& team) {
   const Lease lease(context, choice.backend);
-  Job job(lease.backend(), context.options());
+  Job job(lease.backend(), context.options(), team);
   Report report = work(job);
   report.backend = choice.backend;
   report.reason = text(name_of(choice.backend), " ", choice.reason, "; ", report.reason);
@@ -54,31 +52,39 @@ Report run_on(const Context& context, const Choice& choice,
 }
 
 Report run_with_fallback(const Context& context, const Request& request,
-                         const std::function<Report(Job&)>& work) {
-  const BackendKind required = Lease::required_by(context, {request.data, request.output});
+                         const std::function<Report(Job&)>& work, const Team& team) {
+  const BackendKind required = Lease::required_by(context, {request.data.own(), request.output});
   if (required != BackendKind::automatic) {
     const bool asked = required == context.options().backend;
-    return run_on(context, {required, asked ? "as asked" : "where the data is"}, work);
+    return run_on(context, {required, asked ? "as asked" : "where the data is"}, work, team);
   }
+  if (!team.is_alone()) return run_on(context, choose(context, request, team), work, team);
   Choice choice{BackendKind::cpu, "since the GPU failed: "};
   try {
-    const Choice best = choose(context, request);
-    if (best.backend == BackendKind::cuda) return run_on(context, best, work);
+    const Choice best = choose(context, request, team);
+    if (best.backend == BackendKind::cuda) return run_on(context, best, work, team);
     choice = best;
   } catch (const BackendError& error) {
     choice.reason += error.what();
   } catch (const MemoryError& error) {
     choice.reason += error.what();
   }
-  return run_on(context, choice, work);
+  return run_on(context, choice, work, team);
 }
 
 }  // namespace
 
+std::string obstacle_to_cuda(const Context& context, double cpu_seconds) {
+  if (cpu_seconds < kCudaStartSeconds && !Lease::cuda_is_open(context))
+    return "since the job is shorter than a GPU's start-up";
+  const BackendStatus cuda = context.cuda_status();
+  return cuda.available ? "" : "since there is no GPU to use: " + cuda.detail;
+}
+
 Report run_on_best_backend(const Context& context, const Request& request,
-                           const std::function<Report(Job&)>& work) {
+                           const std::function<Report(Job&)>& work, const Team& team) {
   const auto start = std::chrono::steady_clock::now();
-  Report report = run_with_fallback(context, request, work);
+  Report report = run_with_fallback(context, request, work, team);
   report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return report;
 }

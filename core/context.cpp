@@ -1,5 +1,6 @@
 #include "gpupca/context.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/cuda_loader.hpp"
@@ -15,13 +16,27 @@ constexpr int kMaxThreads = 1024;
 
 }  // namespace
 
-Context::Context(ContextOptions options)
-    : options_(std::move(options)), gpu_(std::make_shared<Gpu>()) {
+Context::Context(ContextOptions options) : Context(std::move(options), std::make_shared<Gpu>()) {}
+
+Context::Context(ContextOptions options, std::shared_ptr<Gpu> gpu)
+    : options_(std::move(options)), gpu_(std::move(gpu)) {
   if (options_.threads < 0 || options_.threads > kMaxThreads) {
     throw InputError(text("threads must be from 0 to ", kMaxThreads, ", not ", options_.threads));
   }
   if (options_.memory_limit < 0) throw InputError("the memory limit cannot be negative");
   if (options_.backend == BackendKind::cuda) const Lease probe(*this, BackendKind::cuda);
+}
+
+Context Context::with(ContextOptions options) const {
+  const bool same_gpu = options.device == options_.device && options.stream == options_.stream;
+  return {std::move(options), same_gpu ? gpu_ : std::make_shared<Gpu>()};
+}
+
+int Context::threads() const { return host_threads(options_.threads); }
+
+Index Context::memory_limit() const {
+  const Index limit = options_.memory_limit;
+  return limit > 0 ? std::min(limit, machine_memory()) : machine_memory();
 }
 
 BackendStatus Context::cpu_status() const {

@@ -3,11 +3,16 @@
 #include <functional>
 #include <vector>
 
-#include "core/job.hpp"
+#include "core/samples.hpp"
+#include "gpupca/accumulator.hpp"
 
 namespace gpupca {
 
 enum class Preparation { none, centre, standardize };
+
+/// What a Dataset's rows are: the samples, or what an accumulator has left of them. The rows of a
+/// factor have the samples' scatter matrix, so every solver takes them in their place.
+enum class Form { samples, factor, scatter };
 
 /// How host data reaches a device: in chunks of samples or of features.
 struct Arrival {
@@ -23,16 +28,18 @@ struct Arrival {
 class Dataset {
  public:
   /// Throws InputError if an entry is not finite, or the variance is outside float64's range.
-  Dataset(Job& job, MatrixView data, Preparation preparation, const Arrival& arrival);
+  Dataset(Job& job, const Samples& data, Preparation preparation, const Arrival& arrival);
+  Dataset(Job& job, const Summary& summary, Form form, Preparation preparation);
 
-  [[nodiscard]] Index samples() const { return raw_.view.rows; }
-  [[nodiscard]] Index features() const { return raw_.view.cols; }
+  [[nodiscard]] Index samples() const { return samples_; }
+  [[nodiscard]] Index features() const { return raw_.cols(); }
   [[nodiscard]] Preparation preparation() const { return preparation_; }
-  [[nodiscard]] MatrixView raw() const { return raw_.view; }
+  [[nodiscard]] Form form() const { return form_; }
+  [[nodiscard]] const Samples& raw() const { return raw_; }
   /// The size of the copy on the device, if there is one.
-  [[nodiscard]] Index copied_bytes() const { return raw_.copy.bytes(); }
-  /// A, for arithmetic of this real type.
-  [[nodiscard]] Centred centred(ElementType type);
+  [[nodiscard]] Index copied_bytes() const { return copy_.copy.bytes(); }
+  /// A, or A' if `turned`, for arithmetic of this real type.
+  [[nodiscard]] Side centred(ElementType type, bool turned = false);
 
   /// The mean is shift + rest, for each feature; 0 without centring.
   [[nodiscard]] const std::vector<double>& shift() const { return shift_; }
@@ -55,14 +62,17 @@ class Dataset {
   [[nodiscard]] bool suits_float32() const { return suits_float32_; }
 
  private:
-  Table scan(MatrixView data, const Arrival& arrival);
+  Table scan(const Samples& data, const Arrival& arrival);
   bool take_moments(const Table& sums);
-  void require_no_underflow(MatrixView data) const;
-  void summarise();
+  void require_no_underflow(const std::vector<double>& origin) const;
+  void summarise(const std::vector<double>& origin);
 
   Job& job_;
   Preparation preparation_;
-  Resident raw_;
+  Form form_ = Form::samples;
+  Index samples_;
+  Resident copy_;
+  Samples raw_;
   std::vector<double> shift_, rest_, deviation_, sums_, squares_;
   double unit_ = 1;
   double total_ = 0;
@@ -77,6 +87,12 @@ class Dataset {
 /// `high + low`, and the rest is what remains. An empty `scale` means 1.
 Table centring_terms(const std::vector<double>& high, const std::vector<double>& low,
                      const std::vector<double>& scale, ElementType type);
+
+/// Each feature's sum of squares about its mean.
+std::vector<double> squares_of(const Summary& summary, Form form);
+
+/// The power of two that brings a sum of squares near 1.
+double unit_for(double squares);
 
 /// `value`, rounded to a real type.
 inline double rounded_to(ElementType type, double value) {

@@ -8,6 +8,7 @@
 #include "core/orthonormal.hpp"
 #include "core/products.hpp"
 #include "core/square.hpp"
+#include "core/stacked_qr.hpp"
 
 namespace gpupca {
 namespace {
@@ -55,9 +56,9 @@ class Decomposer {
         random_(request.seed),
         problem_{job, selection_, contract_, random_},
         workload_(request.workload()),
-        constraints_{.solver = request.solver, .least_precision = contract_.result_type()} {
+        constraints_(request.constraints()) {
     selection_.set_scale(data_.total(), 1 / squared(data_.unit()) / real(data_.samples() - 1));
-    workload_.streams = !job.can_read(data_.raw());
+    workload_.streams = !job.can_read(data_.raw().own());
     workload_.holds_bytes = data_.holds_bytes();
     workload_.mean_is_small = data_.mean_is_small();
     if (!data_.suits_float32()) constraints_.least_precision = ElementType::float64;
@@ -66,7 +67,7 @@ class Decomposer {
   Decomposition run() {
     const bool named = constraints_.solver != Solver::automatic;
     reason_ = named ? "asked for by name: " : "estimated fastest: ";
-    Route route = loaded_.square.view().empty() ? plan() : loaded_.route;
+    Route route = loaded_.square.matrix.view().empty() ? plan() : loaded_.route;
     if (data_.total() == 0 || selection_.fixed_count() == 0) return without_solving(route);
     for (;; route = plan()) {
       reason_ += describe(route, workload_);
@@ -78,8 +79,10 @@ class Decomposer {
         workload_.slowness = problem_.learnt_slowness;
         constraints_.implicit_lanczos = false;
         constraints_.formed_lanczos = route.solver == Solver::lanczos;
-      } else if (is_accurate(route, *pairs)) {
+      } else if (is_accurate(route, *pairs, excess_)) {
         return finish(route, std::move(*pairs));
+      } else if (is_accurate(route, *pairs, 0)) {
+        reason_ += "; the first rows were too far from the mean, so again ";
       } else {
         reason_ += "; the singular values span too wide a range for that, so ";
         if (route.precision == ElementType::float64) constraints_.solver = Solver::svd;
@@ -90,42 +93,52 @@ class Decomposer {
 
  private:
   Route plan() {
-    return plan_route(workload_, constraints_, job_.rates(),
-                      job_.memory_limit() - data_.copied_bytes());
-  }
-
-  Centred side_of(const Route& route, ElementType type) {
-    const Centred a = data_.centred(type);
-    return route.gram_side ? a.transposed() : a;
+    return plan_route(job_, workload_, constraints_, job_.memory_limit() - data_.copied_bytes());
   }
 
   std::optional<Eigenpairs> attempt(const Route& route) {
-    Buffer square = std::exchange(loaded_.square, {});
+    Square square = std::exchange(loaded_.square, {});
     if (!route.forms_square() || route.precision != loaded_.route.precision ||
         route.gram_side != loaded_.route.gram_side) {
       square = {};
     }
-    const Centred a = side_of(route, route.precision);
-    if (route.solver == Solver::svd) return solve_by_svd(problem_, a);
-    if (route.solver == Solver::lanczos || route.solver == Solver::randomized) {
-      job_.begin_stage("eigensolve");
-      const Operator c = implicit_operator(job_, a, route.fused);
-      if (route.solver == Solver::randomized) return solve_by_subspace_iteration(problem_, c);
-      return solve_by_lanczos(problem_, c, route.budget);
-    }
-    if (square.view().empty()) {
-      job_.begin_stage("product");
-      square = form_square(job_, data_, route);
+    excess_ = square.excess;
+    if (route.forms_square()) return attempt_on_square(route, std::move(square));
+
+    const Side a = data_.centred(route.precision, route.gram_side);
+    Buffer factor;
+    if (route.solver == Solver::svd) {
+      job_.begin_stage("qr");
+      factor = triangular_factor(job_, a);
     }
     job_.begin_stage("eigensolve");
-    const MatrixView c = square;
+    return solve_on_leader(problem_, implicit_operator(job_, a, route.fused),
+                           [&](const Operator& c) -> std::optional<Eigenpairs> {
+                             if (route.solver == Solver::svd) return solve_by_svd(problem_, factor);
+                             if (route.solver == Solver::randomized)
+                               return solve_by_subspace_iteration(problem_, c);
+                             return solve_by_lanczos(problem_, c, route.budget);
+                           });
+  }
+
+  std::optional<Eigenpairs> attempt_on_square(const Route& route, Square square) {
+    if (square.matrix.view().empty()) {
+      job_.begin_stage("product");
+      square.matrix = form_square(job_, data_, route);
+    }
+    job_.begin_stage("eigensolve");
+    const MatrixView c = square.matrix;
     const Table diagonal = job_.fetch({c.data, c.type, c.rows, 1, c.row_stride + 1, 1, c.memory});
     largest_diagonal_ = 0;
     for (Index i = 0; i < c.rows; ++i)
       largest_diagonal_ = std::max(largest_diagonal_, diagonal(i, 0));
-    if (route.dense) return solve_densely(problem_, c);
     std::optional<Eigenpairs> pairs =
-        solve_by_lanczos(problem_, formed_operator(job_, c), route.budget);
+        solve_on_leader(problem_, formed_operator(job_, c),
+                        [&](const Operator& formed) -> std::optional<Eigenpairs> {
+                          if (route.dense)
+                            return solve_densely(problem_, c, std::exchange(loaded_.pairs, {}));
+                          return solve_by_lanczos(problem_, formed, route.budget);
+                        });
     if (!pairs) {  // the next route may need the same square
       loaded_.square = std::move(square);
       loaded_.route = route;
@@ -135,15 +148,17 @@ class Decomposer {
 
   /// Rounding moves each eigenvalue of a squared matrix by a share of the largest, and a sum of
   /// products by a share of the largest diagonal entry. The factors are measured, with a margin.
-  [[nodiscard]] bool is_accurate(const Route& route, const Eigenpairs& pairs) const {
+  [[nodiscard]] bool is_accurate(const Route& route, const Eigenpairs& pairs, double excess) const {
     if (route.solver == Solver::svd) return true;
     const double top = pairs.values[0];
     const double sums = !route.forms_square() ? 2 * data_.largest_feature()
                         : route.exact         ? 0
                                               : 8 * largest_diagonal_;
     const double solving = route.precision == ElementType::float32 ? 0.75 * top : 4 * top;
-    return contract_.tolerates(epsilon_of(route.precision) * (solving + sums), pairs.smallest_used,
-                               top);
+    bool accurate = contract_.tolerates(epsilon_of(route.precision) * (solving + sums + excess),
+                                        pairs.smallest_used, top);
+    job_.team().agree(accurate);
+    return accurate;
   }
 
   [[nodiscard]] Report report_of(const Route& route) const {
@@ -179,7 +194,7 @@ class Decomposer {
     result.values.resize(count);
     if (route.gram_side) {
       job_.begin_stage("back-projection");
-      result.components = project_back(job_, side_of(route, pairs.vectors.view().type),
+      result.components = project_back(job_, data_.centred(pairs.vectors.view().type, true),
                                        pairs.vectors, result.values, contract_, random_);
     } else {
       result.components = completed(job_, random_, std::move(pairs.vectors), found, count);
@@ -197,7 +212,8 @@ class Decomposer {
   Workload workload_;
   Constraints constraints_;
   std::string reason_;
-  double largest_diagonal_ = 0;
+  double largest_diagonal_ = 0;  // of the last attempt's square matrix
+  double excess_ = 0;
 };
 
 }  // namespace
@@ -206,8 +222,8 @@ Decomposition decompose(Job& job, Loaded& loaded, const Request& request) {
   return Decomposer(job, loaded, request).run();
 }
 
-Buffer project_back(Job& job, const Centred& a, MatrixView vectors,
-                    const std::vector<double>& values, const Contract& contract, Random& random) {
+Buffer project_back(Job& job, const Side& a, MatrixView vectors, const std::vector<double>& values,
+                    const Contract& contract, Random& random) {
   const Index count = std::ssize(values);
   const Index rank = count - std::count(values.begin(), values.end(), 0.0);
   if (rank == 0) return completed(job, random, job.allocate(vectors.type, 0, a.rows()), 0, count);

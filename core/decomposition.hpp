@@ -20,7 +20,7 @@ Decomposition decompose(Job& job, Loaded& loaded, const Request& request);
 
 /// The singular vectors on the other side, vectors A' / s, one for each value s^2. Where that
 /// is 0, a random vector completes the orthonormal rows.
-Buffer project_back(Job& job, const Centred& a, MatrixView vectors,
-                    const std::vector<double>& values, const Contract& contract, Random& random);
+Buffer project_back(Job& job, const Side& a, MatrixView vectors, const std::vector<double>& values,
+                    const Contract& contract, Random& random);
 
 }  // namespace gpupca

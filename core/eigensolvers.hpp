@@ -25,6 +25,12 @@ struct EigenProblem {
   double learnt_slowness = 1;
 };
 
+/// The leading eigenpairs of a symmetric matrix.
+struct RitzPairs {
+  std::vector<double> values;  ///< falling, and not negative
+  Buffer vectors;              ///< of the matrix's type
+};
+
 /// The pairs that the selection keeps.
 struct Eigenpairs {
   std::vector<double> values;     ///< falling, and not negative
@@ -54,11 +60,16 @@ std::optional<Eigenpairs> solve_by_lanczos(EigenProblem& problem, const Operator
 Eigenpairs solve_by_subspace_iteration(EigenProblem& problem, const Operator& c);
 Index first_subspace_size(Index count, Index order);
 
-/// The backend's dense solver, in float64, on a lower triangle.
-Eigenpairs solve_densely(EigenProblem& problem, MatrixView square);
+/// The backend's dense solver, in float64, on a lower triangle, unless its pairs are `known`.
+Eigenpairs solve_densely(EigenProblem& problem, MatrixView square, std::optional<RitzPairs> known);
 
-/// QR of `a`, a panel at a time, then the SVD of the triangle: C is never formed. In float64.
-Eigenpairs solve_by_svd(EigenProblem& problem, const Centred& a);
-Index svd_panel_rows(const Rates& rates, Index memory_limit, Index order, Index rows);
+/// The SVD of a float64 triangle L with L L' = C.
+Eigenpairs solve_by_svd(EigenProblem& problem, MatrixView factor);
+
+/// Runs `solve` on the first rank and gives every rank its result. Were each to iterate, rounding
+/// would lead them apart. The others only take their part in the products with `c`.
+std::optional<Eigenpairs> solve_on_leader(
+    EigenProblem& problem, const Operator& c,
+    const std::function<std::optional<Eigenpairs>(const Operator&)>& solve);
 
 }  // namespace gpupca

@@ -2,102 +2,70 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
-#include <numeric>
 
 #include "core/arithmetic.hpp"
 #include "core/backend_choice.hpp"
 #include "core/decomposition.hpp"
+#include "core/host_memory.hpp"
 #include "core/input_checks.hpp"
 #include "core/products.hpp"
+#include "core/results.hpp"
 #include "core/text.hpp"
 #include "gpupca/error.hpp"
 
 namespace gpupca {
 namespace {
 
-Matrix download(Job& job, MatrixView vectors, ElementType type) {
-  Matrix matrix(type, vectors.rows, vectors.cols);
-  job.read(vectors, matrix.mutable_view());
-  return matrix;
+/// Whether to read a source once and keep it: a pass would not be enough, or saves no memory.
+bool is_worth_holding(const RowSource& source, Solver solver, Index limit) {
+  const Index row_bytes = matrix_bytes(source.type, 1, source.cols);
+  const double bytes = real(row_bytes) * real(source.rows);
+  const bool one_pass = solver == Solver::automatic || solver == Solver::covariance;
+  return 2 * bytes <= real(limit) && (!one_pass || bytes < 12 * squared(real(source.cols)) ||
+                                      source.rows <= chunk_rows(limit, row_bytes));
 }
 
-/// Makes the first entry within 0.1% of each row's largest positive, and returns the signs applied.
-/// A narrower window would let rounding choose between the two halves of a mirrored face.
-std::vector<double> fix_signs(MutableView components) {
-  std::vector<double> signs(components.rows, 1);
-  with_real_type(components.type, [&]<class T>(T) {
-    for (Index i = 0; i < components.rows; ++i) {
-      T* row = components.at<T>(i);
-      T largest = 0;
-#pragma omp simd reduction(max : largest)
-      for (Index j = 0; j < components.cols; ++j) {
-        const T size = std::abs(row[j]);
-        largest = size > largest ? size : largest;
-      }
-      const double least = largest * (1 - 1e-3);
-      T* end = row + components.cols;
-      if (*std::find_if(row, end - 1, [&](T entry) { return std::abs(entry) >= least; }) < 0) {
-        std::transform(row, end, row, std::negate<>());
-        signs[i] = -1;
-      }
-    }
-  });
-  return signs;
-}
-
-void require_in_range(double largest, ElementType type, std::string_view what) {
-  using Limits = std::numeric_limits<float>;
-  if (type == ElementType::float64 || largest == 0) return;
-  if (largest > Limits::max() || largest < Limits::min()) {
-    throw InputError(text("the largest ", what, ", ", largest,
-                          ", is beyond float32; rescale the data or pass it as float64"));
+void require_same_options(const Team& team, const FitOptions& options) {
+  const Components& k = options.components;
+  const Table all = team.gather({static_cast<double>(k.rule), real(k.count), k.fraction,
+                                 static_cast<double>(options.solver),
+                                 static_cast<double>(options.whiten), options.standardize ? 1.0 : 0,
+                                 options.tolerance.value_or(0), static_cast<double>(options.seed)});
+  for (Index rank = 1; rank < all.rows(); ++rank) {
+    if (all.row(rank) != all.row(0))
+      throw InputError(text("rank ", rank, " has other options for the fit than rank 0"));
   }
 }
 
-/// The sum of the eigenvalues left out, in the data set's units.
-double unexplained(Job& job, Dataset& data, const Decomposition& found, const Request& request) {
-  const Index count = std::ssize(found.values);
-  if (count >= request.selection.rank_limit() || found.report.rank < count) return 0;
-  const double rest = data.total() - std::accumulate(found.values.begin(), found.values.end(), 0.0);
-  // The difference inherits the error of the largest eigenvalues; where it is small, measure it.
-  if (rest >= 3e4 * epsilon_of(found.report.precision) * data.total() &&
-      rest >= 1e-6 * data.total()) {
-    return rest;
-  }
-  job.begin_stage("noise");
-  const Buffer components = job.copy(found.components, ElementType::float64);
-  const double measured = unexplained_squares(job, data.centred(ElementType::float64), components);
-  return request.contract.is_beyond_rank(measured, found.values[0]) ? 0 : measured;
+Model fit_samples(const Context& context, const Team& team, Samples data,
+                  const FitOptions& options) {
+  if (data.source() == nullptr) require_valid_view(data.own(), "the data");
+  data.join(team);
+  const Request request(std::move(data), options);
+  if (!team.is_alone()) require_same_options(team, options);
+  return fit_request(context, request, options.whiten, team);
 }
 
-ModelParts describe_fit(Job& job, Dataset& data, const Decomposition& found,
-                        const Request& request) {
-  const ElementType type = request.contract.result_type();
-  const Index count = std::ssize(found.values);
-  const double per_variance = 1 / squared(data.unit()) / real(data.samples() - 1);
-  const double total_variance = data.total() * per_variance;
-  require_in_range(count > 0 ? found.values[0] * per_variance : total_variance, type, "variance");
+Model fit_source(const Context& context, const Team& team, const RowSource& source,
+                 const FitOptions& options) {
+  require_valid_source(source);
+  const Index limit = context.memory_limit();
+  if (source.rows == 0 || !is_worth_holding(source, options.solver, limit))
+    return fit_samples(context, team, Samples(source, limit), options);
+  Matrix room(source.type, source.rows, source.cols);
+  ContextOptions beside = context.options();
+  if (beside.memory_limit > 0)
+    beside.memory_limit -= room.rows() * room.cols() * size_of(room.type());
+  const Samples held(read_rows(source, 0, room.mutable_view()));
+  return Model(fit_samples(context.with(beside), team, held, options).parts(), context);
+}
 
-  ModelParts parts;
-  parts.n_samples = data.samples();
-  for (const double value : found.values) {
-    parts.singular_values.push_back(rounded_to(type, std::sqrt(value) / data.unit()));
-    parts.explained_variance.push_back(rounded_to(type, value * per_variance));
-    const double ratio = value > 0 ? std::min(1.0, value / data.total()) : 0;
-    parts.explained_variance_ratio.push_back(rounded_to(type, ratio));
-  }
-  if (const Index left_out = request.selection.most() - count; left_out > 0 && data.total() > 0) {
-    parts.noise_variance = unexplained(job, data, found, request) * per_variance / real(left_out);
-  }
-  job.begin_stage("output");
-  const Table mean = centring_terms(data.shift(), data.rest(), {}, type);
-  parts.mean = mean.row(Centred::kShift);
-  parts.mean_remainder = mean.row(Centred::kRest);
-  if (request.preparation == Preparation::standardize) parts.scale = data.deviation();
-  parts.components = download(job, found.components, type);
-  fix_signs(parts.components.mutable_view());
-  return parts;
+template <class Fit>
+Model fit_together(Communicator& ranks, const Fit& fit) {
+  const Team team(&ranks);
+  std::optional<Model> model;
+  team.run([&] { model = fit(team); });
+  return std::move(*model);
 }
 
 TruncatedSvd svd_into(const Context& context, MatrixView data, std::optional<MutableView> u,
@@ -105,7 +73,7 @@ TruncatedSvd svd_into(const Context& context, MatrixView data, std::optional<Mut
   if (options.components.rule == Components::Rule::mle) {
     throw InputError("mle applies to a PCA, not to an SVD without centring");
   }
-  Request request(data, Preparation::none, options);
+  Request request(Samples(data), Preparation::none, options);
   if (u) {
     const std::optional<Index> count = request.selection.fixed_count();
     if (!count) throw InputError("an SVD into the caller's memory needs a count of components");
@@ -142,19 +110,23 @@ TruncatedSvd svd_into(const Context& context, MatrixView data, std::optional<Mut
 }  // namespace
 
 Model fit(const Context& context, MatrixView data, const FitOptions& options) {
-  const Request request(data, options.standardize ? Preparation::standardize : Preparation::centre,
-                        {options.components, options.solver, options.tolerance, options.seed});
-  ModelParts parts;
-  Report report = run_on_best_backend(context, request, [&](Job& job) {
-    Loaded loaded = load(job, request);
-    Dataset& dataset = loaded.data;
-    const Decomposition found = decompose(job, loaded, request);
-    parts = describe_fit(job, dataset, found, request);
-    return found.report;
-  });
-  parts.report = std::move(report);
-  parts.whiten = options.whiten;
-  return Model(std::move(parts), context);
+  return fit_samples(context, Team(), Samples(data), options);
+}
+
+Model fit(const Context& context, const RowSource& data, const FitOptions& options) {
+  return fit_source(context, Team(), data, options);
+}
+
+Model fit(const Context& context, Communicator& ranks, MatrixView shard,
+          const FitOptions& options) {
+  return fit_together(
+      ranks, [&](const Team& team) { return fit_samples(context, team, Samples(shard), options); });
+}
+
+Model fit(const Context& context, Communicator& ranks, const RowSource& shard,
+          const FitOptions& options) {
+  return fit_together(ranks,
+                      [&](const Team& team) { return fit_source(context, team, shard, options); });
 }
 
 FitTransformResult fit_transform(const Context& context, MatrixView data,

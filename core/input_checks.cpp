@@ -41,17 +41,21 @@ void require_output(MatrixView input, MutableView out, Index cols) {
   }
 }
 
-void require_finite(Job& job, MatrixView data) {
+void require_finite(MatrixView host, Index first_row) {
+  for (Index i = 0; i < host.rows; ++i) {
+    for (Index j = 0; j < host.cols; ++j) {
+      if (std::isfinite(host(i, j))) continue;
+      throw InputError(text("the data holds ", std::isnan(host(i, j)) ? "NaN" : "infinity",
+                            " at row ", first_row + i, ", column ", j, " (counting from 0)"));
+    }
+  }
+}
+
+void require_finite(Job& job, MatrixView data, Index first_row) {
   const Index step = 1 + (Index{1} << 16) / data.cols;
   for (Index first = 0; first < data.rows; first += step) {
     const Table rows = job.fetch(data.row_range(first, std::min(step, data.rows - first)));
-    for (Index i = 0; i < rows.rows(); ++i) {
-      for (Index j = 0; j < data.cols; ++j) {
-        if (std::isfinite(rows(i, j))) continue;
-        throw InputError(text("the data holds ", std::isnan(rows(i, j)) ? "NaN" : "infinity",
-                              " at row ", first + i, ", column ", j, " (counting from 0)"));
-      }
-    }
+    require_finite(rows.view(), first_row + first);
   }
 }
 

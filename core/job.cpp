@@ -13,12 +13,14 @@ void Buffer::Release::operator()(void* memory) const noexcept {
   job->live_bytes_ -= bytes;
 }
 
-Job::Job(Backend& backend, const ContextOptions& options)
+Job::Job(Backend& backend, const ContextOptions& options, const Team& team)
     : backend_(backend),
       rates_(backend.rates()),
       progress_(options.progress),
+      team_(team),
       limit_(backend.free_bytes()) {
   if (options.memory_limit > 0) limit_ = std::min(limit_, options.memory_limit);
+  least_limit_ = team.is_alone() ? limit_ : static_cast<Index>(team.least({real(limit_)})[0]);
 }
 
 Buffer Job::allocate(ElementType type, Index rows, Index cols) {
@@ -100,12 +102,36 @@ Buffer Job::send(MatrixView callers, ElementType type) {
 
 Table Job::fetch(MatrixView in) {
   Table table(in.rows, in.cols);
-  if (in.memory == Memory::host) {
-    copy_on_host(in, table.mutable_view());
-  } else {
-    read(in, table.mutable_view());
-  }
+  fetch(in, table.mutable_view());
   return table;
+}
+
+void Job::fetch(MatrixView in, MutableView host) {
+  if (in.memory == Memory::host) return copy_on_host(in, host);
+  read(in, host);
+}
+
+void Job::sum_over_ranks(MutableView matrix, bool symmetric) {
+  if (team_.is_alone() || matrix.empty()) return;
+  const Index most_rows = std::max<Index>(1, (Index{1} << 19) / matrix.cols);
+  const Index step = symmetric ? std::min(most_rows, 32 + matrix.rows / 32) : most_rows;
+  for (Index first = 0; first < matrix.rows; first += step) {
+    const Index count = std::min(step, matrix.rows - first);
+    const MutableView band =
+        matrix.row_range(first, count).col_range(0, symmetric ? first + count : matrix.cols);
+    Table sum = fetch(band);
+    team_.sum(sum);
+    write(sum.view(), band);
+  }
+}
+
+Buffer Job::copy_from_rank(MatrixView matrix, int root) {
+  MatrixView shape = matrix;
+  team_.agree(shape, root);
+  Matrix host(shape.type, shape.rows, shape.cols);
+  if (team_.rank() == root) read(matrix, host.mutable_view());
+  team_.agree_on_entries(host.mutable_view(), root);
+  return send(host, shape.type);
 }
 
 void Job::begin_stage(std::string_view name) {
@@ -115,7 +141,8 @@ void Job::begin_stage(std::string_view name) {
   report_progress(0);
 }
 
-void Job::report_progress(double fraction) const {
+void Job::report_progress(double fraction) {
+  fraction_ = fraction;
   if (progress_ && !progress_({stage_, std::min(fraction, 1.0)})) throw Cancelled();
 }
 

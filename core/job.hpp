@@ -8,6 +8,7 @@
 
 #include "core/backend.hpp"
 #include "core/table.hpp"
+#include "core/team.hpp"
 #include "gpupca/matrix.hpp"
 #include "gpupca/report.hpp"
 
@@ -65,7 +66,8 @@ struct Resident {
 /// One call of the library on one backend: its memory, transfers, progress and clock.
 class Job {
  public:
-  Job(Backend& backend, const ContextOptions& options);
+  /// With several ranks, all must make their jobs at the same point.
+  Job(Backend& backend, const ContextOptions& options, const Team& team = Team());
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
 
@@ -77,7 +79,8 @@ class Job {
     return on_host() || view.memory == Memory::device;
   }
   [[nodiscard]] Index memory_limit() const { return limit_; }
-
+  [[nodiscard]] const Team& team() const { return team_; }
+  [[nodiscard]] Index least_memory_limit() const { return least_limit_; }  ///< of any rank
   [[nodiscard]] Index peak_bytes() const { return peak_bytes_; }
 
   /// Not initialised. Throws MemoryError beyond the limit.
@@ -97,11 +100,18 @@ class Job {
   Buffer send(MatrixView callers, ElementType type);
   /// A copy on the host of a matrix anywhere.
   Table fetch(MatrixView in);
+  void fetch(MatrixView in, MutableView host);
+
+  /// Adds the other ranks' real matrices to this one; only the lower triangle if `symmetric`.
+  void sum_over_ranks(MutableView matrix, bool symmetric = false);
+  /// A copy of the matrix that `root` passes.
+  Buffer copy_from_rank(MatrixView matrix, int root = 0);
 
   /// Ends the stage before, if any. Stages of one name add up.
   void begin_stage(std::string_view name);
   /// Tells the callback, and throws Cancelled if it says so.
-  void report_progress(double fraction) const;
+  void report_progress(double fraction);
+  void repeat_progress() { report_progress(fraction_); }
   std::vector<StageTime> finish_stages();
 
  private:
@@ -113,10 +123,13 @@ class Job {
   Backend& backend_;
   Rates rates_;
   std::function<bool(const Progress&)> progress_;
+  Team team_;
   Index limit_;
+  Index least_limit_;
   Index live_bytes_ = 0;
   Index peak_bytes_ = 0;
   std::string_view stage_;
+  double fraction_ = 0;
   Clock::time_point stage_start_;
   std::vector<StageTime> stages_;
 };

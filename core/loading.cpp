@@ -10,36 +10,43 @@
 namespace gpupca {
 namespace {
 
-/// The mean of a few random rows, as a number of the type.
-std::vector<double> guess_mean(const Request& request, ElementType type) {
-  const MatrixView host = request.data;
-  std::vector<double> guess(host.cols);
+/// The mean of a few random rows of the first chunk, as a number of the type.
+std::vector<double> guess_mean(Job& job, const Request& request, ElementType type) {
+  const Samples& data = request.data;
+  std::vector<double> guess(data.cols());
   if (request.preparation == Preparation::none) return guess;
-  const Index count = 64;
-  Random random(request.seed);
-  for (Index i = 0; i < count; ++i) {
-    const auto row = static_cast<Index>(real(host.rows - 1) * (random.next() + 1) / 2);
-    for (Index j = 0; j < host.cols; ++j) guess[j] += host(row, j) - host(0, j);
+  if (job.team().rank() == data.first_owner()) {
+    const MatrixView head = data.head();
+    const Table origin = job.fetch(head.row_range(0, 1));
+    const Index count = 64;
+    Random random(request.seed);
+    for (Index i = 0; i < count; ++i) {
+      const auto at = static_cast<Index>(real(head.rows - 1) * (random.next() + 1) / 2);
+      const Table row = job.fetch(head.row_range(at, 1));
+      for (Index j = 0; j < head.cols; ++j) guess[j] += row(0, j) - origin(0, j);
+    }
+    for (Index j = 0; j < head.cols; ++j)
+      guess[j] = rounded_to(type, origin(0, j) + guess[j] / real(count));
   }
-  for (Index j = 0; j < host.cols; ++j)
-    guess[j] = rounded_to(type, host(0, j) + guess[j] / real(count));
+  job.team().agree(guess, data.first_owner());
   return guess;
 }
 
 }  // namespace
 
-Forecast forecast(const Job& job, const Request& request) {
-  const Constraints constraints{request.solver, request.contract.result_type()};
+Forecast forecast(const Job& job, const Request& request, int ranks) {
   Workload workload = request.workload();
+  workload.ranks = ranks;
   const auto plan = [&](Index limit) {
-    return plan_route(workload, constraints, job.rates(), limit);
+    return plan_route(workload, request.constraints(), job.rates(), limit);
   };
-  const MatrixView data = request.data;
+  const MatrixView data = request.data.own();
   if (job.can_read(data)) return {plan(job.memory_limit())};
 
   const double bytes = real(data.rows) * real(data.cols) * real(size_of(data.type));
   workload.streams = true;
   Forecast best{plan(job.memory_limit()), true};
+  if (workload.has_source()) return best;
   workload.streams = false;
   // With the rows' padding, and a share for a more accurate route, should one be needed.
   if (const double room = 0.9 * real(job.memory_limit()) - 1.05 * bytes; room > 0) {
@@ -55,17 +62,28 @@ Forecast forecast(const Job& job, const Request& request) {
 }
 
 Loaded load(Job& job, const Request& request) {
-  const MatrixView data = request.data;
-  const auto [route, streams] = forecast(job, request);  // refuses too large a job at once
-  if (job.can_read(data)) return {Dataset(job, data, request.preparation, {}), {}, {}};
+  if (request.summary != nullptr) {
+    const Form form = summary_form(request.contract.result_type());
+    return {Dataset(job, *request.summary, form, request.preparation)};
+  }
+  const Samples& data = request.data;
+  const Team& team = job.team();
+  auto [route, streams] = forecast(job, request, team.size());  // refuses too large a job at once
+  bool arrives = data.source() != nullptr || !job.can_read(data.own());
+  Arrival arrival{.streams = streams, .by_features = data.is_whole() && data.cols() > data.rows()};
+  if (!team.is_alone()) {
+    arrives = team.least({arrives ? 0.0 : 1.0})[0] == 0;
+    const Index kept = streams || job.can_read(data.own()) ? 0 : data.own().rows * data.cols();
+    route = plan_route(job, request.workload(), request.constraints(),
+                       job.memory_limit() - kept * size_of(data.type()));
+  }
 
-  // Where the route needs a square matrix, the device multiplies each chunk while the next is on
-  // the bus. Only the exact product can do without the mean on the Gram side.
-
-  Arrival arrival{.streams = streams, .by_features = data.cols > data.rows};
-  const bool early = route.forms_square() && route.gram_side == arrival.by_features &&
+  // Where the route needs a square matrix, each chunk is multiplied as it arrives: from a source,
+  // or on the device while the next is on the bus. Only the exact product can do without the mean
+  // on the Gram side.
+  const bool early = arrives && route.forms_square() && route.gram_side == arrival.by_features &&
                      (route.exact || !route.gram_side) && request.selection.fixed_count() != 0;
-  if (!early) return {Dataset(job, data, request.preparation, arrival), {}, {}};
+  if (!early) return {Dataset(job, data, request.preparation, arrival)};
 
   const auto turned = [gram = route.gram_side](MatrixView view) {
     return gram ? view.transposed() : view;
@@ -73,17 +91,18 @@ Loaded load(Job& job, const Request& request) {
   std::vector<double> guess;
   Buffer terms;
   if (!route.exact) {
-    guess = guess_mean(request, route.precision);
-    terms =
-        job.send(centring_terms(guess, std::vector<double>(data.cols), {}, route.precision).view(),
-                 route.precision);
+    guess = guess_mean(job, request, route.precision);
+    terms = job.send(
+        centring_terms(guess, std::vector<double>(data.cols()), {}, route.precision).view(),
+        route.precision);
   }
-  SquareSum sum(job, turned(data), route.exact ? ElementType::int32 : route.precision);
+  SquareSum sum(job, turned(data.own()), route.exact ? ElementType::int32 : route.precision);
   arrival.visit = [&](MatrixView chunk) { sum.add({turned(chunk), terms}); };
-  Loaded loaded{Dataset(job, data, request.preparation, arrival), route, {}};
-  loaded.square =
-      route.exact ? centre_exact_square(job, loaded.data, route, std::move(sum).finish())
-                  : centre_shifted_square(job, loaded.data, route, std::move(sum).finish(), guess);
+  Loaded loaded{Dataset(job, data, request.preparation, arrival), route};
+  Buffer raw = std::move(sum).finish();
+  loaded.square = route.exact
+                      ? Square{centre_exact_square(job, loaded.data, route, std::move(raw))}
+                      : centre_shifted_square(job, loaded.data, route, std::move(raw), guess);
   return loaded;
 }
 

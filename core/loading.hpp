@@ -3,6 +3,7 @@
 #include "core/dataset.hpp"
 #include "core/planner.hpp"
 #include "core/request.hpp"
+#include "core/square.hpp"
 
 namespace gpupca {
 
@@ -13,13 +14,14 @@ struct Forecast {
   bool streams = false;
 };
 
-/// Throws MemoryError if no route fits.
-Forecast forecast(const Job& job, const Request& request);
+/// For this rank's backend, as if all `ranks` were like it. Throws MemoryError if no route fits.
+Forecast forecast(const Job& job, const Request& request, int ranks);
 
 struct Loaded {
   Dataset data;
-  Route route;
-  Buffer square;  ///< that of `route`, if it was summed while the data arrived; else empty
+  Route route = {};
+  Square square = {};  ///< that of `route`, if it was summed while the data arrived; else empty
+  std::optional<RitzPairs> pairs = {};  ///< its eigenpairs, if they are known too
 };
 
 /// Makes the first pass over the data.

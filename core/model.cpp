@@ -86,9 +86,7 @@ void require_columns(MatrixView input, Index expected, std::string_view what) {
 
 Matrix new_output(const Context& context, const ModelParts& model, MatrixView input, Index cols) {
   const ElementType type = wider(model.components.type(), input.type);
-  const Index limit = context.options().memory_limit;
-  require_memory(real(input.rows) * real(cols) * real(size_of(type)),
-                 limit > 0 ? limit : machine_memory());
+  require_memory(real(input.rows) * real(cols) * real(size_of(type)), context.memory_limit());
   return {type, input.rows, cols};
 }
 
@@ -123,6 +121,25 @@ class Model::Runner {
     project(data, {}, "scoring",
             [&](Projection& projection) { found = projection.distances(data, off_span, weights); });
     return found;
+  }
+
+  /// The source of `mapping`, from `in` columns to `out`.
+  RowSource stream(RowSource input, Index in, std::string_view what, Index out,
+                   void (Model::*mapping)(MatrixView, MutableView) const) const {
+    require_columns({nullptr, input.type, 0, input.cols}, in, what);
+    ContextOptions quiet = model_.context_.options();
+    quiet.progress = nullptr;  // the reader tells how far it is
+    const ElementType type = wider(model_.components().type(), input.type);
+    return mapped(model_.context_, std::move(input), type, out,
+                  [model = model_.on(model_.context_.with(quiet)), mapping](
+                      MatrixView rows, Index first, MutableView result) {
+                    try {
+                      (model.*mapping)(rows, result);
+                    } catch (const InputError&) {
+                      require_finite(rows, first);  // with the source's numbers for the rows
+                      throw;
+                    }
+                  });
   }
 
  private:
@@ -179,6 +196,11 @@ void Model::transform(MatrixView data, MutableView out) const {
                         [&](Projection& projection) { projection.transform(data, out); });
 }
 
+RowSource Model::transform(RowSource data) const {
+  return Runner(*this).stream(std::move(data), n_features(), "features", n_outputs(),
+                              &Model::transform);
+}
+
 Matrix Model::inverse_transform(MatrixView scores) const {
   require_columns(scores, n_outputs(), "scores per sample");
   Matrix out = new_output(context_, *parts_, scores, n_features());
@@ -193,6 +215,11 @@ void Model::inverse_transform(MatrixView scores, MutableView out) const {
                         [&](Projection& projection) { projection.inverse_transform(scores, out); });
 }
 
+RowSource Model::inverse_transform(RowSource scores) const {
+  return Runner(*this).stream(std::move(scores), n_outputs(), "scores per sample", n_features(),
+                              &Model::inverse_transform);
+}
+
 Matrix Model::reconstruct(MatrixView data) const {
   require_columns(data, n_features(), "features");
   Matrix out = new_output(context_, *parts_, data, n_features());
@@ -205,6 +232,11 @@ void Model::reconstruct(MatrixView data, MutableView out) const {
   require_output(data, out, n_features());
   Runner(*this).project(data, out, "reconstruction",
                         [&](Projection& projection) { projection.reconstruct(data, out); });
+}
+
+RowSource Model::reconstruct(RowSource data) const {
+  return Runner(*this).stream(std::move(data), n_features(), "features", n_features(),
+                              &Model::reconstruct);
 }
 
 std::vector<double> Model::reconstruction_error(MatrixView data) const {

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "core/job.hpp"
+#include "core/samples.hpp"
 
 namespace gpupca {
 
@@ -12,12 +12,13 @@ struct Operator {
   ElementType type;
   /// out = vectors C.
   std::function<void(MatrixView vectors, MutableView out)> apply;
+  bool needs_all_ranks = false;
 };
 
 /// C is the lower triangle given, which must outlive the operator.
 Operator formed_operator(Job& job, MatrixView square);
 
 /// C = A' A, by two products with each panel of A, or by the backend's apply_scatter if `fused`.
-Operator implicit_operator(Job& job, const Centred& a, bool fused);
+Operator implicit_operator(Job& job, const Side& a, bool fused);
 
 }  // namespace gpupca

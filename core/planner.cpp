@@ -7,13 +7,16 @@
 #include "core/host_memory.hpp"
 #include "core/panels.hpp"
 #include "core/square_sum.hpp"
+#include "core/stacked_qr.hpp"
 #include "core/text.hpp"
 
 namespace gpupca {
 namespace {
 
+constexpr double kNetworkBytesPerSecond = 1e9;
+
 /// The costs of the routes that work on one side of the data, in one precision. The side's matrix
-/// has order m and sums `depth` products in each entry.
+/// has order m and sums `depth` products in each entry, on each rank.
 class Estimator {
  public:
   Estimator(const Workload& work, const Rates& rates, Index limit, bool gram_side, ElementType type)
@@ -23,7 +26,7 @@ class Estimator {
         base_{.precision = type, .gram_side = gram_side},
         order_(gram_side ? work.samples : work.features),
         m_(real(order_)),
-        depth_(real(gram_side ? work.features : work.samples)),
+        depth_(real(divide_up(gram_side ? work.features : work.samples, work.ranks))),
         k_(real(work.count)),
         size_(real(size_of(type))),
         flops_(rates.gemm / (type == ElementType::float64 ? rates.float64_slowdown : 1)) {
@@ -33,6 +36,16 @@ class Estimator {
     if (gram_side) {
       base_.seconds = (2 * k_ * m_ * depth_ + k_ * k_ * depth_) / flops_ + convert_seconds();
     }
+    if (work.is_whole()) return;
+    const Index row_bytes = work.features * size_of(work.input);
+    if (work.has_source()) base_.bytes += real(row_bytes * chunk_rows(limit, row_bytes));
+    if (!gram_side) return;
+    // A pass for each slab of columns, and two more for the means and the back-projection.
+    const Index column_bytes = work.samples * size_of(work.input);
+    const Index slab = std::min(work.features, slab_columns(limit, column_bytes));
+    base_.bytes += real(slab * column_bytes);
+    base_.seconds += real(divide_up(work.features, slab) + 2) * read_seconds() +
+                     exchange_seconds(real(row_bytes) * real(work.samples));
   }
 
   [[nodiscard]] Route dense() const {
@@ -54,9 +67,11 @@ class Estimator {
     route.fused = fused_rate() > 0;
     const double flops = 4 * m_ * depth_;
     const double read = memory_seconds(m_ * depth_ * real(size_of(work_.input))) / real(block);
-    if (route.fused) return with_lanczos(route, block, std::max(flops / fused_rate(), read));
-
-    return with_lanczos(route, block, flops / (0.7 * flops_) + convert_seconds() / real(block));
+    const double product = route.fused ? std::max(flops / fused_rate(), read)
+                                       : flops / (0.7 * flops_) + convert_seconds() / real(block);
+    if (!work_.is_whole()) route.bytes += 8 * m_ * real(block) * (route.fused ? 2 : 1);
+    return with_lanczos(
+        route, block, product + read_seconds() / real(block) + exchange_seconds(m_ * (8 + size_)));
   }
 
   [[nodiscard]] Route randomized() const {
@@ -64,7 +79,7 @@ class Estimator {
     route.solver = Solver::randomized;
     const double size = real(first_subspace_size(work_.count, order_));
     route.seconds += 10 * size * m_ * (4 * depth_ + 12 * size) / flops_;
-    route.bytes += 4 * size * m_ * size_ + 48 * size * size;
+    route.bytes += size * m_ * (4 * size_ + (work_.is_whole() ? 0 : 8)) + 48 * size * size;
     return route;
   }
 
@@ -73,12 +88,21 @@ class Estimator {
     route.solver = Solver::svd;
     const double stack =
         m_ + real(svd_panel_rows(rates_, limit_, order_, static_cast<Index>(depth_)));
-    route.seconds += 2.5 * depth_ * m_ * m_ / (0.5 * flops_) + 3 * eigh_seconds(rates_, order_);
+    route.seconds += 2.5 * depth_ * m_ * m_ / (0.5 * flops_) + 3 * eigh_seconds(rates_, order_) +
+                     read_seconds() + exchange_seconds(8 * m_ * m_ * real(work_.ranks));
     route.bytes += 8 * m_ * (m_ + std::max(stack, 6 * m_ + 2 * k_));
     return route;
   }
 
  private:
+  [[nodiscard]] double read_seconds() const {
+    return m_ * depth_ * real(size_of(work_.input)) / work_.read_rate;
+  }
+
+  [[nodiscard]] double exchange_seconds(double bytes) const {
+    return work_.ranks > 1 ? bytes / kNetworkBytesPerSecond : 0;
+  }
+
   [[nodiscard]] double memory_seconds(double bytes) const {
     return bytes / rates_.bandwidth / (bytes <= real(rates_.cache_bytes) ? 3 : 1);
   }
@@ -112,9 +136,12 @@ class Estimator {
         work_.holds_bytes && rates_.byte_syrk > 0 && !(base_.gram_side && work_.standardized);
     const double rate = route.exact ? rates_.byte_syrk : 0.85 * flops_;
     route.forming_seconds = m_ * m_ * depth_ / rate + 2 * m_ * m_ * size_ / rates_.bandwidth +
-                            convert_seconds() * (route.exact && !base_.gram_side ? 0.5 : 1);
+                            convert_seconds() * (route.exact && !base_.gram_side ? 0.5 : 1) +
+                            read_seconds() + exchange_seconds(4 * m_ * m_);
+    if (work_.square_is_given) route.forming_seconds = 0;
     route.seconds += route.forming_seconds;
-    const bool in_runs = depth_ > real(route.exact ? kMaxByteDepth : kFloatRunRows);
+    const bool in_runs =
+        work_.ranks > 1 || depth_ > real(route.exact ? kMaxByteDepth : kFloatRunRows);
     const bool two_squares = route.exact ? in_runs || size_ == 8 : in_runs && size_ == 4;
     route.bytes += m_ * m_ * (two_squares ? 12 : size_);
     return route;
@@ -146,17 +173,19 @@ class Estimator {
 };
 
 void add_routes(const Estimator& side, const Workload& work, const Constraints& allowed,
-                Index order, std::vector<Route>& routes) {
+                bool gram_side, std::vector<Route>& routes) {
+  const Index order = gram_side ? work.samples : work.features;
+  // On the Gram side, each product with data that is not whole would take many passes.
+  const bool implicit = !gram_side || work.is_whole();
   routes.push_back(side.dense());
-  routes.push_back(side.randomized());
-  for (const Index block : {8, 16, 32, 64}) {
+  if (implicit && allowed.solver == Solver::randomized) routes.push_back(side.randomized());
+  for (Index block = 8; block <= (work.has_source() ? 256 : 64); block *= 2) {
     // Where the basis would fill most of the space, a dense solver is sooner done.
     const bool suits = !work.needs_all_values && 3 * expected_basis(work.count, block) <= 2 * order;
     if (allowed.formed_lanczos && suits) routes.push_back(side.formed_lanczos(block));
     const bool by_name = allowed.solver == Solver::lanczos && block <= 16;
-    if (allowed.implicit_lanczos && (suits || by_name)) {
+    if (implicit && allowed.implicit_lanczos && (suits || by_name))
       routes.push_back(side.implicit_lanczos(block));
-    }
   }
 }
 
@@ -165,13 +194,13 @@ std::vector<Route> candidates(const Workload& work, const Constraints& allowed, 
                               Index limit) {
   std::vector<Route> routes;
   for (const bool gram_side : {false, true}) {
-    const Index order = gram_side ? work.samples : work.features;
     const Estimator wide(work, rates, limit, gram_side, ElementType::float64);
     if (gram_side == (work.samples < work.features)) routes.push_back(wide.svd());
-    add_routes(wide, work, allowed, order, routes);
+    add_routes(wide, work, allowed, gram_side, routes);
     if (allowed.least_precision == ElementType::float64) continue;
     const std::size_t first = routes.size();
-    add_routes({work, rates, limit, gram_side, ElementType::float32}, work, allowed, order, routes);
+    add_routes({work, rates, limit, gram_side, ElementType::float32}, work, allowed, gram_side,
+               routes);
     // Float32 may prove too coarse, and then its time is lost: the more likely, the more is kept.
     // It lasts for about 200 components of faces, and for all of a flat spectrum.
     const double share = real(work.count) / real(std::min(work.samples, work.features));
@@ -181,8 +210,8 @@ std::vector<Route> candidates(const Workload& work, const Constraints& allowed, 
     for (std::size_t i = first; i < routes.size(); ++i) routes[i].seconds *= 1 + risk;
   }
   std::erase_if(routes, [&](const Route& route) {
-    if (allowed.solver != Solver::automatic) return route.solver != allowed.solver;
-    return route.solver == Solver::randomized;
+    if (work.square_is_given) return route.solver != Solver::covariance;
+    return allowed.solver != Solver::automatic && route.solver != allowed.solver;
   });
   std::stable_sort(routes.begin(), routes.end(),
                    [](const Route& a, const Route& b) { return a.seconds < b.seconds; });
@@ -210,6 +239,12 @@ Route plan_route(const Workload& workload, const Constraints& constraints, const
     require_memory(needed, memory_limit);
   }
   std::erase_if(routes, [&](const Route& route) { return route.bytes > real(memory_limit); });
+  // A source is read only once where the scatter matrix fits.
+  const auto is_covariance = [](const Route& route) { return route.solver == Solver::covariance; };
+  if (workload.has_source() && workload.samples >= workload.features &&
+      std::any_of(routes.begin(), routes.end(), is_covariance)) {
+    std::erase_if(routes, std::not_fn(is_covariance));
+  }
 
   // Lanczos gives way to a route whose time depends less on the spectrum.
   Route best = routes.front();
@@ -221,6 +256,27 @@ Route plan_route(const Workload& workload, const Constraints& constraints, const
     best.budget.rival_seconds =
         rival->seconds - std::min(best.forming_seconds, rival->forming_seconds);
   return best;
+}
+
+Route plan_route(const Job& job, Workload workload, Constraints constraints, Index memory_limit) {
+  const Team& team = job.team();
+  Rates rates = job.rates();
+  if (team.is_alone()) return plan_route(workload, constraints, rates, memory_limit);
+  const auto flag = [](bool value) { return value ? 1.0 : 0.0; };
+  const std::vector<double> least = team.least(
+      {real(memory_limit), rates.byte_syrk, rates.fused, rates.fused_bytes, workload.read_rate,
+       flag(workload.samples_contiguous), flag(workload.holds_bytes)});
+  rates.byte_syrk = least[1];
+  rates.fused = least[2];
+  rates.fused_bytes = least[3];
+  workload.read_rate = least[4];
+  workload.samples_contiguous = least[5] > 0;
+  workload.holds_bytes = least[6] > 0;
+  workload.ranks = team.size();
+  Route route;
+  if (team.leads()) route = plan_route(workload, constraints, rates, static_cast<Index>(least[0]));
+  team.agree(route);
+  return route;
 }
 
 std::string describe(const Route& route, const Workload& workload) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,7 +26,13 @@ struct Workload {
   bool standardized = false;
   bool mean_is_small = true;
   bool allows_rounded_vectors = true;
-  bool streams = false;  ///< the data crosses the bus in every pass
+  bool streams = false;          ///< the data crosses the bus in every pass
+  double read_rate = HUGE_VAL;   ///< bytes a second, if every pass reads the data from a source
+  bool square_is_given = false;  ///< there is the scatter matrix, and no data
+  Index ranks = 1;
+
+  [[nodiscard]] bool has_source() const { return std::isfinite(read_rate); }
+  [[nodiscard]] bool is_whole() const { return !has_source() && ranks == 1; }
 };
 
 /// One way to the components.
@@ -58,6 +65,9 @@ struct Constraints {
 /// The fastest route within the limit; a pure function. Throws MemoryError if there is none.
 Route plan_route(const Workload& workload, const Constraints& constraints, const Rates& rates,
                  Index memory_limit);
+
+/// The same for all of a job's ranks, whose backends, limits and layouts may differ.
+Route plan_route(const Job& job, Workload workload, Constraints constraints, Index memory_limit);
 
 /// A route in words, for the report.
 std::string describe(const Route& route, const Workload& workload);

@@ -8,35 +8,56 @@
 
 namespace gpupca {
 
-Buffer multiply(Job& job, const Centred& a, MatrixView vectors) {
-  Backend& backend = job.backend();
-  Buffer out = job.allocate(vectors.type, vectors.rows, a.rows());
-  // Panels cut the longer side, so that they are small and the vectors are not read too often.
-  if (a.rows() >= a.cols()) {
-    Panel(job, a.raw, vectors.type, kBlasPanelRows).walk(a, [&](MatrixView panel, Index first) {
-      backend.gemm(1, vectors, panel.transposed(), out.view().col_range(first, panel.rows), false);
-      job.report_progress(real(first) / real(a.rows()));
-    });
-  } else {
-    const Centred at = a.transposed();
-    Panel(job, at.raw, vectors.type, kBlasPanelRows).walk(at, [&](MatrixView panel, Index first) {
-      backend.gemm(1, vectors.col_range(first, panel.rows), panel, out, first > 0);
-      job.report_progress(real(first) / real(at.rows()));
-    });
-  }
+namespace {
+
+/// out += vectors A'. Panels cut the longer side, so that they are small and the vectors are not
+/// read too often.
+void add_products(Job& job, const Centred& a, MatrixView vectors, MutableView out,
+                  const std::function<void(double)>& report) {
+  const bool by_rows = a.rows() >= a.cols();
+  const Centred tall = by_rows ? a : a.transposed();
+  Panel(job, tall.raw, vectors.type, kBlasPanelRows).walk(tall, [&](MatrixView panel, Index first) {
+    if (by_rows) {
+      job.backend().gemm(1, vectors, panel.transposed(), out.col_range(first, panel.rows), true);
+    } else {
+      job.backend().gemm(1, vectors.col_range(first, panel.rows), panel, out, true);
+    }
+    report(real(first) / real(tall.rows()));
+  });
+}
+
+}  // namespace
+
+Buffer multiply(Job& job, const Side& a, MatrixView vectors) {
+  Buffer out = job.zeros(vectors.type, vectors.rows, a.rows());
+  a.samples.by_rows([&](MatrixView rows, Index first) {
+    const auto report = [&](double share) {
+      job.report_progress((real(first) + share * real(rows.rows)) / real(a.samples.rows()));
+    };
+    const Centred chunk{rows, a.terms};
+    if (a.turned) {
+      add_products(job, chunk.transposed(), vectors.col_range(first, rows.rows), out, report);
+    } else {
+      add_products(job, chunk, vectors, out.view().col_range(first, rows.rows), report);
+    }
+  });
+  job.sum_over_ranks(out);
   return out;
 }
 
-double unexplained_squares(Job& job, const Centred& a, MatrixView vectors) {
-  const Panel panel(job, a.raw, vectors.type, kBlasPanelRows);
-  const Buffer scores = job.allocate(vectors.type, panel.capacity(), vectors.rows);
-  double sum = 0;
-  panel.walk(a, [&](MutableView rows, Index /*first*/) {
-    project_out(job, vectors, rows, scores.rows(0, rows.rows));
-    const std::vector<double> squares = squared_norms(job, rows);
-    sum += std::accumulate(squares.begin(), squares.end(), 0.0);
+double unexplained_squares(Job& job, const Side& a, MatrixView vectors) {
+  Table sum(1, 1);
+  a.walk(job, [&](const Centred& chunk) {
+    const Panel panel(job, chunk.raw, vectors.type, kBlasPanelRows);
+    const Buffer scores = job.allocate(vectors.type, panel.capacity(), vectors.rows);
+    panel.walk(chunk, [&](MutableView rows, Index /*first*/) {
+      project_out(job, vectors, rows, scores.rows(0, rows.rows));
+      const std::vector<double> squares = squared_norms(job, rows);
+      sum(0, 0) += std::accumulate(squares.begin(), squares.end(), 0.0);
+    });
   });
-  return sum;
+  job.team().sum(sum);
+  return sum(0, 0);
 }
 
 std::vector<double> squared_norms(Job& job, MatrixView vectors) {

@@ -2,16 +2,17 @@
 
 #include <vector>
 
-#include "core/job.hpp"
+#include "core/samples.hpp"
 
 /// Products with a Centred matrix, a panel at a time: there is never a centred copy of the data.
 namespace gpupca {
 
-/// vectors A', one result per row: each vector's products with the rows of `a`.
-Buffer multiply(Job& job, const Centred& a, MatrixView vectors);
+/// vectors A', one result per row: each vector's products with the rows of `a`. It takes one
+/// pass over the samples.
+Buffer multiply(Job& job, const Side& a, MatrixView vectors);
 
 /// The sum of |x - (x V') V|^2 over the rows x of `a`, for orthonormal rows V.
-double unexplained_squares(Job& job, const Centred& a, MatrixView vectors);
+double unexplained_squares(Job& job, const Side& a, MatrixView vectors);
 
 /// Each row's sum of squares, and its root.
 std::vector<double> squared_norms(Job& job, MatrixView vectors);

@@ -6,12 +6,6 @@
 
 namespace gpupca {
 
-/// The leading eigenpairs of a symmetric matrix.
-struct RitzPairs {
-  std::vector<double> values;  ///< falling, and not negative
-  Buffer vectors;              ///< of the matrix's type
-};
-
 RitzPairs leading_pairs(Job& job, MatrixView square, Index count);
 
 /// How many leading pairs to compute of a matrix of this order, to choose from and to judge.

@@ -82,10 +82,15 @@ Buffer updated(Job& job, Buffer sum, const Table& terms, ElementType type) {
 }  // namespace
 
 Buffer form_square(Job& job, Dataset& data, const Route& route) {
-  const Centred whole = route.exact ? Centred{data.raw()} : data.centred(route.precision);
-  const Centred a = route.gram_side ? whole.transposed() : whole;
-  SquareSum sum(job, a.raw, route.exact ? ElementType::int32 : route.precision);
-  sum.add(a);
+  if (data.form() == Form::scatter) {
+    Table terms(kW + 1, data.features());
+    for (Index j = 0; j < data.features(); ++j) terms(kW, j) = data.unit() / data.deviation()[j];
+    return updated(job, job.send(data.raw().own(), ElementType::float64), terms, route.precision);
+  }
+  const Side a = route.exact ? Side{data.raw(), {}, route.gram_side}
+                             : data.centred(route.precision, route.gram_side);
+  SquareSum sum(job, a.like(), route.exact ? ElementType::int32 : route.precision);
+  a.walk(job, [&](const Centred& chunk) { sum.add(chunk); });
   Buffer square = std::move(sum).finish();
   if (route.exact) return centre_exact_square(job, data, route, std::move(square));
   return square.view().type == route.precision ? std::move(square)
@@ -98,20 +103,26 @@ Buffer centre_exact_square(Job& job, const Dataset& data, const Route& route, Bu
 }
 
 // With d = mean - guess, the sum holds n d d' too much.
-Buffer centre_shifted_square(Job& job, const Dataset& data, const Route& route, Buffer sum,
+Square centre_shifted_square(Job& job, const Dataset& data, const Route& route, Buffer sum,
                              const std::vector<double>& guess) {
   const double n = real(data.samples());
   const int safe_exponent = route.precision == ElementType::float32 ? 30 : 300;
+  double total_surplus = 0;
+  double largest_surplus = 0;
   Table terms(kW + 1, data.features());
   for (Index j = 0; j < data.features(); ++j) {
     const double d = (data.shift()[j] - guess[j]) + data.rest()[j];
     terms(kF, j) = n * d / 2;
     terms(kG, j) = d;
     terms(kW, j) = data.unit() / data.deviation()[j];
-    if (n * d * d > data.squares()[j] || std::abs(std::ilogb(terms(kW, j))) > safe_exponent)
-      return {};
+    if (std::abs(std::ilogb(terms(kW, j))) > safe_exponent) return {};
+    const double surplus = n * squared(d * terms(kW, j));
+    total_surplus += surplus;
+    largest_surplus = std::max(largest_surplus, surplus);
   }
-  return updated(job, std::move(sum), terms, route.precision);
+  // Errors of random sign and size eps a_i a_j have a norm of about 2 eps |a| max a.
+  return {updated(job, std::move(sum), terms, route.precision),
+          8 * std::sqrt(total_surplus * largest_surplus)};
 }
 
 }  // namespace gpupca

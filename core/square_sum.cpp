@@ -7,7 +7,7 @@ constexpr Index kBytePanelRows = 4096;
 
 Index run_length(ElementType type, Index depth) {
   if (type == ElementType::int32) return kMaxByteDepth;
-  return type == ElementType::float32 ? kFloatRunRows : depth;
+  return type == ElementType::float32 ? kFloatRunRows : depth + 1;
 }
 
 }  // namespace
@@ -16,8 +16,9 @@ SquareSum::SquareSum(Job& job, MatrixView like, ElementType type)
     : job_(job),
       depth_(like.rows),
       run_(run_length(type, depth_)),
+      has_total_(type != ElementType::float64 && (depth_ > run_ || !job.team().is_alone())),
       square_(job.zeros(type, like.cols, like.cols)),
-      total_(job.zeros(ElementType::float64, depth_ > run_ ? like.cols : 0, like.cols)) {
+      total_(job.zeros(ElementType::float64, has_total_ ? like.cols : 0, like.cols)) {
   if (type != ElementType::int32) {
     step_ = panel_.emplace(job, like, type, kBlasPanelRows).capacity();
   } else if (like.type != ElementType::uint8 || !is_contiguous(like) || !job.can_read(like)) {
@@ -41,7 +42,7 @@ void SquareSum::add(const Centred& rows) {
     }
     first += count;
     added_ += count;
-    if (depth_ > run_ && (added_ % run_ == 0 || added_ == depth_)) end_run();
+    if (has_total_ && added_ % run_ == 0) end_run();
     job_.report_progress(real(added_) / real(depth_));
   }
 }
@@ -53,8 +54,12 @@ void SquareSum::end_run() {
 
 Buffer SquareSum::finish() && {
   panel_.reset();
-  Buffer square = std::move(square_);
-  return std::move(depth_ > run_ ? total_ : square);
+  if (has_total_) {
+    if (added_ % run_ != 0) job_.backend().accumulate(square_, total_);
+    square_ = std::move(total_);
+  }
+  job_.sum_over_ranks(square_, true);
+  return std::move(square_);
 }
 
 }  // namespace gpupca

@@ -13,12 +13,13 @@ inline constexpr Index kFloatRunRows = 16384;
 /// The lower triangle of A' A, summed as the rows of A arrive.
 class SquareSum {
  public:
-  /// `like` has A's shape, type and layout. A real `type` is that of the arithmetic; int32 takes
-  /// raw data that holds bytes, and sums (A - 128)' (A - 128) exactly.
+  /// `like` has A's type and layout, and as many rows as will come at most. A real `type` is that
+  /// of the arithmetic; int32 takes raw data that holds bytes, and sums (A - 128)' (A - 128)
+  /// exactly.
   SquareSum(Job& job, MatrixView like, ElementType type);
 
   void add(const Centred& rows);
-  /// Of the type given, or float64 if there were several runs.
+  /// That of all ranks. Of the type given, or float64 if there were several runs or ranks.
   Buffer finish() &&;
 
  private:
@@ -27,6 +28,7 @@ class SquareSum {
   Job& job_;
   Index depth_;
   Index run_;
+  bool has_total_;
   Index step_;
   Index added_ = 0;
   Buffer square_;

@@ -1,20 +1,30 @@
 #pragma once
 
 #include <array>
-#include <locale>
-#include <sstream>
+#include <charconv>
 #include <string>
+#include <type_traits>
 
 namespace gpupca {
 
-/// The arguments one after another, as a stream prints them.
+/// The arguments one after another; reals have 4 digits.
 template <class... Parts>
 std::string text(const Parts&... parts) {
-  std::ostringstream stream;
-  stream.imbue(std::locale::classic());
-  stream.precision(4);
-  (stream << ... << parts);
-  return stream.str();
+  std::string all;
+  const auto append = [&]<class Part>(const Part& part) {
+    if constexpr (std::is_floating_point_v<Part>) {
+      std::array<char, 32> digits{};
+      all.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), part,
+                                              std::chars_format::general, 4)
+                                    .ptr);
+    } else if constexpr (std::is_integral_v<Part> && !std::is_same_v<Part, char>) {
+      all += std::to_string(part);
+    } else {
+      all += part;
+    }
+  };
+  (append(parts), ...);
+  return all;
 }
 
 /// A size such as "1.5 GiB".

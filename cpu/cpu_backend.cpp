@@ -1,5 +1,6 @@
 #include "cpu/cpu_backend.hpp"
 
+#include <atomic>
 #include <cmath>
 #include <cstdlib>
 
@@ -15,7 +16,17 @@ std::unique_ptr<Backend> make_host_backend(int threads) {
     const char* ceiling = std::getenv("GPUPCA_MAX_ISA");
     return cpu::select_kernels(ceiling == nullptr ? "" : ceiling);
   }();
-  return std::make_unique<cpu::CpuBackend>(threads > 0 ? threads : omp_get_max_threads(), kernels);
+  return std::make_unique<cpu::CpuBackend>(host_threads(threads), kernels);
+}
+
+int host_threads(int threads) { return threads > 0 ? threads : omp_get_max_threads(); }
+
+void run_tasks(int threads, Index count, const std::function<void(Index)>& task) {
+  cpu::prepare_for_forks();
+  std::atomic<Index> next = 0;
+  cpu::run_parts(count > 1 ? host_threads(threads) : 1, [&](int /*part*/) {
+    for (Index i = next++; i < count; i = next++) task(i);
+  });
 }
 
 namespace cpu {

@@ -2,6 +2,7 @@
 // Workspaces are sized here: a float32 workspace query rounds large sizes down.
 
 #include <algorithm>
+#include <numeric>
 #include <vector>
 
 #include "core/narrow.hpp"
@@ -14,6 +15,7 @@ namespace gpupca::cpu {
 namespace {
 
 constexpr Index kLapackBlock = 64;
+constexpr Index kMostSmallOrder = 128;
 constexpr Index kLeastThreadedOrder = 600;  // below it, threads slow LAPACK down
 
 void check(int info, const char* routine) {
@@ -58,6 +60,31 @@ void top_eigenpairs(MatrixView square, MutableView values, MutableView vectors) 
 }
 
 template <class T>
+bool small_eigenpairs(const Kernels& kernels, MatrixView square, MutableView values,
+                      MutableView vectors) {
+  const Index m = square.rows;
+  const Scratch<double> memory(2 * m + 3, round_up(m + 1, 8));
+  const auto part = [&](Index first, Index count) {
+    return rows_of<double>(memory.view().row_range(first, count));
+  };
+  const Rows<double> a = part(0, m);
+  for (Index i = 0; i < m; ++i) {
+    for (Index j = 0; j <= i; ++j) a[i][j] = a[j][i] = *square.at<T>(i, j);
+    std::fill(a[i] + m, a[i] + memory.view().cols, 0.0);
+  }
+  if (!kernels.small_eigh(a, part(m, m), part(2 * m, 3))) return false;
+  const double* found = memory[2 * m];
+  std::vector<Index> order(m);
+  std::iota(order.begin(), order.end(), 0);
+  std::sort(order.begin(), order.end(), [&](Index i, Index j) { return found[i] > found[j]; });
+  for (Index i = 0; i < vectors.rows; ++i) {
+    *values.at<T>(0, i) = static_cast<T>(found[order[i]]);
+    std::copy_n(memory[m + order[i]], m, vectors.at<T>(i));
+  }
+  return true;
+}
+
+template <class T>
 void householder(MutableView vectors, MutableView factor, bool keep_q) {
   const int length = narrow(vectors.cols);
   const int count = narrow(vectors.rows);
@@ -80,8 +107,12 @@ void householder(MutableView vectors, MutableView factor, bool keep_q) {
 }  // namespace
 
 void CpuBackend::eigh(MatrixView square, MutableView values, MutableView vectors) {
-  const BlasThreads threads(square.rows >= kLeastThreadedOrder ? threads_ : 1);
-  with_real_type(square.type, [&]<class T>(T) { top_eigenpairs<T>(square, values, vectors); });
+  with_real_type(square.type, [&]<class T>(T) {
+    if (square.rows <= kMostSmallOrder && small_eigenpairs<T>(kernels_, square, values, vectors))
+      return;
+    const BlasThreads threads(square.rows >= kLeastThreadedOrder ? threads_ : 1);
+    top_eigenpairs<T>(square, values, vectors);
+  });
 }
 
 void CpuBackend::svd(MatrixView matrix, MutableView values, MutableView vectors) {

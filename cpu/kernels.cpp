@@ -50,6 +50,7 @@ HWY_INLINE void prefetch(const T* base, Index offset) {
 
 #include "cpu/simd/byte_square-inl.hpp"
 #endif
+#include "cpu/simd/small_eigh-inl.hpp"
 #include "cpu/simd/thin-inl.hpp"
 
 template <bool kVnni>
@@ -69,6 +70,7 @@ Kernels kernels_named(std::string_view name) {
   kernels.add_moments = add_moments;
   kernels.holds_bytes = holds_bytes;
   kernels.update_square = update_square;
+  kernels.small_eigh = SmallEigh::solve;
   return kernels;
 }
 

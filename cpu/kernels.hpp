@@ -71,6 +71,10 @@ struct Kernels {
   void (*add_moments)(MatrixView in, const double* shift, double* sums, double* squares);
   bool (*holds_bytes)(MatrixView in);
   void (*update_square)(MatrixView in, MatrixView terms, MutableView out, Index begin, Index end);
+  /// Destroys the whole symmetric `a`, and leaves its eigenvalues, in no order, in the first of
+  /// three rows of `work`. All rows are aligned, with room for whole registers past one more entry,
+  /// which hold numbers. Returns false if it did not converge.
+  bool (*small_eigh)(Rows<double> a, Rows<double> vectors, Rows<double> work);
 
   template <class Real>
   [[nodiscard]] const auto& thin() const {

@@ -51,6 +51,10 @@ class CudaBackend final : public Backend {
   void svd(MatrixView matrix, MutableView values, MutableView vectors) override;
   void qr(MutableView vectors, MutableView factor, bool keep_q) override;
 
+  void syrk_many(MatrixView a, MutableView squares, Index count) override;
+  void eigh_many(MatrixView squares, MutableView values, MutableView vectors,
+                 MutableView failures) override;
+
  private:
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
 

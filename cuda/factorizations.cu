@@ -82,6 +82,46 @@ void CudaBackend::eigh(MatrixView square, MutableView values, MutableView vector
   convert({last_rows(all.view(), vectors.rows)}, vectors);
 }
 
+void CudaBackend::eigh_many(MatrixView squares, MutableView values, MutableView vectors,
+                            MutableView failures) {
+  const Index m = squares.cols;
+  const Index count = values.rows;
+#if CUSOLVER_VERSION >= 11701
+  const Scratch all(pool_, ElementType::float64, count * m, m);
+  const Scratch rising(pool_, ElementType::float64, count, m);
+  const Scratch infos(pool_, ElementType::int32, count, 1);
+  convert({squares}, all.view());
+  const auto call = [&](auto* routine, auto... rest) {
+    check(routine(solver_.get(), solver_params_.get(), CUSOLVER_EIG_MODE_VECTOR,
+                  CUBLAS_FILL_MODE_UPPER, m, CUDA_R_64F, all.data(), m, CUDA_R_64F, rising.data(),
+                  CUDA_R_64F, rest..., count),
+          "XsyevBatched");
+  };
+  std::size_t device_bytes = 0;
+  std::size_t host_bytes = 0;
+  call(cusolverDnXsyevBatched_bufferSize, &device_bytes, &host_bytes);
+  std::vector<std::byte> host_workspace(host_bytes);
+  const Scratch workspace(pool_, ElementType::uint8, 1, static_cast<Index>(device_bytes) + 1);
+  zero(workspace.view());  // one release gives wrong vectors otherwise
+  call(cusolverDnXsyevBatched, workspace.data(), device_bytes, host_workspace.data(), host_bytes,
+       static_cast<int*>(infos.data()));
+  convert({rising.view()}, values);
+  convert({all.view()}, vectors);
+  convert({infos.view()}, failures);
+  synchronize();  // before the host's workspace goes
+#else
+  const Scratch falling(pool_, ElementType::float64, m + 1, m);
+  const MutableView found = falling.view().row_range(0, m);
+  const MutableView found_values = falling.view().row_range(m, 1);
+  for (Index i = 0; i < count; ++i) {
+    eigh(squares.row_range(i * m, m), found_values, found);
+    convert({last_rows(found_values.transposed(), m).transposed()}, values.row_range(i, 1));
+    convert({last_rows(found, m)}, vectors.row_range(i * m, m));
+  }
+  zero(failures);
+#endif
+}
+
 // cuSOLVER sees the matrix transposed, so its right singular vectors are the left ones wanted.
 bool CudaBackend::jacobi_svd(MatrixView matrix, MutableView values, MutableView vectors) {
   const int m = narrow(matrix.rows);

@@ -73,6 +73,18 @@ void CudaBackend::syrk(MatrixView a, MutableView square) {
   }
 }
 
+void CudaBackend::syrk_many(MatrixView a, MutableView squares, Index count) {
+  const Index depth = a.rows / count;
+  const Index step = depth * a.row_stride;
+  const double one = 1;
+  const double none = 0;
+  check(cublasDgemmStridedBatched_64(blas_.get(), CUBLAS_OP_N, CUBLAS_OP_T, a.cols, a.cols, depth,
+                                     &one, a.at<double>(), a.row_stride, step, a.at<double>(),
+                                     a.row_stride, step, &none, squares.at<double>(),
+                                     squares.row_stride, a.cols * squares.row_stride, count),
+        "gemmStridedBatched");
+}
+
 void CudaBackend::symm(MatrixView vectors, MatrixView square, MutableView out) {
   with_real_type(out.type, [&]<class T>(T) {  // out' = square vectors'
     const T one = 1;

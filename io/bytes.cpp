@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <iconv.h>
+#include <sys/mman.h>
 
 #define ZLIB_CONST
 #include <zlib.h>
@@ -26,6 +27,13 @@ void require_room(double bytes) {
 }
 
 }  // namespace
+
+void Bytes::drop(const char* begin, const char* end) const {
+  constexpr Index kHugePage = Index{2} << 20;  // a fault may bring in this much around it
+  const Index first = std::max<Index>(0, (begin - mapping.data()) / kHugePage - 1) * kHugePage;
+  const Index last = std::min<Index>(std::ssize(mapping), end - mapping.data() + kHugePage);
+  madvise(const_cast<char*>(mapping.data()) + first, last - first, MADV_DONTNEED);
+}
 
 Matrix new_matrix(ElementType type, Index rows, Index cols) {
   require_room(real(rows) * real(cols) * real(size_of(type)));

@@ -13,6 +13,10 @@ namespace gpupca::io {
 struct Bytes {
   std::string_view view;
   std::shared_ptr<const void> owner;
+  std::string_view mapping = {};  ///< the whole file, if they are part of a mapped one
+
+  /// Takes the pages around a part of a mapping out of the process; they come back when read.
+  void drop(const char* begin, const char* end) const;
 };
 
 /// Not initialised. Throws MemoryError if the machine has too little.

@@ -66,12 +66,13 @@ Data load_conforming(const std::filesystem::path& path, const Wanted& wanted) {
 /// Arrays of images often run from 0 to 1, and image files never do.
 void scale_to_unit_range(Data& data) {
   const float white = data.view.type == ElementType::uint8 ? 255 : 65535;
-  Matrix scaled(data.view, ElementType::float32);
-  float* values = scaled.mutable_view().at<float>();
-  std::for_each_n(values, scaled.rows() * scaled.cols(), [&](float& value) { value /= white; });
-  const Data owner = data_of(std::move(scaled));
-  data.view = owner.view;
-  data.owner = owner.owner;
+  data = with_mapped_rows(data, ElementType::float32, data.view.cols,
+                          [white](MatrixView in, MutableView out) {
+                            const Matrix pixels(in, ElementType::float32);
+                            const auto values = pixels.values<float>();
+                            std::transform(values.begin(), values.end(), out.at<float>(),
+                                           [&](float value) { return value / white; });
+                          });
   data.notes.emplace_back("the pixels are scaled to run from 0 to 1, as the model's mean does");
 }
 

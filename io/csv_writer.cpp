@@ -49,7 +49,8 @@ bool all_ascii(const std::vector<std::string>& texts) {
 
 }  // namespace
 
-void save_csv(const std::filesystem::path& path, const Data& data, bool numbered) {
+void save_csv(const std::filesystem::path& path, const Data& data, bool numbered,
+              const Context& context) {
   const MatrixView view = data.view;
   const std::vector<std::string>& features = data.schema.feature_names;
   if (!numbered && view.cols == 0 && data.names.empty())
@@ -65,18 +66,20 @@ void save_csv(const std::filesystem::path& path, const Data& data, bool numbered
   out.back() = '\n';
 
   NewFile file(path);
-  for (Index i = 0; i < view.rows; ++i) {
-    if (numbered) append_number(out, i);
-    if (!data.names.empty()) append_text(out, data.names[i]);
-    if (!data.labels.empty()) append_text(out, data.labels[i]);
-    with_element_type(view.type, [&]<class T>(T) {
-      for (Index j = 0; j < view.cols; ++j) append_number(out, *view.at<T>(i, j));
-    });
-    out.back() = '\n';
-    if (out.size() < kWriteBytes) continue;
-    file.write(out);
-    out.clear();
-  }
+  for_each_chunk(context, data.rows(), [&](MatrixView chunk, Index first) {
+    for (Index i = 0; i < chunk.rows; ++i) {
+      if (numbered) append_number(out, first + i);
+      if (!data.names.empty()) append_text(out, data.names[first + i]);
+      if (!data.labels.empty()) append_text(out, data.labels[first + i]);
+      with_element_type(view.type, [&]<class T>(T) {
+        for (Index j = 0; j < view.cols; ++j) append_number(out, *chunk.at<T>(i, j));
+      });
+      out.back() = '\n';
+      if (out.size() < kWriteBytes) continue;
+      file.write(out);
+      out.clear();
+    }
+  });
   file.write(out);
   file.commit();
 }

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <random>
 #include <system_error>
+#include <utility>
 
 #include "gpupca/io/data.hpp"
 
@@ -21,6 +21,27 @@ namespace fs = std::filesystem;
 constexpr std::size_t kLeastMappedBytes = 1 << 20;
 
 std::string last_error() { return std::generic_category().message(errno); }
+
+/// A writer holds this lock on its temporary file, so one without it has lost its writer.
+bool lock(int descriptor, int command) {
+  struct flock whole {};
+  whole.l_type = F_WRLCK;
+  return fcntl(descriptor, command, &whole) == 0;
+}
+
+bool has_name(int descriptor, const fs::path& path) {
+  struct stat opened {};
+  struct stat named {};
+  return fstat(descriptor, &opened) == 0 && lstat(path.c_str(), &named) == 0 &&
+         opened.st_ino == named.st_ino;
+}
+
+void remove_if_abandoned(const fs::path& path) {
+  const int descriptor = open(path.c_str(), O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+  if (descriptor < 0) return;
+  if (lock(descriptor, F_OFD_SETLK) && has_name(descriptor, path)) unlink(path.c_str());
+  close(descriptor);
+}
 
 }  // namespace
 
@@ -43,8 +64,9 @@ Bytes read_file(const fs::path& path) {
   }
   void* memory = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
   if (memory == MAP_FAILED) throw FileError(last_error());
-  return {{static_cast<const char*>(memory), size},
-          std::shared_ptr<void>(memory, [size](void* mapped) { munmap(mapped, size); })};
+  const std::string_view whole(static_cast<const char*>(memory), size);
+  return {whole, std::shared_ptr<void>(memory, [size](void* mapped) { munmap(mapped, size); }),
+          whole};
 }
 
 void write_file(const fs::path& path, std::string_view bytes) {
@@ -62,20 +84,27 @@ NewFile::NewFile(const fs::path& path) {
   if (fs::exists(path, ignored) && !fs::is_regular_file(target_, ignored)) {
     throw FileError(fmt::format("cannot write {}: it is not a regular file", path.string()));
   }
-  temporary_ = target_.parent_path() / fmt::format(".gpupca-{:08x}.part", std::random_device()());
-  if (!fs::exists(target_, ignored) || access(target_.c_str(), W_OK) == 0) {
-    descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  }
-  if (descriptor_ < 0) {
+  const auto refuse = [&] {
     throw FileError(fmt::format("cannot write {}: {}", path.string(), last_error()));
+  };
+  if (fs::exists(target_, ignored) && access(target_.c_str(), W_OK) != 0) refuse();
+  // The name follows from the target's, so the next writer clears away what a killed one has left.
+  const std::size_t hash = std::hash<std::string>()(target_.filename().string());
+  for (int attempt = 0; descriptor_ < 0; ++attempt) {
+    temporary_ = target_.parent_path() / fmt::format(".gpupca-{:x}-{}.part", hash, attempt);
+    remove_if_abandoned(temporary_);
+    descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor_ < 0 && errno != EEXIST) refuse();
+    if (descriptor_ >= 0 && lock(descriptor_, F_OFD_SETLKW) && !has_name(descriptor_, temporary_))
+      close(std::exchange(descriptor_, -1));
   }
   struct stat old {};
   if (stat(target_.c_str(), &old) == 0) fchmod(descriptor_, old.st_mode);
 }
 
 NewFile::~NewFile() {
+  if (!temporary_.empty()) unlink(temporary_.c_str());
   close(descriptor_);
-  unlink(temporary_.c_str());
 }
 
 void NewFile::fail() const {
@@ -91,11 +120,8 @@ void NewFile::write(std::string_view bytes) {
 }
 
 void NewFile::commit() {
-  // Opened again, because a library may have put another file in the temporary's place.
-  close(descriptor_);
-  descriptor_ = open(temporary_.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor_ < 0 || fdatasync(descriptor_) != 0) fail();
-  if (rename(temporary_.c_str(), target_.c_str()) != 0) fail();
+  if (fdatasync(descriptor_) != 0 || rename(temporary_.c_str(), target_.c_str()) != 0) fail();
+  temporary_.clear();
 }
 
 void require_writable(const fs::path& path) { const NewFile never_committed(path); }

@@ -92,6 +92,12 @@ bool is_image(std::string_view file) {
          !foreign_format(file).empty();
 }
 
+std::optional<bool> has_16_bits(std::string_view file) {
+  constexpr std::size_t kPngDepth = 24;
+  if (is_png(file) && file.size() > kPngDepth) return file[kPngDepth] == 16;
+  return is_jpeg(file) ? std::optional(false) : std::nullopt;
+}
+
 Decoded decode_image(std::string_view file, const std::optional<Crop>& crop) {
   if (is_jpeg(file)) return decode_jpeg(file, crop);
   if (is_png(file)) return decode_png(file);

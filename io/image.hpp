@@ -15,6 +15,8 @@ struct Decoded {
 
 /// Whether a file starts as one of the image formats does, read or not.
 bool is_image(std::string_view file);
+/// Whether a JPEG or PNG file has 16 bits, by its header. Nothing for other files.
+std::optional<bool> has_16_bits(std::string_view file);
 /// Pixels outside the upright picture's `crop` may be left unset.
 Decoded decode_image(std::string_view file, const std::optional<Crop>& crop = {});
 Decoded decode_jpeg(std::string_view file, const std::optional<Crop>& crop);

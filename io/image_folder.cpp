@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 #include <map>
 
 #include "io/files.hpp"
+#include "io/folder_listing.hpp"
 #include "io/image.hpp"
 #include "io/parallel.hpp"
 
@@ -31,45 +31,13 @@ struct Entry {
   std::string problem = {};
 };
 
-bool is_hidden(const fs::path& path) { return path.filename().string().starts_with('.'); }
-
-/// Sorted by path. Hidden folders hold thumbnails and checkpoints, and are left out.
-std::vector<Entry> list_files(const fs::path& folder) try {
+std::vector<Entry> entries_of(const fs::path& folder) {
   std::vector<Entry> entries;
-  const std::size_t prefix = (folder / "").native().size();
-  for (fs::recursive_directory_iterator
-           found(folder, fs::directory_options::follow_directory_symlink),
-       end;
-       found != end; ++found) {
-    if (!found->is_directory()) {
-      const std::string name = found->path().native().substr(prefix);
-      entries.push_back({name, name.substr(0, std::max<std::size_t>(name.rfind('/') + 1, 1) - 1),
-                         found->is_regular_file()});
-    } else if (is_hidden(found->path())) {
-      found.disable_recursion_pending();
-    }
+  for (const auto& [name, regular] : list_files(folder)) {
+    const std::size_t label_size = std::max<std::size_t>(name.rfind('/') + 1, 1) - 1;
+    entries.push_back({name, name.substr(0, label_size), regular});
   }
-  // Folder by folder, as if the separator were the first of all characters.
-  const auto before = [](unsigned char a, unsigned char b) {
-    return (a == '/' ? 0 : a) < (b == '/' ? 0 : b);
-  };
-  std::sort(entries.begin(), entries.end(), [&](const Entry& a, const Entry& b) {
-    return std::lexicographical_compare(a.name.begin(), a.name.end(), b.name.begin(), b.name.end(),
-                                        before);
-  });
   return entries;
-} catch (const fs::filesystem_error& error) {
-  throw FileError(fmt::format("{}: {}",
-                              error.path1().empty() ? folder.string() : error.path1().string(),
-                              error.code().message()));
-}
-
-/// A file with such a name and other contents is a damaged image, such as a failed download.
-bool is_named_as_image(const fs::path& path) {
-  constexpr std::array kExtensions = {".bmp", ".gif", ".jpeg", ".jpg",
-                                      ".pbm", ".pgm", ".png",  ".ppm"};
-  return !is_hidden(path) &&
-         std::count(kExtensions.begin(), kExtensions.end(), extension_of(path)) > 0;
 }
 
 Preprocessing steps_for(const Wanted& wanted) {
@@ -85,21 +53,60 @@ Preprocessing steps_for(const Wanted& wanted) {
   return steps;
 }
 
-Data data_of_images(Matrix rows, Index count, ImageShape shape, Preprocessing steps) {
-  steps.bits = static_cast<int>(8 * size_of(rows.type()));
-  Data data = data_of(std::move(rows));
-  data.view.rows = count;
-  data.schema.image = shape;
-  data.schema.preprocessing = steps;
-  return data;
+Schema schema_of_images(ElementType type, ImageShape shape, Preprocessing steps) {
+  steps.bits = static_cast<int>(8 * size_of(type));
+  return {shape, steps};
+}
+
+FileError bad_image(const fs::path& path, const FileError& cause) {
+  return FileError(
+      fmt::format("{}: {}; --skip-bad leaves such files out", path.string(), cause.what()));
+}
+
+FileError odd_size(const fs::path& path, ImageShape shape, const Entry& example) {
+  return FileError(fmt::format(
+      "{} has {} x {} pixels, but {} has {} x {}; --resize HxW brings all to one size, and "
+      "--skip-bad keeps those of the commonest",
+      path.string(), shape.height, shape.width, example.name, example.shape.height,
+      example.shape.width));
+}
+
+void store(const Picture& picture, MutableView row) {
+  const std::string_view pixels = bytes_of(picture.pixels);
+  std::memcpy(row.data, pixels.data(), pixels.size());
+}
+
+/// Decodes the files again in every pass.
+RowSource stream_of_images(const fs::path& folder, const Data& listed, const Entry& example,
+                           int threads) {
+  constexpr double kPixelsPerSecond = 1e8;
+  RowSource source{listed.view.type, listed.view.rows, listed.view.cols, {}, kPixelsPerSecond};
+  source.read = [folder, example, threads, steps = *listed.schema.preprocessing,
+                 names = std::make_shared<const std::vector<std::string>>(listed.names)](
+                    Index first, MutableView room) {
+    for_each_index({.threads = threads}, "", room.rows, room.rows, [&](Index i) {
+      const fs::path path = folder / (*names)[first + i];
+      Picture picture;
+      try {
+        picture = preprocess(decode_image(read_file(path).view, steps.crop), steps);
+      } catch (const FileError& error) {
+        throw bad_image(path, error);
+      }
+      if (picture.shape != example.shape) throw odd_size(path, picture.shape, example);
+      store(picture, room.row_range(i, 1));
+    });
+    return MatrixView(room);
+  };
+  return source;
 }
 
 /// Decodes each file straight into its row, taking the first image's size and depth for all. Should
-/// most have another size, or any more bits, it starts again with those.
+/// most have another size, or any more bits, it starts again with those. For a stream it only
+/// finds out which files are kept.
 class FolderReader {
  public:
   FolderReader(const fs::path& folder, const Wanted& wanted)
-      : folder_(folder), wanted_(wanted), steps_(steps_for(wanted)), entries_(list_files(folder)) {}
+      : folder_(folder), wanted_(wanted), steps_(steps_for(wanted)), entries_(entries_of(folder)) {}
 
   Data read() {
     const Index files = std::ssize(entries_);
@@ -110,13 +117,19 @@ class FolderReader {
                                     [&](Entry& entry) { return read_entry(entry).has_value(); });
     if (first == entries_.end()) throw nothing_found(files);
     example_ = *first;
+    const Index bytes = std::ssize(entries_) * example_.shape.size() * size_of(type());
+    streams_ = bytes > wanted_.options.stream_above.value_or(bytes);
     read_all();
-    if (settle_example()) read_all();
+    if (settle_example() && !streams_) read_all();
     return collect(files);
   }
 
  private:
   using Test = std::function<bool(const Entry&)>;
+
+  [[nodiscard]] ElementType type() const {
+    return example_.deep ? ElementType::uint16 : ElementType::uint8;
+  }
 
   /// Tells whether too few of the entries that `counts` have an entry's label.
   [[nodiscard]] Test rarity(const Test& counts) const {
@@ -144,16 +157,21 @@ class FolderReader {
       if (!entry.regular && !is_named_as_image(path)) return std::nullopt;
       const Bytes file = read_file(path);
       if (!is_image(file.view) && !is_named_as_image(path)) return std::nullopt;
+      // Without --skip-bad, a stream's bad file can as well stop the pass that meets it.
+      if (const std::optional<bool> deep = has_16_bits(file.view);
+          deep && streams_ && !wanted_.options.skip_bad) {
+        entry.state = Entry::State::image;
+        entry.shape = example_.shape;
+        entry.deep = steps_.bits == 0 ? *deep : example_.deep;
+        return std::nullopt;
+      }
       Picture picture = preprocess(decode_image(file.view, steps_.crop), steps_);
       entry.state = Entry::State::image;
       entry.shape = picture.shape;
       entry.deep = picture.pixels.type() == ElementType::uint16;
       return picture;
     } catch (const FileError& error) {
-      if (!wanted_.options.skip_bad) {
-        throw FileError(
-            fmt::format("{}: {}; --skip-bad leaves such files out", path.string(), error.what()));
-      }
+      if (!wanted_.options.skip_bad) throw bad_image(path, error);
       entry.state = Entry::State::bad;
       entry.problem = error.what();
       return std::nullopt;
@@ -162,22 +180,15 @@ class FolderReader {
 
   void read_all() {
     rows_ = {};
-    rows_ = new_matrix(example_.deep ? ElementType::uint16 : ElementType::uint8,
-                       std::ssize(entries_), example_.shape.size());
+    rows_ = new_matrix(type(), streams_ ? 0 : std::ssize(entries_), example_.shape.size());
     for_each_index(wanted_.context, "reading", std::ssize(entries_), kFilesPerBatch, [&](Index i) {
       Entry& entry = entries_[i];
       const std::optional<Picture> picture = read_entry(entry);
       if (!picture) return;
-      if (entry.shape != example_.shape && !wanted_.options.skip_bad) {
-        throw FileError(fmt::format(
-            "{} has {} x {} pixels, but {} has {} x {}; --resize HxW brings all to one size, and "
-            "--skip-bad keeps those of the commonest",
-            (folder_ / entry.name).string(), entry.shape.height, entry.shape.width, example_.name,
-            example_.shape.height, example_.shape.width));
-      }
-      if (entry.shape != example_.shape || entry.deep != example_.deep) return;
-      const std::string_view pixels = bytes_of(picture->pixels);
-      std::memcpy(rows_.mutable_view().row_range(i, 1).data, pixels.data(), pixels.size());
+      if (entry.shape != example_.shape && !wanted_.options.skip_bad)
+        throw odd_size(folder_ / entry.name, entry.shape, example_);
+      if (!streams_ && entry.shape == example_.shape && entry.deep == example_.deep)
+        store(*picture, rows_.mutable_view().row_range(i, 1));
     });
   }
 
@@ -211,7 +222,9 @@ class FolderReader {
   Data collect(Index files) {
     const auto is_rare = rarity([&](const Entry& entry) { return is_kept(entry); });
     const MutableView rows = rows_.mutable_view();
-    Data data = data_of_images(std::move(rows_), 0, example_.shape, steps_);
+    Data data = data_of(std::move(rows_));
+    data.view.rows = 0;
+    data.schema = schema_of_images(type(), example_.shape, steps_);
     for (Index i = 0; i < std::ssize(entries_); ++i) {
       Entry& entry = entries_[i];
       if (entry.state == Entry::State::other_file) {
@@ -225,8 +238,11 @@ class FolderReader {
       } else if (is_rare(entry)) {
         ++rare_files_;
       } else {
-        std::memmove(rows.row_range(data.view.rows++, 1).data, rows.row_range(i, 1).data,
-                     rows.cols * size_of(rows.type));
+        if (!streams_) {
+          std::memmove(rows.row_range(data.view.rows, 1).data, rows.row_range(i, 1).data,
+                       rows.cols * size_of(rows.type));
+        }
+        ++data.view.rows;
         data.names.push_back(std::move(entry.name));
         data.labels.push_back(std::move(entry.label));
       }
@@ -243,6 +259,11 @@ class FolderReader {
                                    rare_files_, wanted_.options.min_per_label));
     }
     data.notes = std::move(notes_);
+    if (streams_) {
+      data.view = {nullptr, type(), data.view.rows, example_.shape.size(), example_.shape.size(),
+                   1};
+      data.stream = stream_of_images(folder_, data, example_, wanted_.context.threads);
+    }
     return data;
   }
 
@@ -252,6 +273,7 @@ class FolderReader {
   std::vector<Entry> entries_;
   Entry example_;  // has the size and depth of the rows
   Matrix rows_;    // one for each entry
+  bool streams_ = false;
   Index rare_files_ = 0;
   std::vector<std::string> notes_;
 };
@@ -267,7 +289,8 @@ Data load_image(const fs::path& path, std::string_view file, const Wanted& wante
   const Picture picture = preprocess(decode_image(file, steps.crop), steps);
   const Index size = picture.shape.size();
   const MatrixView row{picture.pixels.view().data, picture.pixels.type(), 1, size, size, 1};
-  Data data = data_of_images(Matrix(row, row.type), 1, picture.shape, steps);
+  Data data = data_of(Matrix(row, row.type));
+  data.schema = schema_of_images(row.type, picture.shape, steps);
   data.names = {path.filename().string()};
   return data;
 }

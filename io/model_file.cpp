@@ -5,13 +5,12 @@
 
 #include <fmt/format.h>
 
-#include <deque>
 #include <nlohmann/json.hpp>
 
 #include "io/files.hpp"
 #include "io/image_size.hpp"
 #include "io/names.hpp"
-#include "io/npz.hpp"
+#include "io/npz_values.hpp"
 #include "io/report_json.hpp"
 
 namespace gpupca::io {
@@ -21,67 +20,6 @@ using Json = nlohmann::ordered_json;
 namespace {
 
 constexpr Index kFormatVersion = 1;
-
-/// Collects entries, and keeps the memory that they point into.
-class Entries {
- public:
-  void add_matrix(const std::string& name, MatrixView packed, const std::vector<Index>& shape) {
-    list_.push_back({name, npy_header(descr_of(packed.type), shape), bytes_of(packed)});
-  }
-
-  void add_vector(const std::string& name, const std::vector<double>& values, ElementType type) {
-    const Index size = std::ssize(values);
-    add_matrix(name, matrices_.emplace_back(row_major(values.data(), 1, size), type), {size});
-  }
-
-  void add_integers(const std::string& name, const std::vector<Index>& values, bool scalar) {
-    add_bytes(name, "<i8", scalar ? std::vector<Index>{} : std::vector<Index>{std::ssize(values)},
-              {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(Index)});
-  }
-
-  void add_text(const std::string& name, std::string_view text) {
-    add_bytes(name, fmt::format("|S{}", text.size()), {}, text);
-  }
-
-  void add_texts(const std::string& name, const std::vector<std::string>& texts) {
-    std::size_t width = 1;
-    for (const std::string& text : texts) width = std::max(width, text.size());
-    std::string padded;
-    for (const std::string& text : texts) padded.append(text).append(width - text.size(), '\0');
-    add_bytes(name, fmt::format("|S{}", width), {std::ssize(texts)}, padded);
-  }
-
-  [[nodiscard]] const std::vector<NpzEntry>& list() const { return list_; }
-
- private:
-  void add_bytes(const std::string& name, std::string_view descr, const std::vector<Index>& shape,
-                 std::string_view bytes) {
-    list_.push_back({name, npy_header(descr, shape), strings_.emplace_back(bytes)});
-  }
-
-  std::vector<NpzEntry> list_;
-  std::deque<Matrix> matrices_;
-  std::deque<std::string> strings_;
-};
-
-std::vector<double> read_vector(const NpzReader& archive, const std::string& name,
-                                std::size_t dimensions = 1) {
-  StoredArray array = archive.read(name);
-  if (array.shape.size() != dimensions) {
-    throw FileError(
-        fmt::format("'{}' has {} dimensions, not {}", name, array.shape.size(), dimensions));
-  }
-  array.shape.insert(array.shape.begin(), 2 - dimensions, 1);
-  const Matrix row(matrix_of(array).view, ElementType::float64);
-  return {row.values<double>().begin(), row.values<double>().end()};
-}
-
-Index whole(double value) {
-  if (!(value >= 0 && value < 0x1p53) || value != std::floor(value)) {
-    throw FileError(fmt::format("{} is not a count", value));
-  }
-  return static_cast<Index>(value);
-}
 
 Json preprocessing_json(const Preprocessing& steps) {
   Json json = {{"colour", name_of(steps.colour)}, {"bits", steps.bits}};
@@ -153,19 +91,9 @@ Schema read_schema(const NpzReader& archive, Index features) {
 }
 
 SavedModel read_model(std::string_view file, const Context& context) {
-  if (!is_zip(file)) throw FileError("it is not a gpupca model, which is a .npz archive");
-  const NpzReader archive(file);
-  if (!archive.contains("format_version") || !archive.contains("components")) {
-    throw FileError("it is not a gpupca model: it lacks format_version or components");
-  }
-  const double version = read_vector(archive, "format_version", 0)[0];
-  if (version != kFormatVersion) {
-    throw FileError(fmt::format("it has format version {}, and this gpupca reads version {}",
-                                version, kFormatVersion));
-  }
+  const NpzReader archive = open_saved(file, "model", "components", kFormatVersion);
   ModelParts parts;
-  const Data components = matrix_of(archive.read("components"));
-  parts.components = Matrix(components.view, components.view.type);
+  parts.components = read_matrix(archive, "components");
   parts.mean = read_vector(archive, "mean");
   parts.mean_remainder = read_vector(archive, "mean_remainder");
   if (archive.contains("scale")) parts.scale = read_vector(archive, "scale");
@@ -173,7 +101,7 @@ SavedModel read_model(std::string_view file, const Context& context) {
   parts.explained_variance = read_vector(archive, "explained_variance");
   parts.explained_variance_ratio = read_vector(archive, "explained_variance_ratio");
   parts.noise_variance = read_vector(archive, "noise_variance", 0)[0];
-  parts.n_samples = whole(read_vector(archive, "n_samples", 0)[0]);
+  parts.n_samples = read_count(archive, "n_samples");
   parts.whiten = named(kWhitenings, archive.read("whiten").bytes.view);
   parts.report = parse_report(archive.read("report").bytes.view);
   Schema schema = read_schema(archive, parts.components.cols());

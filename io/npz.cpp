@@ -97,17 +97,25 @@ std::vector<Variable> NpzReader::variables() const {
   return list;
 }
 
+// In memory first: given a name, libzip would write to a temporary file of its own.
 void write_npz(const std::filesystem::path& path, const std::vector<NpzEntry>& entries) {
   NewFile file(path);
-  Archive archive(zip_open(file.temporary().c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr),
-                  zip_discard);
+  const std::unique_ptr<zip_source_t, void (*)(zip_source_t*)> memory(
+      zip_source_buffer_create(nullptr, 0, 0, nullptr), zip_source_free);
+  Archive archive(zip_open_from_source(memory.get(), ZIP_TRUNCATE, nullptr), zip_discard);
   bool written = archive != nullptr;
+  if (written) zip_source_keep(memory.get());
   for (const NpzEntry& entry : entries) written = written && add(archive.get(), entry);
   if (!written || zip_close(archive.get()) != 0) {
     throw Error(fmt::format("cannot write {}: {}", path.string(),
                             archive ? zip_strerror(archive.get()) : "it does not open"));
   }
   static_cast<void>(archive.release());  // zip_close has freed it
+  std::string piece(std::size_t{1} << 18U, '\0');
+  zip_int64_t count = zip_source_open(memory.get());
+  while (count >= 0 && (count = zip_source_read(memory.get(), piece.data(), piece.size())) > 0)
+    file.write({piece.data(), static_cast<std::size_t>(count)});
+  if (count < 0) file.fail();
   file.commit();
 }
 

@@ -87,7 +87,8 @@ std::string scores_section(const Model& model, const Data& data) {
     return fmt::format("component {} ({:.1f}%)", i + 1, 100 * model.explained_variance_ratio()[i]);
   };
   return "<h2>The first two scores</h2>\n" +
-         scatter_plot(Model(std::move(plain)).transform(data.view), data, title(0), title(1));
+         scatter_plot(in_memory(data_of(Model(std::move(plain)).transform(data.rows()))).view, data,
+                      title(0), title(1));
 }
 
 /// A tenth, a third and all of the components.
@@ -102,7 +103,11 @@ Index tiles_that_fit(const Model& model, Index wanted, Index versions) {
 }
 
 std::string worst_section(const Model& model, const Data& data) {
-  const std::vector<double> errors = model.reconstruction_error(data.view);
+  std::vector<double> errors;
+  for_each_chunk({}, data.rows(), [&](MatrixView chunk, Index /*first*/) {
+    const std::vector<double> more = model.reconstruction_error(chunk);
+    errors.insert(errors.end(), more.begin(), more.end());
+  });
   std::vector<Index> rows = spread_rows(data.view.rows, data.view.rows);
   std::stable_sort(rows.begin(), rows.end(),
                    [&](Index a, Index b) { return errors[a] > errors[b]; });

@@ -41,6 +41,13 @@ std::optional<ImageShape> expected_image(const Wanted& wanted) {
   return wanted.options.image_shape ? wanted.options.image_shape : wanted.schema.image;
 }
 
+/// How many features would settle which axis of a matrix has the samples, or 0.
+Index expected_features(Index stored_cols, const Wanted& wanted) {
+  if (const std::optional<ImageShape> image = expected_image(wanted)) return image->size();
+  // A count of features alone turns no matrix, unless the model's own data was turned.
+  return wanted.schema.samples == Axis::columns || stored_cols == 1 ? wanted.features : 0;
+}
+
 void apply_image_shape(Data& data, Habit habit, const LoadOptions& options) {
   data.schema.usual_pixel_order = pixel_order_of(habit);
   std::optional<ImageShape>& image = data.schema.image;
@@ -59,31 +66,39 @@ void apply_image_shape(Data& data, Habit habit, const LoadOptions& options) {
                            : "pixels run down columns (else: --pixel-order rows)");
 }
 
-}  // namespace
-
-Data oriented(Data matrix, Habit habit, const Wanted& wanted, const std::string& what) {
-  const MatrixView stored = matrix.view;
-  const std::optional<ImageShape> image = expected_image(wanted);
-  // A count of features alone turns no matrix, unless the model's own data was turned.
-  const bool may_turn = image || wanted.schema.samples == Axis::columns || stored.cols == 1;
-  const Index features = image ? image->size() : may_turn ? wanted.features : 0;
-  const Axis usual = stored.rows == features ? wanted.schema.samples : Axis::rows;
-  const Axis samples = choose_axis(wanted, usual, [&](Axis axis) {
-    return features > 0 && (axis == Axis::rows ? stored.cols : stored.rows) == features;
+Axis sample_axis_of(Index rows, Index cols, const Wanted& wanted) {
+  const Index features = expected_features(cols, wanted);
+  const Axis usual = rows == features ? wanted.schema.samples : Axis::rows;
+  return choose_axis(wanted, usual, [&](Axis axis) {
+    return features > 0 && (axis == Axis::rows ? cols : rows) == features;
   });
+}
+
+/// `matrix` has a sample per row, and its file had them along `samples`.
+Data with_axis_noted(Data matrix, Axis samples, Habit habit, const Wanted& wanted,
+                     const std::string& what) {
+  const MatrixView stored = samples == Axis::rows ? matrix.view : matrix.view.transposed();
   matrix.schema.samples = samples;
-  if (samples == Axis::columns) {
-    matrix.view = stored.transposed();
-    std::swap(matrix.names, matrix.schema.feature_names);
-    matrix.labels.clear();
-  }
-  const bool guessed = habit == Habit::matlab && !wanted.options.samples && features == 0;
+  const bool guessed = habit == Habit::matlab && !wanted.options.samples &&
+                       expected_features(stored.cols, wanted) == 0;
   matrix.notes.insert(matrix.notes.begin(),
                       fmt::format("{} is {} x {}, with a sample per {}{}", what, stored.rows,
                                   stored.cols, samples == Axis::rows ? "row" : "column",
                                   guessed ? " (else: --samples columns, or --image-shape)" : ""));
   apply_image_shape(matrix, habit, wanted.options);
   return matrix;
+}
+
+}  // namespace
+
+Data oriented(Data matrix, Habit habit, const Wanted& wanted, const std::string& what) {
+  const Axis samples = sample_axis_of(matrix.view.rows, matrix.view.cols, wanted);
+  if (samples == Axis::columns) {
+    matrix.view = matrix.view.transposed();
+    std::swap(matrix.names, matrix.schema.feature_names);
+    matrix.labels.clear();
+  }
+  return with_axis_noted(std::move(matrix), samples, habit, wanted, what);
 }
 
 Data samples_of(StoredArray array, Habit habit, const Wanted& wanted, const std::string& what) {
@@ -93,12 +108,17 @@ Data samples_of(StoredArray array, Habit habit, const Wanted& wanted, const std:
   if (shape.size() == 2 && same_size(image_of(shape), expected) && shape[0] > 1 && shape[1] > 1) {
     shape.insert(habit == Habit::matlab ? shape.end() : shape.begin(), 1);  // a single image
   }
-  if (shape.size() <= 2) return oriented(matrix_of(array), habit, wanted, what);
+  const std::optional<Index> stream_above = wanted.options.stream_above;
+  if (shape.size() <= 2) {
+    const Axis axis = shape.size() == 2 ? sample_axis_of(shape[0], shape[1], wanted) : Axis::rows;
+    return with_axis_noted(matrix_of(array, axis, Axis::rows, stream_above), axis, habit, wanted,
+                           what);
+  }
 
   const Axis order = pixel_order_of(habit);
   const Axis samples = choose_axis(
       wanted, order, [&](Axis axis) { return same_size(image_in_stack(shape, axis), expected); });
-  Data data = matrix_of(array, samples, order);
+  Data data = matrix_of(array, samples, order, stream_above);
   data.schema.image = image_in_stack(shape, samples);
   if (data.schema.image) data.schema.image->order = order;
   data.notes.push_back(fmt::format("{} is {}, with the samples along its {} axis", what,

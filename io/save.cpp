@@ -7,7 +7,7 @@ namespace gpupca::io {
 namespace {
 
 /// Images go upright, n x height x width (x 3).
-void save_npy(const std::filesystem::path& path, const Data& data) {
+void save_npy(const std::filesystem::path& path, const Data& data, const Context& context) {
   const std::optional<ImageShape>& image = data.schema.image;
   std::vector<Index> shape = {data.view.rows, data.view.cols};
   if (image) shape = {data.view.rows, image->height, image->width};
@@ -18,14 +18,13 @@ void save_npy(const std::filesystem::path& path, const Data& data) {
 
   NewFile file(path);
   file.write(npy_header(descr_of(data.view.type), shape));
-  const Index step = 1 + (Index{1} << 20) / (data.view.cols + 1);
-  for (Index first = 0; first < data.view.rows; first += step) {
+  for_each_chunk(context, data.rows(), [&](MatrixView chunk, Index /*first*/) {
     Data part;
-    part.view = data.view.row_range(first, std::min(step, data.view.rows - first));
+    part.view = chunk;
     if (reorder) part = with_features(part, upright);
-    const bool packed = part.view.col_stride == 1 && part.view.row_stride == part.view.cols;
+    const bool packed = part.view.row_stride == part.view.cols;
     file.write(bytes_of(packed ? part.view : Matrix(part.view, part.view.type).view()));
-  }
+  });
   file.commit();
 }
 
@@ -45,20 +44,22 @@ void require_consistent(const Data& data) {
 
 }  // namespace
 
-void save_data(const std::filesystem::path& path, const Data& data, const std::string& variable) {
+void save_data(const std::filesystem::path& path, const Data& data, const std::string& variable,
+               const Context& context) {
   require_consistent(data);
   const std::string extension = extension_of(path);
-  if (extension == ".npy") return save_npy(path, data);
-  if (extension == ".csv") return save_csv(path, data, false);
-  if (extension == ".mat") return save_mat(path, data, variable);
+  if (extension == ".npy") return save_npy(path, data, context);
+  if (extension == ".csv") return save_csv(path, data, false, context);
+  if (extension == ".mat") return save_mat(path, in_memory(data, context), variable);
   throw FileError(path.string() + " must end in .npy, .csv or .mat");
 }
 
 void save_index(const std::filesystem::path& path, const Data& data) {
   require_consistent(data);
-  Data rows = data;
-  rows.view.cols = 0;
-  save_csv(path, rows, true);
+  Data rows = data_of(Matrix(ElementType::uint8, data.view.rows, 0));
+  rows.names = data.names;
+  rows.labels = data.labels;
+  save_csv(path, rows, true, {});
 }
 
 }  // namespace gpupca::io

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "gpupca/error.hpp"
 #include "io/canvas.hpp"
@@ -22,16 +23,18 @@ void require_drawable(const Model& model, ImageShape image, Index count) {
 
 Index rows_for(Index tiles) { return (tiles + kColumns - 1) / kColumns; }
 
-Matrix chosen_rows(MatrixView data, const std::vector<Index>& rows) {
-  for (const Index row : rows) {
-    if (row < 0 || row >= data.rows) throw InputError(fmt::format("the data has no row {}", row));
+Matrix chosen_rows(const RowSource& data, const std::vector<Index>& rows) {
+  Matrix chosen(data.type, std::ssize(rows), data.cols);
+  for (Index i = 0; i < chosen.rows(); ++i) {
+    if (rows[i] < 0 || rows[i] >= data.rows)
+      throw InputError(fmt::format("the data has no row {}", rows[i]));
+    const MutableView place = chosen.mutable_view().row_range(i, 1);
+    const Matrix row(data.read(rows[i], place), data.type);
+    std::memcpy(place.data, row.view().data, bytes_of(row).size());
   }
-  Data turned;
-  turned.view = data.transposed();
-  return {with_features(turned, rows).view.transposed(), data.type};
+  return chosen;
 }
 
-/// A file's own name says more than its folder's, if only one of them fits.
 std::string caption_of(const Data& data, Index row) {
   constexpr std::size_t kFittingLetters = 14;
   if (data.names.empty()) return fmt::format("row {}", row);
@@ -60,7 +63,7 @@ Picture reconstruction_sheet(const Model& model, const Data& data, const std::ve
   if (!data.schema.image) throw InputError("the data's image shape is not known");
   const Index tiles = std::ssize(rows);
   require_drawable(model, *data.schema.image, tiles);
-  const Matrix originals = chosen_rows(data.view, rows);
+  const Matrix originals = chosen_rows(data.rows(), rows);
   const Contrast contrast =
       data.view.type == ElementType::uint8 ? Contrast{0, 255} : full_contrast(originals);
   const Index versions = 1 + std::ssize(components);

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "core/arithmetic.hpp"
+#include "core/text.hpp"
 #include "gpupca/error.hpp"
 
 namespace gpupca::io {
@@ -86,7 +87,7 @@ std::optional<Index> even_stride(std::vector<Step> axes) {
 }
 
 template <class Stored, class Kept>
-void gather(const char* entries, bool swapped, Index row_stride, const std::vector<Index>& offsets,
+void gather(const char* entries, bool swapped, Index row_stride, std::span<const Index> offsets,
             MutableView out) {
   for (Index i = 0; i < out.rows; ++i) {
     Kept* row = out.at<Kept>(i);
@@ -98,6 +99,42 @@ void gather(const char* entries, bool swapped, Index row_stride, const std::vect
       row[j] = static_cast<Kept>(std::bit_cast<Stored>(bytes));
     }
   }
+}
+
+/// The rows of a mapped array, of which only the last chunk stays in the process's memory.
+/// `in_place` is empty unless the library can read the entries where they lie.
+template <class Stored, class Kept>
+RowSource stream_of(const StoredArray& array, Step rows, std::vector<Index> offsets,
+                    MatrixView in_place) {
+  RowSource source{element_type_of<Kept>, rows.size, std::ssize(offsets), {}, 3e9};
+  source.read = [array, rows, offsets = std::move(offsets), in_place, last = std::string_view()](
+                    Index first, MutableView room) mutable {
+    const Bytes& bytes = array.bytes;
+    const auto entry = [&](Index row, Index offset) {
+      return bytes.view.data() + (row * rows.stride + offset) * Index{sizeof(Stored)};
+    };
+    if (!last.empty()) bytes.drop(last.begin(), last.end());
+    const bool rows_are_together = rows.stride >= room.cols;
+    if (!in_place.empty() && (rows_are_together || room.rows == rows.size)) {
+      last = {entry(first, 0), entry(first + room.rows, 0)};
+      return in_place.row_range(first, room.rows);
+    }
+    // Each column that lies apart brings in pages of its own.
+    const Index width = rows_are_together ? room.cols : 16;
+    const Index height = rows_are_together ? 1 + (Index{1} << 20) / room.cols : room.rows;
+    for (Index col = 0; col < room.cols; col += width) {
+      const auto some = std::span(offsets).subspan(col, std::min(width, room.cols - col));
+      const auto [least, most] = std::minmax_element(some.begin(), some.end());
+      for (Index row = 0; row < room.rows; row += height) {
+        const Index count = std::min(height, room.rows - row);
+        gather<Stored, Kept>(entry(first + row, 0), array.swapped, rows.stride, some,
+                             room.row_range(row, count).col_range(col, std::ssize(some)));
+        bytes.drop(entry(first + row, *least), entry(first + row + count - 1, *most));
+      }
+    }
+    return MatrixView(room);
+  };
+  return source;
 }
 
 }  // namespace
@@ -113,7 +150,8 @@ void StoredArray::take_entries(Bytes rest) {
     throw FileError(fmt::format("it is truncated: a shape of {} takes {} bytes, but it holds {}",
                                 fmt::join(shape, " x "), claimed, rest.view.size()));
   }
-  bytes = {rest.view.substr(0, static_cast<std::size_t>(claimed)), std::move(rest.owner)};
+  bytes = {rest.view.substr(0, static_cast<std::size_t>(claimed)), std::move(rest.owner),
+           rest.mapping};
 }
 
 Data data_of(Matrix matrix) {
@@ -124,13 +162,42 @@ Data data_of(Matrix matrix) {
   return data;
 }
 
+Data data_of(RowSource stream) {
+  Data data;
+  data.view = {nullptr, stream.type, stream.rows, stream.cols, stream.cols, 1};
+  data.stream = std::move(stream);
+  return data;
+}
+
+Data in_memory(Data data, const Context& context) {
+  if (!data.stream) return data;
+  const MatrixView shape = data.view;
+  const double bytes = real(shape.rows) * real(shape.cols) * real(size_of(shape.type));
+  if (bytes > real(context.memory_limit())) {
+    throw MemoryError(fmt::format("this needs all {} of the data in memory, but the limit is {}",
+                                  bytes_text(bytes), bytes_text(real(context.memory_limit()))),
+                      static_cast<Index>(bytes));
+  }
+  struct Owner {
+    Matrix room;
+    RowSource stream;
+  };
+  const auto owner =
+      std::make_shared<Owner>(Owner{Matrix(shape.type, shape.rows, shape.cols), *data.stream});
+  data.view = shape.rows > 0 ? owner->stream.read(0, owner->room.mutable_view()) : owner->room;
+  data.owner = owner;
+  data.stream.reset();
+  return data;
+}
+
 StoredArray stored_array_of(const Data& packed) {
   const MatrixView view = packed.view;
   return {name_of(view.type).front(),    size_of(view.type), false, false, {view.rows, view.cols},
           {bytes_of(view), packed.owner}};
 }
 
-Data matrix_of(const StoredArray& array, Axis samples, Axis order) {
+Data matrix_of(const StoredArray& array, Axis samples, Axis order,
+               std::optional<Index> stream_above) {
   if (array.holds_text()) throw FileError("it holds text, not numbers");
   if (array.shape.size() < 2) {
     throw FileError(
@@ -148,13 +215,16 @@ Data matrix_of(const StoredArray& array, Axis samples, Axis order) {
   return with_types(array, [&]<class Stored, class Kept>(Stored, Kept) {
     const bool aligned = reinterpret_cast<std::uintptr_t>(entries) % sizeof(Kept) == 0;
     const std::optional<Index> stride = even_stride(axes);
+    Data stored;
     if (std::is_same_v<Stored, Kept> && !array.swapped && aligned && stride) {
-      Data data;
-      data.view =
+      stored.view =
           strided(reinterpret_cast<const Kept*>(entries), rows.size, cols, rows.stride, *stride);
-      data.owner = array.bytes.owner;
-      return data;
+      stored.owner = array.bytes.owner;
     }
+    const Index bytes = rows.size * cols * Index{std::max(sizeof(Kept), sizeof(Stored))};
+    if (!array.bytes.mapping.empty() && bytes > stream_above.value_or(bytes))
+      return data_of(stream_of<Stored, Kept>(array, rows, feature_offsets(axes), stored.view));
+    if (stored.view.data != nullptr) return stored;
     Matrix matrix = new_matrix(element_type_of<Kept>, rows.size, cols);
     if (!matrix.view().empty()) {
       gather<Stored, Kept>(entries, array.swapped, rows.stride, feature_offsets(axes),
@@ -179,19 +249,32 @@ std::vector<std::string> texts_of(StoredArray vector) {
   return texts;
 }
 
+Data with_mapped_rows(Data data, ElementType type, Index cols,
+                      const std::function<void(MatrixView, MutableView)>& map) {
+  Data rows;
+  if (data.stream) {
+    rows = data_of(mapped({}, *data.stream, type, cols,
+                          [map](MatrixView in, Index, MutableView out) { map(in, out); }));
+  } else {
+    Matrix matrix = new_matrix(type, data.view.rows, cols);
+    map(data.view, matrix.mutable_view());
+    rows = data_of(std::move(matrix));
+  }
+  data.view = rows.view;
+  data.owner = rows.owner;
+  data.stream = rows.stream;
+  return data;
+}
+
 Data with_features(const Data& data, const std::vector<Index>& from) {
-  Matrix matrix = new_matrix(data.view.type, data.view.rows, std::ssize(from));
-  std::vector<Index> offsets = from;
-  for (Index& offset : offsets) offset *= data.view.col_stride;
-  with_element_type(data.view.type, [&]<class T>(T) {
-    gather<T, T>(static_cast<const char*>(data.view.data), false, data.view.row_stride, offsets,
-                 matrix.mutable_view());
-  });
-  const Data gathered = data_of(std::move(matrix));
-  Data result = data;
-  result.view = gathered.view;
-  result.owner = gathered.owner;
-  return result;
+  return with_mapped_rows(
+      data, data.view.type, std::ssize(from), [from](MatrixView in, MutableView out) {
+        std::vector<Index> offsets = from;
+        for (Index& offset : offsets) offset *= in.col_stride;
+        with_element_type(in.type, [&]<class T>(T) {
+          gather<T, T>(static_cast<const char*>(in.data), false, in.row_stride, offsets, out);
+        });
+      });
 }
 
 std::vector<Index> pixel_permutation(ImageShape from, Axis order) {

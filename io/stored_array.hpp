@@ -28,7 +28,9 @@ StoredArray stored_array_of(const Data& packed);
 /// The array as a matrix: one axis counts the samples, and the others, in `order`, the features.
 /// It stays in place if the library can read it so. Other types become the narrowest of the
 /// library's that keeps the result type: uint8, float32 or float64.
-Data matrix_of(const StoredArray& array, Axis samples = Axis::rows, Axis order = Axis::rows);
+/// A mapped array of more than `stream_above` bytes gives a stream.
+Data matrix_of(const StoredArray& array, Axis samples = Axis::rows, Axis order = Axis::rows,
+               std::optional<Index> stream_above = {});
 
 /// The entries of a vector as text: numbers as they print.
 std::vector<std::string> texts_of(StoredArray vector);
@@ -43,6 +45,9 @@ Data samples_of(StoredArray array, Habit habit, const Wanted& wanted, const std:
 /// The same for a matrix that has been read.
 Data oriented(Data matrix, Habit habit, const Wanted& wanted, const std::string& what);
 
+/// `data` with each chunk of its rows replaced by what map(chunk, out) writes; a stream stays one.
+Data with_mapped_rows(Data data, ElementType type, Index cols,
+                      const std::function<void(MatrixView, MutableView)>& map);
 /// `data` with feature j taken from its feature from[j].
 Data with_features(const Data& data, const std::vector<Index>& from);
 /// For with_features: how to bring the pixels of an image into another order.

@@ -3,8 +3,10 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
                 OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
+set(unity ${CMAKE_UNITY_BUILD})
 set(CMAKE_UNITY_BUILD OFF) # for nanobind's own sources
-nanobind_add_module(_native NB_SUPPRESS_WARNINGS native.cpp)
+nanobind_add_module(_native NB_SUPPRESS_WARNINGS accumulator.cpp fit_many.cpp native.cpp)
+set_target_properties(_native PROPERTIES UNITY_BUILD ${unity})
 gpupca_configure(_native)
 target_link_libraries(_native PRIVATE gpupca gpupca_model_file)
 
@@ -20,8 +22,8 @@ else()
   # With this folder of the build on PYTHONPATH, the package runs in place.
   set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY gpupca)
   file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/gpupca)
-  foreach(name __init__.py _arrays.py _pca.py _state.py)
-    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/gpupca/${name}
-         ${CMAKE_CURRENT_BINARY_DIR}/gpupca/${name} SYMBOLIC)
+  file(GLOB modules RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS gpupca/*.py)
+  foreach(name ${modules})
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${name} ${CMAKE_CURRENT_BINARY_DIR}/${name} SYMBOLIC)
   endforeach()
 endif()

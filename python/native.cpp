@@ -1,103 +1,12 @@
 // gpupca._native: converts arguments and calls the library without the GIL.
 
-#include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
-#include <nanobind/stl/filesystem.h>
-#include <nanobind/stl/optional.h>
-#include <nanobind/stl/string.h>
-#include <nanobind/stl/string_view.h>
-#include <nanobind/stl/variant.h>
-#include <nanobind/stl/vector.h>
-
-#include <chrono>
-
-#include "gpupca/gpupca.hpp"
-#include "gpupca/io/model_file.hpp"
 #include "io/bytes.hpp"
 #include "io/names.hpp"
 #include "io/report_json.hpp"
+#include "python/binding.hpp"
 
 namespace gpupca::python {
 namespace {
-
-namespace nb = nanobind;
-using namespace nb::literals;
-using io::SavedModel;
-
-using Input = nb::ndarray<nb::ro, nb::ndim<2>>;
-using Output = nb::ndarray<nb::ndim<2>>;
-using Vector = nb::ndarray<const double, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
-using NumpyArray = nb::ndarray<nb::numpy>;
-
-nb::dlpack::dtype dtype_of(ElementType type) {
-  return with_element_type(type, []<class T>(T) { return nb::dtype<T>(); });
-}
-
-template <class Array>
-auto view_of(const Array& array) {
-  using Void = std::conditional_t<Array::ReadOnly, const void, void>;
-  const bool on_gpu = array.device_type() == nb::device::cuda::value ||
-                      array.device_type() == nb::device::cuda_managed::value;
-  for (const ElementType type : {ElementType::uint8, ElementType::uint16, ElementType::int32,
-                                 ElementType::float32, ElementType::float64}) {
-    if (array.dtype() != dtype_of(type)) continue;
-    return BasicView<Void>{array.data(),
-                           type,
-                           array.shape_ptr()[0],
-                           array.shape_ptr()[1],
-                           array.stride(0),
-                           array.stride(1),
-                           on_gpu ? Memory::device : Memory::host};
-  }
-  throw nb::type_error("the array's type is not one that the library reads");
-}
-
-/// An array that shares a matrix's memory, and keeps `owner`.
-template <class Owner>
-NumpyArray shared_array(MatrixView view, std::initializer_list<Index> shape,
-                        std::unique_ptr<Owner> owner) {
-  const std::vector<std::size_t> sizes(shape.begin(), shape.end());
-  const nb::capsule keeper(owner.release(),
-                           [](void* kept) noexcept { delete static_cast<Owner*>(kept); });
-  return {const_cast<void*>(view.data), sizes.size(), sizes.data(), keeper, nullptr,
-          dtype_of(view.type)};
-}
-
-NumpyArray array_of(Matrix matrix) {
-  const MatrixView view = matrix;
-  return shared_array(view, {view.rows, view.cols}, std::make_unique<Matrix>(std::move(matrix)));
-}
-
-NumpyArray array_of(const std::vector<double>& values, ElementType type = ElementType::float64) {
-  auto row = std::make_unique<Matrix>(row_major(values.data(), 1, std::ssize(values)), type);
-  const MatrixView view = *row;
-  return shared_array(view, {view.cols}, std::move(row));
-}
-
-std::vector<double> values_of(const Vector& vector) {
-  return {vector.data(), vector.data() + vector.size()};
-}
-
-thread_local std::chrono::steady_clock::time_point next_signal_check;
-constexpr std::chrono::milliseconds kSignalPeriod(50);  // waiting for the GIL may take 5 ms
-
-/// Runs Python's signal handlers. If one raises, its exception stays set and the work is cancelled.
-bool check_signals(const Progress& /*progress*/) {
-  const auto now = std::chrono::steady_clock::now();
-  if (now < next_signal_check) return true;
-  next_signal_check = now + kSignalPeriod;
-  const nb::gil_scoped_acquire gil;
-  return PyErr_CheckSignals() == 0;
-}
-
-template <class Work>
-auto without_gil(const Work& work) try {
-  const nb::gil_scoped_release released;
-  next_signal_check = std::chrono::steady_clock::now() + kSignalPeriod;
-  return work();
-} catch (const Cancelled&) {
-  throw nb::python_error();
-}
 
 void translate_error(const std::exception_ptr& failure, void* /*payload*/) try {
   std::rethrow_exception(failure);
@@ -116,15 +25,18 @@ Components components_of(const Count& count) {
   return Components::mle();
 }
 
-SavedModel fit_array(const Context& context, const Input& data, const Count& count,
-                     std::string_view solver, std::string_view whiten, bool standardize,
-                     std::optional<double> tolerance, std::uint64_t seed) {
-  const FitOptions options{components_of(count),
+void make_options(FitOptions* options, const Count& count, std::string_view solver,
+                  std::string_view whiten, bool standardize, std::optional<double> tolerance,
+                  std::uint64_t seed) {
+  new (options) FitOptions{components_of(count),
                            io::named(io::kSolvers, solver),
                            io::named(io::kWhitenings, whiten),
                            standardize,
                            tolerance,
                            seed};
+}
+
+SavedModel fit_array(const Context& context, const Input& data, const FitOptions& options) {
   const MatrixView view = view_of(data);
   return {without_gil([&] { return fit(context, view, options); }).on(context)};
 }
@@ -226,8 +138,12 @@ void bind(nb::module_& module) {
   bind_measure(model, "hotelling_t2", &Model::hotelling_t2);
   bind_measure(model, "log_likelihood", &Model::log_likelihood);
 
-  module.def("fit", fit_array, "context"_a, "data"_a, "components"_a.none(), "solver"_a, "whiten"_a,
-             "standardize"_a, "tolerance"_a.none(), "seed"_a);
+  nb::class_<FitOptions>(module, "Options")
+      .def("__init__", make_options, "components"_a.none(), "solver"_a, "whiten"_a, "standardize"_a,
+           "tolerance"_a.none(), "seed"_a);
+  module.def("fit", fit_array);
+  bind_accumulator(module);
+  bind_fit_many(module);
   module.def("assemble", assemble);
   module.def("load", [](const std::filesystem::path& path) {
     return without_gil([&] { return io::load_model(path); });

@@ -8,10 +8,14 @@ add_executable(
   device_test.cpp
   errors_test.cpp
   fit_test.cpp
+  many_test.cpp
   model_test.cpp
   planner_test.cpp
+  ranks_test.cpp
+  streaming_test.cpp
   support/contract_check.cpp
   support/dense.cpp
+  support/hard_data.cpp
   support/targets.cpp)
 gpupca_configure(gpupca-tests)
 target_link_libraries(gpupca-tests PRIVATE gpupca_core gpupca_cpu GTest::gtest_main)

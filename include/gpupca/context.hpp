@@ -49,6 +49,12 @@ class GPUPCA_API Context {
   explicit Context(ContextOptions options);
 
   [[nodiscard]] const ContextOptions& options() const { return options_; }
+  /// A context with other options. It shares this one's GPU if the device and stream are the same.
+  [[nodiscard]] Context with(ContextOptions options) const;
+  /// The options' threads, or OpenMP's current number.
+  [[nodiscard]] int threads() const;
+  /// The options' limit, or machine_memory() if that is less or they have none.
+  [[nodiscard]] Index memory_limit() const;
   [[nodiscard]] BackendStatus cpu_status() const;
   /// Loads the CUDA module, if that has not been tried yet.
   [[nodiscard]] BackendStatus cuda_status() const;
@@ -59,12 +65,17 @@ class GPUPCA_API Context {
   friend class Model;
   struct Gpu;
 
+  Context(ContextOptions options, std::shared_ptr<Gpu> gpu);
+
   ContextOptions options_;
   std::shared_ptr<Gpu> gpu_;
 };
 
 /// The bytes of memory that this machine has, or that the process's cgroup allows if that is less.
 GPUPCA_API Index machine_memory();
+
+/// The GPUs that NVIDIA's driver shows, or 0 without one. This starts the driver.
+GPUPCA_API int cuda_device_count();
 
 /// The library's version, as "major.minor.patch".
 GPUPCA_API std::string_view version();

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <exception>
+#include <optional>
+#include <span>
 #include <vector>
 
+#include "gpupca/communicator.hpp"
 #include "gpupca/context.hpp"
 #include "gpupca/matrix.hpp"
 #include "gpupca/model.hpp"
@@ -11,6 +15,33 @@ namespace gpupca {
 
 /// The principal components of `data`, which has a sample per row and is only read.
 GPUPCA_API Model fit(const Context& context, MatrixView data, const FitOptions& options = {});
+
+/// The same within the context's memory limit, however many rows there are.
+GPUPCA_API Model fit(const Context& context, const RowSource& data, const FitOptions& options = {});
+
+/// The same for the shards of all ranks, one after another. Every rank calls it, with the same
+/// options, and gets the same model or the same error. A shard may be empty.
+GPUPCA_API Model fit(const Context& context, Communicator& ranks, MatrixView shard,
+                     const FitOptions& options = {});
+GPUPCA_API Model fit(const Context& context, Communicator& ranks, const RowSource& shard,
+                     const FitOptions& options = {});
+
+/// One of fit_many's results: a model, or what fit would have thrown.
+struct FitOutcome {
+  std::optional<Model> model;
+  std::exception_ptr error;
+
+  [[nodiscard]] const Model& value() const {
+    if (!model) std::rethrow_exception(error);
+    return *model;
+  }
+};
+
+/// fit of each matrix, several at a time. They have one shape and type. An error in that or in the
+/// options is thrown, and one in a matrix's entries goes into its outcome.
+GPUPCA_API std::vector<FitOutcome> fit_many(const Context& context,
+                                            std::span<const MatrixView> stack,
+                                            const FitOptions& options = {});
 
 struct FitTransformResult {
   Model model;

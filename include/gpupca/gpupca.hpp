@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpupca/accumulator.hpp"
 #include "gpupca/context.hpp"
 #include "gpupca/error.hpp"
 #include "gpupca/fit.hpp"
@@ -7,3 +8,4 @@
 #include "gpupca/model.hpp"
 #include "gpupca/options.hpp"
 #include "gpupca/report.hpp"
+#include "gpupca/row_source.hpp"

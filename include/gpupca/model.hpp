@@ -8,6 +8,7 @@
 #include "gpupca/matrix.hpp"
 #include "gpupca/options.hpp"
 #include "gpupca/report.hpp"
+#include "gpupca/row_source.hpp"
 
 namespace gpupca {
 
@@ -32,7 +33,8 @@ struct ModelParts {
 ///
 /// Data has a sample per row. New results are float64 if the model or the argument's results are
 /// (see result_type_of), else float32. A caller's `out` may be either, in any layout, on the host
-/// or the device, and must not overlap the argument.
+/// or the device, and must not overlap the argument. From a source comes a source, which computes
+/// its rows as they are read.
 class GPUPCA_API Model {
  public:
   /// Throws InputError if the parts do not agree. The model runs on the context's backend, with its
@@ -73,14 +75,17 @@ class GPUPCA_API Model {
   /// Scores, whitened if the model was fitted so: rows x n_outputs.
   [[nodiscard]] Matrix transform(MatrixView data) const;
   void transform(MatrixView data, MutableView out) const;
+  [[nodiscard]] RowSource transform(RowSource data) const;
 
   /// From what transform gave back to the data's units: rows x n_features.
   [[nodiscard]] Matrix inverse_transform(MatrixView scores) const;
   void inverse_transform(MatrixView scores, MutableView out) const;
+  [[nodiscard]] RowSource inverse_transform(RowSource scores) const;
 
   /// The nearest points in the components' span: rows x n_features.
   [[nodiscard]] Matrix reconstruct(MatrixView data) const;
   void reconstruct(MatrixView data, MutableView out) const;
+  [[nodiscard]] RowSource reconstruct(RowSource data) const;
 
   /// Q: each sample's squared distance from its reconstruction, in standardised units if any.
   [[nodiscard]] std::vector<double> reconstruction_error(MatrixView data) const;

@@ -1,7 +1,9 @@
 """Exact, fast principal component analysis, with scikit-learn's interface."""
 
+from ._incremental import IncrementalPCA
+from ._many import Fits, fit_many
 from ._native import version as _version
 from ._pca import PCA
 
 __version__ = _version()
-__all__ = ["PCA", "__version__"]
+__all__ = ["PCA", "Fits", "IncrementalPCA", "__version__", "fit_many"]

@@ -192,9 +192,19 @@ class PCA(sklearn.decomposition.PCA):
     def _fit_rows(self, X: Any) -> Rows:
         self._validate_params()
         rows = rows_of(X, self, least_rows=2)
+        context = context_for(self.backend, rows.device)
+        model = _native.fit(context, rows.handle(), self._options(rows))
+        self._match_features(X, rows, reset=True)
+        self._state = State.publish(model, self)
+        return rows
+
+    def _count(self) -> int | float | str | None:
         count = self.n_components
-        if count is not None and not isinstance(count, str):
-            count = int(count) if isinstance(count, Integral) else float(count)
+        if count is None or isinstance(count, str):
+            return count
+        return int(count) if isinstance(count, Integral) else float(count)
+
+    def _options(self, rows: Rows) -> _native.Options:
         solver = SOLVERS[self.svd_solver]
         tolerance = (
             min(self.tol, 0.5) if self.svd_solver in ("arpack", "lanczos") and self.tol else None
@@ -204,17 +214,13 @@ class PCA(sklearn.decomposition.PCA):
         seed = self.random_state or 0
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
-        context = context_for(self.backend, rows.device)
-        settings = solver, whitening_of(self), bool(self.standardize), tolerance, int(seed)
-        model = _native.fit(context, rows.handle(), count, *settings)
-        self._match_features(X, rows, reset=True)
-        self._state = State.publish(model, self)
-        return rows
+        settings = whitening_of(self), bool(self.standardize), tolerance, int(seed)
+        return _native.Options(self._count(), solver, *settings)
 
     def _match_features(self, X: Any, rows: Rows, reset: bool) -> None:
         """scikit-learn's check of names and count, unless it is plain that it has nothing to do."""
         unnamed = X is rows.array and not hasattr(self, "feature_names_in_")
-        if not (unnamed and (reset or X.shape[1] == self.components_.shape[1])):
+        if not (unnamed and (reset or X.shape[1] == getattr(self, "n_features_in_", 0))):
             validate_data(self, X, reset=reset, skip_check_array=True)
 
     def _new_rows(self, X: Any) -> Rows:

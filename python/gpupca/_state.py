@@ -13,6 +13,11 @@ import numpy as np
 from . import _native
 
 VECTORS = ("mean", "explained_variance", "explained_variance_ratio", "singular_values")
+PUBLISHED = (  # the attributes that come from a model, but for the count of features
+    *(name + "_" for name in VECTORS),
+    *("components_", "n_components_", "n_samples_", "noise_variance_", "report_", "scale_"),
+    "_mean_remainder",
+)
 
 
 @cache

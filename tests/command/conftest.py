@@ -1,6 +1,8 @@
 import json
 import os
+import re
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +27,17 @@ class Command:
         result = self.run(*arguments, "--json")
         assert (result.returncode, result.stderr) == (0, "")
         return json.loads(result.stdout)
+
+    def peak_bytes(self, *arguments):
+        """Of resident memory. A child of this process would inherit its peak, so there is a go-between."""
+        measure = (
+            "import os, subprocess as s, sys; print(*os.wait4(s.Popen(sys.argv[1:]).pid, 0)[1:])"
+        )
+        settings = os.environ | {"ASAN_OPTIONS": "quarantine_size_mb=0"}
+        line = [sys.executable, "-S", "-c", measure, self.program, *map(str, arguments)]
+        last = subprocess.check_output(line, text=True, env=settings).splitlines()[-1]
+        assert last.startswith("0 ")
+        return 1024 * int(re.search(r"maxrss=(\d+)", last)[1])
 
     def read(self, path, *options):
         self("convert", path, "-o", "converted.npy", *options)

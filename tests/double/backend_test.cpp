@@ -189,6 +189,21 @@ TEST_F(OnTheDouble, EveryInfoIsRead) {
   }
 }
 
+#if CUDART_VERSION >= 13000
+TEST_F(OnTheDouble, ManyFitsTakeTheCallsOfFewAndOutliveOneThatDoesNotConverge) {
+  const Table data = pixels(50, 12, 13);
+  const auto calls_for = [&](std::size_t count) {
+    return traffic_of([&] { fit_many(context(), std::vector(count, data.view())); }).calls;
+  };
+  EXPECT_LE(calls_for(300), calls_for(3) + 10);
+  settings().failing_routine = "syevBatched";
+  const std::vector<FitOutcome> outcomes = fit_many(context(), std::vector(3, data.view()));
+  EXPECT_EQ(outcomes[1].value().report().backend, BackendKind::cpu);
+  EXPECT_EQ(outcomes[2].value().report().backend, BackendKind::cuda);
+  EXPECT_TRUE(Reference(data.view()).holds_for(outcomes[1].value()));
+}
+#endif
+
 TEST_F(OnTheDouble, JacobiFallsBackToGesvd) {
   const Table data = gaussian(50, 20, 10);
   const auto work = [&] {

@@ -177,6 +177,21 @@ const char* cublasGetStatusString(cublasStatus_t status) {
 DEFINE_REAL_PRODUCTS(float, cublasSgemm_64, cublasSsyrk_64, cublasSsymm_64)
 DEFINE_REAL_PRODUCTS(double, cublasDgemm_64, cublasDsyrk_64, cublasDsymm_64)
 
+cublasStatus_t cublasDgemmStridedBatched_64(cublasHandle_t handle, cublasOperation_t op_a,
+                                            cublasOperation_t op_b, int64_t m, int64_t n, int64_t k,
+                                            const double* alpha, const double* a, int64_t lda,
+                                            long long a_step, const double* b, int64_t ldb,
+                                            long long b_step, const double* beta, double* c,
+                                            int64_t ldc, long long c_step, int64_t count) {
+  return product(handle, alpha, beta, [&] {
+    require(count > 0 && c_step >= (n - 1) * ldc + m, "a batch whose results overlap");
+    for (Index i = 0; i < count; ++i) {
+      update(*alpha, operand<double>(a + i * a_step, op_a, m, k, lda),
+             operand<double>(b + i * b_step, op_b, k, n, ldb, true), *beta, c + i * c_step, ldc);
+    }
+  });
+}
+
 cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b,
                             int m, int n, int k, const void* alpha, const void* a,
                             cudaDataType a_type, int lda, const void* b, cudaDataType b_type,

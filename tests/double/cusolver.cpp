@@ -61,6 +61,16 @@ cusolverStatus_t query(Index m, Index n, int* entries) {
   return solver_call([&] { *entries = static_cast<int>(Workspace::entries_for(m, n)); });
 }
 
+void require_workspace(cusolverDnHandle_t handle, const std::string& routine,
+                       const Workspace& given, std::size_t device_bytes, std::size_t host_bytes) {
+  require(handle->device == current_device(), "a cuSOLVER handle of a device that is not current");
+  require(given.device_bytes >= device_bytes && given.host_bytes >= host_bytes,
+          "a short workspace for " + routine);
+  require(host_bytes == 0 || (given.host != nullptr && device_of(given.host) < 0),
+          "a host workspace that is not on the host");
+  launch_on(handle->stream);
+}
+
 /// Checks and poisons the workspaces, runs `body`, and writes `info`. The status says nothing of
 /// it.
 template <class Body>
@@ -68,13 +78,7 @@ cusolverStatus_t solve(cusolverDnHandle_t handle, const std::string& routine,
                        const Workspace& given, std::size_t device_bytes, std::size_t host_bytes,
                        int* info, const Body& body) {
   return solver_call([&] {
-    require(handle->device == current_device(),
-            "a cuSOLVER handle of a device that is not current");
-    require(given.device_bytes >= device_bytes && given.host_bytes >= host_bytes,
-            "a short workspace for " + routine);
-    require(host_bytes == 0 || (given.host != nullptr && device_of(given.host) < 0),
-            "a host workspace that is not on the host");
-    launch_on(handle->stream);
+    require_workspace(handle, routine, given, device_bytes, host_bytes);
     const auto size = static_cast<Index>(given.device_bytes);
     poison(resolve(given.device, size).get(), size);
     if (host_bytes > 0) poison(given.host, static_cast<Index>(host_bytes));
@@ -105,6 +109,22 @@ int with_type(std::initializer_list<cudaDataType> types, const Function& functio
   require(std::count(types.begin(), types.end(), type) == std::ssize(types), "mixed precision");
   require(type == CUDA_R_32F || type == CUDA_R_64F, "a type that is not real");
   return type == CUDA_R_32F ? function(float{}) : function(double{});
+}
+
+template <class T>
+int lapack_syevd(cusolverEigMode_t job, cublasFillMode_t uplo, Index n, void* a, Index lda,
+                 void* w) {
+  require(job == CUSOLVER_EIG_MODE_VECTOR, "syevd without vectors is not in the double");
+  const int order = static_cast<int>(n);
+  const int stride = static_cast<int>(lda);
+  const int size = 2 * order * order + 80 * order + 1;
+  std::vector<T> work(size);
+  std::vector<int> indices(size);
+  int status = 0;
+  std::get<gpupca::test::Syevd<T>*>(std::pair(&gpupca::test::ssyevd_, &gpupca::test::dsyevd_))(
+      "V", uplo == CUBLAS_FILL_MODE_UPPER ? "U" : "L", &order, input<T>(a, n, n, lda, uplo),
+      &stride, matrix<T>(w, n, 1, n), work.data(), &size, indices.data(), &size, &status, 1, 1);
+  return status;
 }
 
 /// The thin SVD of an m x n matrix, which is then poisoned. `u` or `vt` may be null.
@@ -173,24 +193,47 @@ cusolverStatus_t cusolverDnXsyevd(cusolverDnHandle_t handle, cusolverDnParams_t,
                                   void* host, size_t host_bytes, int* info) {
   return solve(handle, "syevd", {device, device_bytes, host, host_bytes},
                8 * Workspace::entries_for(n, n), n, info, [&] {
-                 require(job == CUSOLVER_EIG_MODE_VECTOR,
-                         "syevd without vectors is not in the double");
                  return with_type({a_type, w_type, compute}, [&]<class T>(T) {
-                   const int order = static_cast<int>(n);
-                   const int stride = static_cast<int>(lda);
-                   const int size = 2 * order * order + 80 * order + 1;
-                   std::vector<T> work(size);
-                   std::vector<int> indices(size);
-                   int status = 0;
-                   std::get<gpupca::test::Syevd<T>*>(
-                       std::pair(&gpupca::test::ssyevd_, &gpupca::test::dsyevd_))(
-                       "V", uplo == CUBLAS_FILL_MODE_UPPER ? "U" : "L", &order,
-                       input<T>(a, n, n, lda, uplo), &stride, matrix<T>(w, n, 1, n), work.data(),
-                       &size, indices.data(), &size, &status, 1, 1);
-                   return status;
+                   return lapack_syevd<T>(job, uplo, n, a, lda, w);
                  });
                });
 }
+
+#if CUSOLVER_VERSION >= 11701
+cusolverStatus_t cusolverDnXsyevBatched_bufferSize(cusolverDnHandle_t, cusolverDnParams_t,
+                                                   cusolverEigMode_t, cublasFillMode_t, int64_t n,
+                                                   cudaDataType, const void*, int64_t, cudaDataType,
+                                                   const void*, cudaDataType, size_t* device_bytes,
+                                                   size_t* host_bytes, int64_t count) {
+  return query(count, n, device_bytes, host_bytes, true);
+}
+
+// With `failing_routine`, the second matrix does not converge.
+cusolverStatus_t cusolverDnXsyevBatched(cusolverDnHandle_t handle, cusolverDnParams_t,
+                                        cusolverEigMode_t job, cublasFillMode_t uplo, int64_t n,
+                                        cudaDataType a_type, void* a, int64_t lda,
+                                        cudaDataType w_type, void* w, cudaDataType compute,
+                                        void* device, size_t device_bytes, void* host,
+                                        size_t host_bytes, int* info, int64_t count) {
+  return solver_call([&] {
+    require(count >= 1 && count <= 32768 && n * lda * count * 8 < int64_t{1} << 31,
+            "a batch beyond XsyevBatched's limits");
+    const Workspace given{device, device_bytes, host, host_bytes};
+    require_workspace(handle, "syevBatched", given, 8 * Workspace::entries_for(count, n), n);
+    const auto size = static_cast<Index>(device_bytes);
+    const auto* bytes = matrix<char>(device, size, 1, size);
+    require(std::count(bytes, bytes + size, 0) == size, "XsyevBatched's workspace is not zeroed");
+    int* infos = matrix<int>(info, count, 1, count);
+    for (Index i = 0; i < count; ++i) {
+      const bool fails = i == 1 && settings().failing_routine == "syevBatched";
+      infos[i] = fails ? 1 : with_type({a_type, w_type, compute}, [&]<class T>(T) {
+        return lapack_syevd<T>(job, uplo, n, static_cast<T*>(a) + i * n * lda, lda,
+                               static_cast<T*>(w) + i * n);
+      });
+    }
+  });
+}
+#endif
 
 cusolverStatus_t cusolverDnXgeqrf_bufferSize(cusolverDnHandle_t, cusolverDnParams_t, int64_t m,
                                              int64_t n, cudaDataType, const void*, int64_t,

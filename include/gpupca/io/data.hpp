@@ -8,6 +8,7 @@
 
 #include "gpupca/context.hpp"
 #include "gpupca/matrix.hpp"
+#include "gpupca/row_source.hpp"
 
 namespace gpupca::io {
 
@@ -71,6 +72,8 @@ struct Schema {
 struct Data {
   MatrixView view;                    ///< a sample per row
   std::shared_ptr<const void> owner;  ///< keeps the view's memory
+  /// Set if the samples are read as they are needed. The view then has only their type and shape.
+  std::optional<RowSource> stream;
   Schema schema;
   /// For each row, or empty: its file relative to the folder, or a table's text.
   std::vector<std::string> names;
@@ -78,10 +81,15 @@ struct Data {
   Index passed_over = 0;            ///< files that are not images
   Index skipped = 0;                ///< bad images, with skip_bad
   std::vector<std::string> notes;   ///< how the input was understood, for the user to check
+
+  [[nodiscard]] RowSource rows() const { return stream ? *stream : source_of(view); }
 };
 
 /// An option that does not apply to the input is an error. docs/input.md describes them all.
 struct LoadOptions {
+  /// A folder of images, or a .npy or IDX file, of more bytes than this gives a stream.
+  std::optional<Index> stream_above = {};
+
   // Image files.
   std::optional<Crop> crop = {};
   std::optional<Preprocessing::Colour> colour = {};
@@ -109,12 +117,16 @@ GPUPCA_API Data load_data(const std::filesystem::path& path, const LoadOptions& 
 /// Writes .npy, .csv or .mat by the path's extension. The data's names and labels go into the last
 /// two, and its image shape into the first and last. `variable` names the matrix in a MAT-file.
 GPUPCA_API void save_data(const std::filesystem::path& path, const Data& data,
-                          const std::string& variable = "data");
+                          const std::string& variable = "data", const Context& context = {});
 /// Writes a CSV file of each row's number, name and label.
 GPUPCA_API void save_index(const std::filesystem::path& path, const Data& data);
 
 /// Data that owns `matrix`.
 GPUPCA_API Data data_of(Matrix matrix);
+GPUPCA_API Data data_of(RowSource stream);
+/// The same data with its stream read, if it has one. Throws MemoryError beyond the context's
+/// limit.
+GPUPCA_API Data in_memory(Data data, const Context& context = {});
 
 /// Throws now what writing to `path` would throw later.
 GPUPCA_API void require_writable(const std::filesystem::path& path);

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 
+#include "gpupca/accumulator.hpp"
 #include "gpupca/io/data.hpp"
 #include "gpupca/model.hpp"
 
@@ -16,6 +17,16 @@ struct SavedModel {
 
 GPUPCA_API void save_model(const std::filesystem::path& path, const SavedModel& saved);
 GPUPCA_API SavedModel load_model(const std::filesystem::path& path, const Context& context = {});
+
+struct SavedAccumulator {
+  Accumulator accumulator;
+  std::vector<std::string> feature_names = {};
+};
+
+GPUPCA_API void save_accumulator(const std::filesystem::path& path, const Accumulator& accumulator,
+                                 const std::vector<std::string>& feature_names = {});
+GPUPCA_API SavedAccumulator load_accumulator(const std::filesystem::path& path,
+                                             const Context& context = {});
 
 /// load_data, with the model's preprocessing where the options give none, and with pixels and
 /// named columns in the model's order. Throws InputError if the features are not the model's.

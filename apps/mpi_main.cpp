@@ -1,0 +1,105 @@
+// gpupca-mpi: the command's fit, with each rank reading its own rows.
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <iostream>
+
+#include "apps/command_line.hpp"
+#include "apps/output.hpp"
+#include "apps/program.hpp"
+#include "apps/summaries.hpp"
+#include "gpupca/mpi.hpp"
+
+namespace gpupca::app {
+namespace {
+
+/// Puts the rank's number into a name such as part-{rank}.npy. Returns whether it had a place.
+bool name_own_file(std::filesystem::path& input, int rank) {
+  constexpr std::string_view kMark = "{rank}";
+  std::string name = input.string();
+  const std::size_t at = name.find(kMark);
+  if (at != std::string::npos) input = name.replace(at, kMark.size(), std::to_string(rank));
+  return at != std::string::npos;
+}
+
+RowSource share_of(const RowSource& all, const Communicator& ranks) {
+  const Index first = all.rows * ranks.rank() / ranks.size();
+  RowSource share = all;
+  share.rows = all.rows * (ranks.rank() + 1) / ranks.size() - first;
+  share.read = [read = all.read, first](Index row, MutableView room) {
+    return read(first + row, room);
+  };
+  return share;
+}
+
+/// Columns with other names, or pictures of another shape, would be added up without a sign.
+void require_same_features(Communicator& ranks, const io::Data& data) {
+  const io::ImageShape image = data.schema.image.value_or(io::ImageShape{});
+  const std::size_t hash = std::hash<std::string>()(
+      fmt::format("{} {} {} {}", fmt::join(data.schema.feature_names, "\n"), image.height,
+                  image.width, static_cast<int>(image.order)));
+  std::vector<double> hashes(ranks.size());
+  if (data.view.rows > 0) hashes[ranks.rank()] = static_cast<double>(1 + hash % (1U << 30U));
+  ranks.sum(hashes);
+  std::erase(hashes, 0);
+  if (std::adjacent_find(hashes.begin(), hashes.end(), std::not_equal_to()) != hashes.end())
+    throw InputError("the ranks' files differ in their column names or image shapes");
+}
+
+void run(mpi::Ranks& ranks, const std::vector<std::string>& words) {
+  const bool leads = ranks.rank() == 0;
+  Invocation invocation;
+  together(ranks, [&] { invocation = parse_command_line(words); });
+  if (leads) std::cout << invocation.help;
+  if (invocation.command == nullptr) return;
+  if (invocation.command != run_fit) throw InputError("only fit runs over MPI; see fit --help");
+
+  Arguments& arguments = invocation.arguments;
+  const bool has_own_file = name_own_file(arguments.input, ranks.rank());
+  if (has_own_file && !(arguments.report.empty() && arguments.index.empty()))
+    throw InputError("--report and --index need one input for all ranks, not one with {rank}");
+  arguments.context = ranks.share_of_machine(arguments.context);
+  arguments.load.stream_above = 0;
+  Console console(!leads           ? Console::Mode::kept
+                  : arguments.json ? Console::Mode::json
+                                   : Console::Mode::text);
+  std::optional<Steps> steps;
+  io::Data data;
+  Stopwatch watch;
+  together(ranks, [&] {
+    if (leads) check_outputs(arguments, {".npz"});
+    data = steps.emplace(arguments, console).input(true);
+  });
+  require_same_features(ranks, data);
+  const double load_seconds = watch.lap();
+  const Model model = fit(steps->context(), ranks,
+                          has_own_file ? data.rows() : share_of(data.rows(), ranks), arguments.fit);
+  together(ranks, [&] {
+    if (!leads) return;
+    console.json()["ranks"] = ranks.size();
+    deliver_fit(*steps, {model, data.schema}, data, load_seconds);
+    console.finish();
+  });
+}
+
+}  // namespace
+}  // namespace gpupca::app
+
+int main(int argc, char** argv) {
+  int provided = 0;
+  int rank = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  gpupca::app::ignore_write_signals();
+  int status = 0;
+  try {
+    gpupca::mpi::Ranks ranks(MPI_COMM_WORLD);
+    gpupca::app::run(ranks, {argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    if (rank == 0) std::cerr << "gpupca-mpi: " << error.what() << '\n';
+    status = gpupca::app::exit_status_of(error);
+  }
+  MPI_Finalize();
+  return status;
+}

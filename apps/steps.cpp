@@ -1,0 +1,96 @@
+#include "apps/steps.hpp"
+
+#include <fmt/format.h>
+
+#include "apps/output.hpp"
+#include "apps/summaries.hpp"
+
+namespace gpupca::app {
+
+Steps::Steps(const Arguments& given, Console& output, Turn turn)
+    : arguments(given),
+      console(output),
+      turn_(std::move(turn)),
+      for_files_(with_progress(BackendKind::cpu)) {
+  if (!turn_) for_computing_.emplace(with_progress(arguments.context.backend));
+}
+
+ContextOptions Steps::with_progress(BackendKind backend) const {
+  ContextOptions options = arguments.context;
+  options.backend = backend;
+  options.progress = [&output = console](const Progress& progress) {
+    output.show(progress);
+    return !is_asked_to_stop();
+  };
+  return options;
+}
+
+const Context& Steps::context() {
+  if (!for_computing_) for_computing_ = turn_(with_progress(arguments.context.backend));
+  return *for_computing_;
+}
+
+// An input that is held does not count against the limit, so beside a given one it must be small.
+io::LoadOptions Steps::load_options(bool may_stream) const {
+  io::LoadOptions options = arguments.load;
+  if (may_stream && !options.stream_above)
+    options.stream_above =
+        for_files_.memory_limit() / (arguments.context.memory_limit > 0 ? 16 : 2);
+  return options;
+}
+
+io::SavedModel Steps::model() const { return io::load_model(arguments.model, for_files_); }
+
+io::Data Steps::input(bool may_stream) const {
+  return told(io::load_data(arguments.input, load_options(may_stream), for_files_));
+}
+
+io::Data Steps::input_for(const io::SavedModel& saved, bool may_stream) const {
+  return told(io::load_data_for(saved, arguments.input, load_options(may_stream), for_files_));
+}
+
+io::Data Steps::scores_for(const io::SavedModel& saved) const {
+  return told(io::load_scores_for(saved, arguments.input, load_options(true), for_files_));
+}
+
+io::Data Steps::told(io::Data data) const {
+  require_spared(arguments, data);
+  tell_input(console, data);
+  return data;
+}
+
+void Steps::write(const char* role, const std::filesystem::path& path,
+                  const std::function<void()>& save, std::string_view detail) const {
+  uninterrupted(save);
+  console.say("wrote", fmt::format("{}{}", path.string(), detail));
+  console.json()[role] = path.string();
+}
+
+void Steps::write_index(const io::Data& data) const {
+  if (!arguments.index.empty())
+    write("index", arguments.index, [&] { io::save_index(arguments.index, data); });
+}
+
+void Steps::write_data(const io::Data& data, const std::string& variable) const {
+  write(
+      "output", arguments.output,
+      [&] { io::save_data(arguments.output, data, variable, for_files_); },
+      fmt::format(": {} x {} {}", data.view.rows, data.view.cols, name_of(data.view.type)));
+  console.json().update({{"n_samples", data.view.rows}, {"n_columns", data.view.cols}});
+  write_index(data);
+}
+
+void Steps::write_result(RowSource result, const io::Data& input, std::vector<std::string> columns,
+                         const std::string& variable) const {
+  io::Data data = io::data_of(std::move(result));
+  data.names = input.names;
+  data.labels = input.labels;
+  data.schema.feature_names = std::move(columns);
+  write_data(data, variable);
+}
+
+void Steps::write_picture(const io::Picture& picture) const {
+  write("output", arguments.output, [&] { io::save_png(arguments.output, picture); });
+}
+
+}  // namespace gpupca::app

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <utility>
+
+#include "apps/arguments.hpp"
+#include "apps/console.hpp"
+
+namespace gpupca::app {
+
+class Stopwatch {
+ public:
+  /// The seconds since the last lap.
+  double lap() {
+    const auto before = std::exchange(start_, std::chrono::steady_clock::now());
+    return std::chrono::duration<double>(start_ - before).count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+/// One run of a command, and the steps that the commands share.
+class Steps {
+ public:
+  /// Gives the context to compute in. A queue's job waits in it for its turn.
+  using Turn = std::function<Context(ContextOptions)>;
+
+  Steps(const Arguments& given, Console& output, Turn turn = {});
+
+  /// Call it once the input has been read.
+  const Context& context();
+
+  [[nodiscard]] io::SavedModel model() const;
+  /// With `may_stream`, a large input is read as it is needed.
+  [[nodiscard]] io::Data input(bool may_stream) const;
+  [[nodiscard]] io::Data input_for(const io::SavedModel& saved, bool may_stream) const;
+  [[nodiscard]] io::Data scores_for(const io::SavedModel& saved) const;
+
+  void write(const char* role, const std::filesystem::path& path, const std::function<void()>& save,
+             std::string_view detail = "") const;
+  void write_index(const io::Data& data) const;
+  void write_data(const io::Data& data, const std::string& variable) const;
+  /// `result` has a row for each of the input's.
+  void write_result(RowSource result, const io::Data& input, std::vector<std::string> columns,
+                    const std::string& variable) const;
+  void write_picture(const io::Picture& picture) const;
+
+  const Arguments& arguments;
+  Console& console;
+
+ private:
+  [[nodiscard]] ContextOptions with_progress(BackendKind backend) const;
+  [[nodiscard]] io::LoadOptions load_options(bool may_stream) const;
+  [[nodiscard]] io::Data told(io::Data data) const;
+
+  Turn turn_;
+  Context for_files_;
+  std::optional<Context> for_computing_;
+};
+
+}  // namespace gpupca::app

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "gpupca/model.hpp"
+
+namespace gpupca {
+
+/// Samples that are no longer there, in a form that holds the accuracy contract.
+struct Summary {
+  Index n_samples = 0;
+  std::vector<double> mean;            ///< p; the mean is the sum of this
+  std::vector<double> mean_remainder;  ///< and this
+  /// A lower triangle, p x p in float64. For float32 results it is that of the scatter matrix C,
+  /// and for float64 results it is L with L L' = C.
+  Matrix triangle;
+};
+
+/// All that an accumulator is made of.
+struct AccumulatorParts {
+  ElementType result_type = ElementType::float32;
+  std::shared_ptr<const Summary> summary;  ///< may be null
+  MatrixView rows;                         ///< the samples that it does not cover
+};
+
+/// PCA of data that goes by once. However it is cut into chunks, finish gives what fit would give
+/// for all of it. The first chunk sets the features and the results' type.
+///
+/// Rows wait until there are 8 p of them, or they fill an eighth of the memory limit and summing
+/// them up takes less. A call that throws changes nothing. One thread at a time may change it.
+class GPUPCA_API Accumulator {
+ public:
+  explicit Accumulator(Context context = {}) : context_(std::move(context)) {}
+  /// Throws InputError if the parts do not agree.
+  explicit Accumulator(const AccumulatorParts& parts, Context context = {});
+
+  [[nodiscard]] Index n_samples() const { return waiting_ + (summary_ ? summary_->n_samples : 0); }
+  [[nodiscard]] Index n_features() const { return room_.cols(); }
+  /// Their view lasts until the next change.
+  [[nodiscard]] AccumulatorParts parts() const { return {result_type_, summary_, waiting()}; }
+
+  /// Any number of rows, of any type.
+  void add(MatrixView chunk);
+  /// Takes in the samples of another accumulator with the same features and results' type.
+  void merge(const Accumulator& other);
+  /// The model of the samples so far; more may follow. The solver must be automatic.
+  [[nodiscard]] Model finish(const FitOptions& options = {}) const;
+  /// Each feature's variance so far, with divisor n.
+  [[nodiscard]] std::vector<double> feature_variances() const;
+
+ private:
+  [[nodiscard]] MatrixView waiting() const { return room_.view().row_range(0, waiting_); }
+  [[nodiscard]] Index capacity(ElementType type, Index features) const;
+  void hold(MatrixView chunk, ElementType type);
+
+  Context context_;
+  ElementType result_type_ = ElementType::float32;
+  std::shared_ptr<const Summary> summary_;
+  Matrix room_;
+  Index waiting_ = 0;
+};
+
+}  // namespace gpupca

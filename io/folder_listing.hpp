@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace gpupca::io {
+
+struct ListedFile {
+  std::string name;  ///< relative to the folder
+  bool regular;
+};
+
+/// Sorted by path. Hidden folders hold thumbnails and checkpoints, and are left out.
+std::vector<ListedFile> list_files(const std::filesystem::path& folder);
+
+/// A file with such a name and other contents is a damaged image, such as a failed download.
+bool is_named_as_image(const std::filesystem::path& path);
+
+}  // namespace gpupca::io

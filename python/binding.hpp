@@ -1,0 +1,104 @@
+#pragma once
+
+// What the parts of gpupca._native share: arrays in and out, and calls without the GIL.
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/variant.h>
+#include <nanobind/stl/vector.h>
+
+#include <chrono>
+
+#include "gpupca/gpupca.hpp"
+#include "gpupca/io/model_file.hpp"
+
+namespace gpupca::python {
+
+namespace nb = nanobind;
+using namespace nb::literals;
+using io::SavedModel;
+
+using Input = nb::ndarray<nb::ro, nb::ndim<2>>;
+using Output = nb::ndarray<nb::ndim<2>>;
+using Vector = nb::ndarray<const double, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+using NumpyArray = nb::ndarray<nb::numpy>;
+
+inline nb::dlpack::dtype dtype_of(ElementType type) {
+  return with_element_type(type, []<class T>(T) { return nb::dtype<T>(); });
+}
+
+template <class Array>
+auto view_of(const Array& array) {
+  using Void = std::conditional_t<Array::ReadOnly, const void, void>;
+  const bool on_gpu = array.device_type() == nb::device::cuda::value ||
+                      array.device_type() == nb::device::cuda_managed::value;
+  for (const ElementType type : {ElementType::uint8, ElementType::uint16, ElementType::int32,
+                                 ElementType::float32, ElementType::float64}) {
+    if (array.dtype() != dtype_of(type)) continue;
+    return BasicView<Void>{array.data(),
+                           type,
+                           array.shape_ptr()[0],
+                           array.shape_ptr()[1],
+                           array.stride(0),
+                           array.stride(1),
+                           on_gpu ? Memory::device : Memory::host};
+  }
+  throw nb::type_error("the array's type is not one that the library reads");
+}
+
+/// An array that shares a matrix's memory, and keeps `owner`.
+template <class Owner>
+NumpyArray shared_array(MatrixView view, std::initializer_list<Index> shape,
+                        std::unique_ptr<Owner> owner) {
+  const std::vector<std::size_t> sizes(shape.begin(), shape.end());
+  const nb::capsule keeper(owner.release(),
+                           [](void* kept) noexcept { delete static_cast<Owner*>(kept); });
+  return {const_cast<void*>(view.data), sizes.size(), sizes.data(), keeper, nullptr,
+          dtype_of(view.type)};
+}
+
+inline NumpyArray array_of(Matrix matrix) {
+  const MatrixView view = matrix;
+  return shared_array(view, {view.rows, view.cols}, std::make_unique<Matrix>(std::move(matrix)));
+}
+
+inline NumpyArray array_of(const std::vector<double>& values,
+                           ElementType type = ElementType::float64) {
+  auto row = std::make_unique<Matrix>(row_major(values.data(), 1, std::ssize(values)), type);
+  const MatrixView view = *row;
+  return shared_array(view, {view.cols}, std::move(row));
+}
+
+inline std::vector<double> values_of(const Vector& vector) {
+  return {vector.data(), vector.data() + vector.size()};
+}
+
+inline thread_local std::chrono::steady_clock::time_point next_signal_check;
+inline constexpr std::chrono::milliseconds kSignalPeriod(50);  // waiting for the GIL may take 5 ms
+
+/// Runs Python's signal handlers. If one raises, its exception stays set and the work is cancelled.
+inline bool check_signals(const Progress& /*progress*/) {
+  const auto now = std::chrono::steady_clock::now();
+  if (now < next_signal_check) return true;
+  next_signal_check = now + kSignalPeriod;
+  const nb::gil_scoped_acquire gil;
+  return PyErr_CheckSignals() == 0;
+}
+
+template <class Work>
+auto without_gil(const Work& work) try {
+  const nb::gil_scoped_release released;
+  next_signal_check = std::chrono::steady_clock::now() + kSignalPeriod;
+  return work();
+} catch (const Cancelled&) {
+  throw nb::python_error();
+}
+
+void bind_accumulator(nb::module_& module);
+void bind_fit_many(nb::module_& module);
+
+}  // namespace gpupca::python

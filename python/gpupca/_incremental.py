@@ -1,0 +1,150 @@
+import os
+from numbers import Integral
+from typing import Any, Literal, Self
+
+import numpy as np
+from sklearn.utils._param_validation import Interval
+from sklearn.utils.validation import check_is_fitted
+
+from . import _native
+from ._arrays import Rows, rows_of
+from ._pca import PCA
+from ._state import PUBLISHED, State, context_for, whitening_of
+
+
+class IncrementalPCA(PCA):
+    """PCA of data that comes in chunks of any size. The result is that of one fit of them all.
+
+    `partial_fit` only adds to an accumulator. The components are found when they are first asked
+    for, so `set_params` may change `n_components`, `whiten` and `standardize` at any time.
+
+    Parameters
+    ----------
+    n_components, whiten, backend, standardize
+        As in `PCA`.
+    copy, batch_size
+        Accepted, and not used: X is never written to, and no result depends on the chunks.
+
+    Attributes
+    ----------
+    Those of `PCA`, and:
+
+    n_samples_seen_ : int
+    var_ : ndarray
+        Each feature's variance, with divisor n.
+    """
+
+    _parameter_constraints: dict[str, Any] = {  # noqa: RUF012
+        name: PCA._parameter_constraints[name]
+        for name in ("n_components", "whiten", "copy", "backend", "standardize")
+    } | {"batch_size": [Interval(Integral, 1, None, closed="left"), None]}
+
+    svd_solver = "auto"  # no parameter here, but the base classes read it
+    _accumulator: _native.Accumulator
+
+    def __init__(
+        self,
+        n_components: int | float | Literal["mle"] | None = None,
+        *,
+        whiten: bool | Literal["zca"] = False,
+        copy: bool = True,
+        batch_size: int | None = None,
+        backend: Literal["auto", "cpu", "cuda"] = "auto",
+        standardize: bool = False,
+    ) -> None:
+        self.n_components = n_components
+        self.whiten = whiten
+        self.copy = copy
+        self.batch_size = batch_size
+        self.backend = backend
+        self.standardize = standardize
+
+    def partial_fit(self, X: Any, y: object = None, check_input: bool = True) -> Self:
+        """Adds the rows of X. If it raises, none of them has been added."""
+        if "_accumulator" not in vars(self) and "components_" in vars(self):
+            raise ValueError("A model cannot take more samples; see load_accumulator.")
+        self._add(X, restart="_accumulator" not in vars(self))
+        return self
+
+    def merge(self, other: "IncrementalPCA") -> Self:
+        """Adds the samples that `other` has seen."""
+        if "_accumulator" not in vars(other):
+            return self
+        names = [list(getattr(pca, "feature_names_in_", [])) for pca in (self, other)]
+        if all(names) and names[0] != names[1]:
+            raise ValueError("The feature names of the two estimators differ.")
+        accumulator = vars(self).get("_accumulator") or self._new_accumulator(0)
+        accumulator.merge(other._accumulator)
+        return self._adopt(accumulator, names[1])
+
+    def save_accumulator(self, path: str | os.PathLike[str]) -> None:
+        """Writes a .npz file from which `load_accumulator` goes on. `save` writes the model."""
+        check_is_fitted(self, "n_samples_seen_")
+        os.stat(os.path.dirname(os.path.abspath(path)))  # for Python's own exception
+        self._accumulator.save(path, list(getattr(self, "feature_names_in_", [])))
+
+    @classmethod
+    def load_accumulator(cls, path: str | os.PathLike[str], **parameters: Any) -> Self:
+        """An estimator with these parameters that has seen the file's samples."""
+        os.stat(path)
+        pca = cls(**parameters)
+        return pca._adopt(*_native.load_accumulator(path, context_for(pca.backend, 0)))
+
+    def set_params(self, **parameters: Any) -> Self:
+        super().set_params(**parameters)
+        if parameters.keys() & {"n_components", "standardize"} and "_accumulator" in vars(self):
+            self._adopt(self._accumulator)
+        return self
+
+    def __getattr__(self, name: str) -> Any:
+        if "_accumulator" in vars(self) and name in PUBLISHED:
+            self._finish()
+        elif "_accumulator" in vars(self) and name == "var_":
+            self.var_ = self._accumulator.feature_variances()
+        return object.__getattribute__(self, name)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        if "_accumulator" in state:
+            state["_accumulator"] = self._accumulator.arrays()
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "_accumulator" in state:
+            context = context_for(self.backend, 0)
+            self._accumulator = _native.Accumulator(context, state["_accumulator"])
+
+    def _new_accumulator(self, device: int) -> _native.Accumulator:
+        return _native.Accumulator(context_for(self.backend, device))
+
+    def _adopt(self, accumulator: _native.Accumulator, names: list[str] | None = None) -> Self:
+        self._accumulator = accumulator
+        self.n_samples_seen_, self.n_features_in_ = accumulator.shape()
+        if names:
+            self.feature_names_in_ = np.array(names, object)
+        for name in (*PUBLISHED, "var_", "_state"):
+            vars(self).pop(name, None)
+        return self
+
+    def _add(self, X: Any, restart: bool, least_rows: int = 1) -> Rows:
+        self._validate_params()
+        rows = rows_of(X, self, least_rows)
+        if not restart:
+            self._match_features(X, rows, reset=False)
+        accumulator = self._new_accumulator(rows.device) if restart else self._accumulator
+        accumulator.add(rows.handle())
+        if restart:
+            self._match_features(X, rows, reset=True)
+        self._adopt(accumulator)
+        return rows
+
+    def _finish(self) -> None:
+        settings = "auto", whitening_of(self), bool(self.standardize), None, 0
+        model = self._accumulator.finish(_native.Options(self._count(), *settings))
+        self._state = State.publish(model, self)
+
+    def _fit_rows(self, X: Any) -> Rows:
+        rows = self._add(X, restart=True, least_rows=2)
+        self._finish()
+        return rows
