@@ -1,5 +1,6 @@
 add_library(gpupca_app OBJECT batch.cpp command_line.cpp commands.cpp console.cpp journal.cpp
-                              output.cpp queued_job.cpp steps.cpp summaries.cpp)
+                              option_values.cpp output.cpp queued_job.cpp
+                              steps.cpp summaries.cpp)
 gpupca_configure(gpupca_app)
 target_link_libraries(gpupca_app PUBLIC gpupca::io fmt::fmt nlohmann_json::nlohmann_json
                                         Threads::Threads PRIVATE CLI11::CLI11)

@@ -17,8 +17,13 @@ struct Arguments {
   std::filesystem::path output;
   std::filesystem::path report;
   std::filesystem::path index;
+  std::filesystem::path plot;
+  std::filesystem::path new_input;
+  std::filesystem::path new_output;
   ContextOptions context;
   FitOptions fit;
+  LleOptions lle;
+  DimensionOptions dimension;
   io::LoadOptions load;
   std::vector<Index> counts;  ///< of components to reconstruct from
   std::optional<Index> pictures;
@@ -26,6 +31,12 @@ struct Arguments {
   std::filesystem::path journal;
   bool resume = false;
   int parallel = 0;
+
+  [[nodiscard]] std::vector<std::filesystem::path> outputs() const {
+    std::vector all = {output, report, index, plot, new_output};
+    std::erase(all, "");
+    return all;
+  }
 };
 
 }  // namespace gpupca::app

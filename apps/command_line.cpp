@@ -1,10 +1,10 @@
 #include "apps/command_line.hpp"
 
 #include <CLI/CLI.hpp>
-#include <charconv>
 #include <sstream>
 #include <string>
 
+#include "apps/option_values.hpp"
 #include "io/names.hpp"
 
 namespace gpupca::app {
@@ -12,53 +12,6 @@ namespace {
 
 constexpr const char* kDataHelp =
     "A folder of images, an image, or a .npy, .npz, .mat, CSV, IDX or fvecs file";
-
-template <class Number>
-bool parse_whole(const std::string& text, Number& number) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size();
-}
-
-Components parse_components(const std::string& text) {
-  if (text == "all") return Components::all();
-  if (text == "mle") return Components::mle();
-  if (Index count = 0; parse_whole(text, count)) return count;
-  if (double share = 0; parse_whole(text, share)) return Components::variance(share);
-  throw InputError("-k takes a count, a share between 0 and 1, mle or all, not '" + text + "'");
-}
-
-/// Whole numbers from 0 between separators; none if the text is anything else.
-std::vector<Index> parse_counts(const std::string& text, char separator) {
-  std::vector<Index> counts;
-  for (const std::string& part : CLI::detail::split(CLI::detail::to_lower(text), separator)) {
-    if (!parse_whole(part, counts.emplace_back()) || counts.back() < 0) return {};
-  }
-  return counts;
-}
-
-io::ImageShape parse_shape(const std::string& flag, const std::string& text, bool may_have_colour) {
-  const std::vector<Index> sizes = parse_counts(text, 'x');
-  const bool colour = may_have_colour && sizes.size() == 3 && (sizes[2] == 1 || sizes[2] == 3);
-  const auto is_side = [](Index size) { return size > 0 && size <= 1 << 26; };
-  if ((sizes.size() != 2 && !colour) || !is_side(sizes[0]) || !is_side(sizes[1])) {
-    throw InputError(flag + " takes a height and a width, such as 112x92, not '" + text + "'");
-  }
-  return {sizes[0], sizes[1], colour ? sizes[2] : 1};
-}
-
-io::Size parse_size(const std::string& flag, const std::string& text) {
-  const io::ImageShape shape = parse_shape(flag, text, false);
-  return {shape.height, shape.width};
-}
-
-io::Crop parse_crop(const std::string& text) {
-  const std::size_t at = text.find('@');
-  const io::Size size = parse_size("--crop", text.substr(0, at));
-  if (at == std::string::npos) return {size};
-  const std::vector<Index> corner = parse_counts(text.substr(at + 1), ',');
-  if (corner.size() != 2) throw InputError("--crop takes HxW or HxW@TOP,LEFT, not '" + text + "'");
-  return {size, corner[0], corner[1]};
-}
 
 CLI::Option* add_text(CLI::App& app, const std::string& flag, const std::string& form,
                       const std::string& help,
@@ -91,6 +44,7 @@ class CommandLine {
     add_fit();
     add_model_commands();
     add_other_commands();
+    add_manifold_commands();
     add_batch();
   }
 
@@ -132,9 +86,13 @@ class CommandLine {
     add_path(sub, "-o,--output", arguments_.output, help)->required();
   }
 
+  void add_plot(CLI::App& sub) {
+    add_path(sub, "--plot", arguments_.plot, "Also draw the first two dimensions, .png");
+  }
+
   void add_components(CLI::App& sub) {
     add_text(sub, "-k,--components", "K",
-             "A count, a share of the variance such as 0.95, mle, or all",
+             "A count, a share of the variance such as 0.95, mle, intrinsic or all",
              [this](const std::string& k) { arguments_.fit.components = parse_components(k); })
         ->required();
   }
@@ -248,6 +206,7 @@ class CommandLine {
                               "model.npz faces/ -o scores.csv");
     add_model(transform);
     add_output(transform, "The scores: .npy, .csv or .mat");
+    add_plot(transform);
     add_input(transform, "input", kDataHelp);
 
     CLI::App& inverse = add("inverse", run_inverse, "Turn scores back into data",
@@ -304,6 +263,33 @@ class CommandLine {
     CLI::App& info =
         add("info", run_info, "Describe a model, or this machine's backends", "model.npz");
     add_path(info, "model", arguments_.model, "A model, .npz");
+  }
+
+  void add_manifold_commands() {
+    LleOptions& options = arguments_.lle;
+    CLI::App& lle = add("lle", run_lle, "Find a locally linear embedding",
+                        "faces/ -k 2 -o embedding.npy --plot embedding.png");
+    add_text(lle, "-k,--components", "K", "A count of dimensions, or intrinsic (2)",
+             [&](const std::string& k) { options.components = parse_components(k); });
+    add_output(lle, "The coordinates: .npy, .csv or .mat");
+    add_plot(lle);
+    lle.add_option("--neighbors", options.neighbors, "That each sample is rebuilt from (12)");
+    lle.add_option("--regularization", options.regularization,
+                   "The share of each local Gram matrix's trace (1e-3)");
+    lle.add_option("--seed", options.seed, "For the solver's starting vectors (0)");
+    CLI::Option* more =
+        add_path(lle, "--new", arguments_.new_input, "Further samples to place in it");
+    more->needs(
+        add_path(lle, "--new-output", arguments_.new_output, "Their coordinates")->needs(more));
+    add_input(lle, "input", kDataHelp);
+
+    CLI::App& dimension =
+        add("dimension", run_dimension, "Estimate the data's intrinsic dimension", "faces/");
+    dimension.add_option("--min-neighbors", arguments_.dimension.least_neighbors,
+                         "The fewest to average over (6)");
+    dimension.add_option("--max-neighbors", arguments_.dimension.most_neighbors, "The most (12)");
+    add_input(dimension, "input", kDataHelp, false);
+    dimension.get_option("input")->required();
   }
 
   void add_batch() {

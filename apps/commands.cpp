@@ -1,5 +1,7 @@
 #include "apps/commands.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "apps/output.hpp"
@@ -9,6 +11,14 @@ namespace gpupca::app {
 namespace {
 
 const std::initializer_list<std::string_view> kDataExtensions = {".npy", ".csv", ".mat"};
+
+/// Further samples are read as the first were. The schema says most of that; the other options
+/// carry over to a file of the same kind.
+io::LoadOptions options_for_more(const Arguments& arguments) {
+  const bool same_kind = !is_directory(arguments.input) &&
+                         arguments.input.extension() == arguments.new_input.extension();
+  return same_kind ? arguments.load : io::LoadOptions{};
+}
 
 io::ImageShape image_shape_to_draw(const Arguments& arguments, const io::Schema& schema) {
   std::optional<io::ImageShape> image =
@@ -25,7 +35,7 @@ void run_fit(Steps& steps) {
   const Arguments& arguments = steps.arguments;
   check_outputs(arguments, {".npz"});
   Stopwatch watch;
-  const io::Data data = steps.input(true);
+  const io::Data data = steps.input(arguments.fit.components.rule != Components::Rule::intrinsic);
   const double load_seconds = watch.lap();
   const Model model = data.stream ? fit(steps.context(), *data.stream, arguments.fit)
                                   : fit(steps.context(), data.view, arguments.fit);
@@ -53,8 +63,17 @@ void run_transform(Steps& steps) {
   check_outputs(steps.arguments, kDataExtensions);
   const io::SavedModel saved = steps.model();
   const io::Data data = steps.input_for(saved, true);
-  steps.write_result(saved.model.on(steps.context()).transform(data.rows()), data,
-                     io::schema_of_scores(saved).feature_names, "scores");
+  const Model model = saved.model.on(steps.context());
+  const bool plots = !steps.arguments.plot.empty();
+  if (plots && (model.n_components() == 0 || data.view.rows == 0))
+    throw InputError("there is nothing to plot");
+  steps.write_result(model.transform(data.rows()), data, io::schema_of_scores(saved).feature_names,
+                     "scores");
+  if (!plots) return;
+  ModelParts first_two = model.truncated(std::min<Index>(2, model.n_components())).parts();
+  if (first_two.whiten == Whitening::zca) first_two.whiten = Whitening::pca;
+  const RowSource points = Model(std::move(first_two), steps.context()).transform(data.rows());
+  steps.write_plot(io::in_memory(io::data_of(points)).view, data, {"PC1", "PC2"});
 }
 
 void run_inverse(Steps& steps) {
@@ -118,6 +137,37 @@ void run_compare(Steps& steps) {
   if (a_is_foreign && a.model.n_features() == b.model.n_features()) a.schema = b.schema;
   const io::Data data = arguments.input.empty() ? io::Data() : steps.input_for(a, false);
   tell_comparison(steps.console, io::compare(steps.context(), a, b, data.view));
+}
+
+void run_lle(Steps& steps) {
+  const Arguments& arguments = steps.arguments;
+  check_outputs(arguments, kDataExtensions);
+  const io::Data data = steps.input(false);
+  io::Data more;
+  if (!arguments.new_input.empty()) {
+    more =
+        io::load_data_like(data, arguments.new_input, options_for_more(arguments), steps.context());
+    require_spared(arguments, arguments.new_input, more);
+  }
+  const Embedding embedding = locally_linear_embedding(steps.context(), data.view, arguments.lle);
+  const Matrix coordinates = embedding.coordinates();
+  const Matrix placed = embedding.on(steps.context()).transform(more.view);
+  tell_embedding(steps.console, embedding);
+  std::vector<std::string> columns;
+  for (Index i = 1; i <= coordinates.cols(); ++i) columns.push_back("LLE" + std::to_string(i));
+  steps.write_result(source_of(coordinates), data, columns, "embedding");
+  if (!arguments.plot.empty()) steps.write_plot(coordinates, data, columns);
+  if (arguments.new_input.empty()) return;
+  steps.write("new_output", arguments.new_output, [&] {
+    io::save_data(arguments.new_output, named_like(source_of(placed), more, columns), "embedding");
+  });
+}
+
+void run_dimension(Steps& steps) {
+  const double dimension =
+      intrinsic_dimension(steps.context(), steps.input(false).view, steps.arguments.dimension);
+  steps.console.say("dimension", fmt::format("{:.6g}", dimension));
+  steps.console.json()["dimension"] = dimension;
 }
 
 void run_info(Steps& steps) {

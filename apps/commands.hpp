@@ -15,6 +15,8 @@ void run_convert(Steps& steps);
 void run_compress(Steps& steps);
 void run_compare(Steps& steps);
 void run_info(Steps& steps);
+void run_lle(Steps& steps);
+void run_dimension(Steps& steps);
 void run_batch(Steps& steps);
 
 /// What follows a fit: its summary and its files.

@@ -9,6 +9,7 @@
 #include <cctype>
 #include <csignal>
 #include <mutex>
+#include <set>
 
 #include "gpupca/io.hpp"
 
@@ -53,7 +54,7 @@ void require_different(const std::filesystem::path& output, const std::filesyste
 
 std::string check_output(const Arguments& arguments, const std::filesystem::path& output,
                          std::initializer_list<std::string_view> extensions) {
-  for (const std::filesystem::path& input : {arguments.model, arguments.input})
+  for (const std::filesystem::path& input : {arguments.model, arguments.input, arguments.new_input})
     require_different(output, input);
   std::string extension = output.extension().string();
   for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
@@ -71,22 +72,23 @@ std::string check_outputs(const Arguments& arguments,
                           std::initializer_list<std::string_view> extensions) {
   std::string extension = check_output(arguments, arguments.output, extensions);
   if (!arguments.report.empty()) check_output(arguments, arguments.report, {".html", ".htm"});
-  if (arguments.index.empty()) return extension;
-  check_output(arguments, arguments.index, {".csv"});
-  const auto resolved = [](const std::filesystem::path& path) {
-    return weakly_canonical(absolute(path));
-  };
-  if (resolved(arguments.index) == resolved(arguments.output))
-    throw InputError("the index and the output are the same file");
+  if (!arguments.index.empty()) check_output(arguments, arguments.index, {".csv"});
+  if (!arguments.plot.empty()) check_output(arguments, arguments.plot, {".png"});
+  if (!arguments.new_output.empty()) check_output(arguments, arguments.new_output, extensions);
+  std::set<std::filesystem::path> files;
+  for (const std::filesystem::path& output : arguments.outputs()) {
+    if (!files.insert(weakly_canonical(absolute(output))).second)
+      throw InputError(fmt::format("two outputs are the same file, {}", output.string()));
+  }
   return extension;
 }
 
-void require_spared(const Arguments& arguments, const io::Data& data) {
-  for (const std::filesystem::path& output :
-       {arguments.output, arguments.report, arguments.index}) {
+void require_spared(const Arguments& arguments, const std::filesystem::path& input,
+                    const io::Data& data) {
+  for (const std::filesystem::path& output : arguments.outputs()) {
     std::error_code ignored;
-    if (!is_directory(arguments.input, ignored) || !exists(output, ignored)) continue;
-    for (const std::string& name : data.names) require_different(output, arguments.input / name);
+    if (!is_directory(input, ignored) || !exists(output, ignored)) continue;
+    for (const std::string& name : data.names) require_different(output, input / name);
   }
 }
 

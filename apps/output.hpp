@@ -9,12 +9,13 @@
 
 namespace gpupca::app {
 
-/// Checks, before any work, that the output has one of `extensions`, and that it, the report and
-/// the index can be written and are no inputs. Returns the output's extension in lower case.
+/// Checks, before any work, that the output has one of `extensions`, and that it and all other
+/// outputs can be written and are no inputs. Returns the output's extension in lower case.
 std::string check_outputs(const Arguments& arguments,
                           std::initializer_list<std::string_view> extensions);
 /// The same for the images of a folder, once it is known which files they are.
-void require_spared(const Arguments& arguments, const io::Data& data);
+void require_spared(const Arguments& arguments, const std::filesystem::path& input,
+                    const io::Data& data);
 
 /// Lets `write` end before a signal stops the program, so that no temporary file stays. One that
 /// takes long should throw once is_asked_to_stop.

@@ -68,7 +68,7 @@ std::vector<std::string> words_of(const Json& line) {
   return words;
 }
 
-std::vector<fs::path> resolved(std::initializer_list<fs::path> paths) {
+std::vector<fs::path> resolved(const std::vector<fs::path>& paths) {
   std::vector<fs::path> found;
   for (const fs::path& path : paths) {
     std::error_code ignored;
@@ -102,8 +102,7 @@ QueuedJob parse_job(const Json& line, const ContextOptions& defaults) {
   Invocation invocation = parse_command_line(words);
   if (invocation.command == nullptr) throw InputError("a job cannot ask for help");
   const Arguments& given = invocation.arguments;
-  return {invocation, own, resolved({given.model, given.input}),
-          resolved({given.output, given.report, given.index})};
+  return {invocation, own, resolved({given.model, given.input}), resolved(given.outputs())};
 }
 
 }  // namespace gpupca::app

@@ -54,7 +54,7 @@ io::Data Steps::scores_for(const io::SavedModel& saved) const {
 }
 
 io::Data Steps::told(io::Data data) const {
-  require_spared(arguments, data);
+  require_spared(arguments, arguments.input, data);
   tell_input(console, data);
   return data;
 }
@@ -80,13 +80,23 @@ void Steps::write_data(const io::Data& data, const std::string& variable) const 
   write_index(data);
 }
 
-void Steps::write_result(RowSource result, const io::Data& input, std::vector<std::string> columns,
-                         const std::string& variable) const {
+io::Data named_like(RowSource result, const io::Data& input, std::vector<std::string> columns) {
   io::Data data = io::data_of(std::move(result));
   data.names = input.names;
   data.labels = input.labels;
   data.schema.feature_names = std::move(columns);
-  write_data(data, variable);
+  return data;
+}
+
+void Steps::write_result(RowSource result, const io::Data& input, std::vector<std::string> columns,
+                         const std::string& variable) const {
+  write_data(named_like(std::move(result), input, std::move(columns)), variable);
+}
+
+void Steps::write_plot(MatrixView points, const io::Data& input,
+                       const std::vector<std::string>& titles) const {
+  write("plot", arguments.plot,
+        [&] { io::save_png(arguments.plot, io::scatter_picture(points, input, titles)); });
 }
 
 void Steps::write_picture(const io::Picture& picture) const {

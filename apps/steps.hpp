@@ -21,6 +21,9 @@ class Stopwatch {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
+/// `result`, which has a row for each of the input's, with their names and labels.
+io::Data named_like(RowSource result, const io::Data& input, std::vector<std::string> columns);
+
 /// One run of a command, and the steps that the commands share.
 class Steps {
  public:
@@ -42,9 +45,10 @@ class Steps {
              std::string_view detail = "") const;
   void write_index(const io::Data& data) const;
   void write_data(const io::Data& data, const std::string& variable) const;
-  /// `result` has a row for each of the input's.
   void write_result(RowSource result, const io::Data& input, std::vector<std::string> columns,
                     const std::string& variable) const;
+  void write_plot(MatrixView points, const io::Data& input,
+                  const std::vector<std::string>& titles) const;
   void write_picture(const io::Picture& picture) const;
 
   const Arguments& arguments;

@@ -106,6 +106,30 @@ void tell_model(Console& console, const io::SavedModel& saved) {
   tell_fit(console, saved);
 }
 
+void tell_embedding(Console& console, const Embedding& embedding) {
+  const EmbeddingParts& parts = embedding.parts();
+  const Report& report = parts.report;
+  console.say("embedded",
+              fmt::format("{} distinct samples in {} dimension(s), from {} neighbours each",
+                          parts.samples.rows(), parts.values.size(), parts.neighbors));
+  console.say("error",
+              fmt::format("{:.6g}, the sum of the eigenvalues", embedding.reconstruction_error()));
+  console.say("solver", fmt::format("{:.3f} s, largest residual {:.1e}", report.seconds,
+                                    report.max_residual));
+  console.say("reason", report.reason);
+  Json& json = console.json();
+  json.update({{"backend", name_of(report.backend)},
+               {"reason", report.reason},
+               {"n_distinct", parts.samples.rows()},
+               {"n_components", parts.values.size()},
+               {"n_neighbors", parts.neighbors},
+               {"eigenvalues", parts.values},
+               {"reconstruction_error", embedding.reconstruction_error()},
+               {"max_residual", report.max_residual},
+               {"seconds", {{"fit", report.seconds}}}});
+  for (const StageTime& stage : report.stages) json["stages"][stage.name] = stage.seconds;
+}
+
 void tell_machine(Console& console, const Context& context) {
   console.say("gpupca", version());
   console.json()["version"] = version();

@@ -2,6 +2,7 @@
 
 #include "apps/console.hpp"
 #include "gpupca/io.hpp"
+#include "gpupca/manifold.hpp"
 
 /// Results in words and in JSON.
 namespace gpupca::app {
@@ -10,6 +11,7 @@ void tell_input(Console& console, const io::Data& data);
 void tell_fit(Console& console, const io::SavedModel& saved);
 /// What a model was fitted to and how, and then as tell_fit.
 void tell_model(Console& console, const io::SavedModel& saved);
+void tell_embedding(Console& console, const Embedding& embedding);
 void tell_machine(Console& console, const Context& context);
 void tell_compression(Console& console, const io::Compression& compression);
 void tell_comparison(Console& console, const io::Comparison& comparison);

@@ -2,6 +2,9 @@ add_library(
   gpupca_core OBJECT
   accumulator.cpp
   backend_choice.cpp
+  bottom_vectors.cpp
+  candidates.cpp
+  cholesky.cpp
   chunk_reader.cpp
   context.cpp
   contract.cpp
@@ -9,9 +12,12 @@ add_library(
   dataset.cpp
   decomposition.cpp
   device_copy.cpp
+  dimension.cpp
   direct_solvers.cpp
+  embedding.cpp
   fit.cpp
   fit_many.cpp
+  graph.cpp
   host_memory.cpp
   input_checks.cpp
   job.cpp
@@ -22,9 +28,11 @@ add_library(
   matrix.cpp
   model.cpp
   names.cpp
+  neighbors.cpp
   operator.cpp
   orthonormal.cpp
   planner.cpp
+  points.cpp
   products.cpp
   projection.cpp
   randomized.cpp

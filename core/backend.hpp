@@ -88,6 +88,8 @@ class Backend {
   /// square += (a - 128)' (a - 128), exactly, from bytes with contiguous rows or columns to int32.
   /// The caller keeps the rows summed into one square within kMaxByteDepth.
   virtual void byte_syrk(MatrixView a, MutableView square) = 0;
+  /// out += (a - 128)' (b - 128), in the same way.
+  virtual void byte_gemm(MatrixView a, MatrixView b, MutableView out) = 0;
   /// With float64 `terms` = [u; v; f; g; w], and in this order, so that whole numbers cancel first:
   /// out_ij = ((in_ij - u_i v_j - v_i u_j) - (f_i g_j + g_i f_j)) w_i w_j. Both are symmetric;
   /// `in` is int32 or real, and `out` is real and may share the memory of an `in` of its size.
@@ -98,6 +100,12 @@ class Backend {
   virtual void apply_scatter(const Centred& /*a*/, MatrixView /*vectors*/, MutableView /*out*/) {
     throw BackendError("this backend has no fused product");
   }
+
+  /// Row i of `keys` (float64) and `indices` (int32) lists the smallest pairs so far, rising. It
+  /// meets (offsets_j - 2 products_ij, first + j) for each j. `products` is int32 or real, in any
+  /// layout, and `offsets` is one row of float64.
+  virtual void keep_smallest(MatrixView products, MatrixView offsets, Index first, MutableView keys,
+                             MutableView indices) = 0;
 
   /// The largest eigenvalues (1 x count, falling) of `square`, and their vectors (count x m).
   virtual void eigh(MatrixView square, MutableView values, MutableView vectors) = 0;

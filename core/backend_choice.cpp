@@ -14,28 +14,29 @@ namespace {
 /// Loading CUDA's libraries and creating a context and handles.
 constexpr double kCudaStartSeconds = 1;
 
+using Estimate = std::function<double(const Job&)>;
+
 struct Choice {
   BackendKind backend;
   std::string reason;
 };
 
 /// The transfer included; infinite if the job does not fit.
-double estimated_seconds(const Context& context, BackendKind kind, const Request& request,
-                         const Team& team) {
+double estimated_seconds(const Context& context, BackendKind kind, const Estimate& seconds) {
   const Lease lease(context, kind);
   const Job job(lease.backend(), context.options());
   try {
-    return forecast(job, request, team.size()).route.seconds;
+    return seconds(job);
   } catch (const MemoryError&) {
     return std::numeric_limits<double>::infinity();
   }
 }
 
-Choice choose(const Context& context, const Request& request, const Team& team) {
-  const double on_cpu = estimated_seconds(context, BackendKind::cpu, request, team);
+Choice choose(const Context& context, const Estimate& seconds) {
+  const double on_cpu = estimated_seconds(context, BackendKind::cpu, seconds);
   if (std::string obstacle = obstacle_to_cuda(context, on_cpu); !obstacle.empty())
     return {BackendKind::cpu, std::move(obstacle)};
-  const bool faster = estimated_seconds(context, BackendKind::cuda, request, team) < on_cpu;
+  const bool faster = estimated_seconds(context, BackendKind::cuda, seconds) < on_cpu;
   return {faster ? BackendKind::cuda : BackendKind::cpu, "as the faster by estimate"};
 }
 
@@ -51,17 +52,18 @@ Report run_on(const Context& context, const Choice& choice, const std::function<
   return report;
 }
 
-Report run_with_fallback(const Context& context, const Request& request,
-                         const std::function<Report(Job&)>& work, const Team& team) {
-  const BackendKind required = Lease::required_by(context, {request.data.own(), request.output});
+Report run_with_fallback(const Context& context, std::initializer_list<MatrixView> views,
+                         const Estimate& seconds, const std::function<Report(Job&)>& work,
+                         const Team& team) {
+  const BackendKind required = Lease::required_by(context, views);
   if (required != BackendKind::automatic) {
     const bool asked = required == context.options().backend;
     return run_on(context, {required, asked ? "as asked" : "where the data is"}, work, team);
   }
-  if (!team.is_alone()) return run_on(context, choose(context, request, team), work, team);
+  if (!team.is_alone()) return run_on(context, choose(context, seconds), work, team);
   Choice choice{BackendKind::cpu, "since the GPU failed: "};
   try {
-    const Choice best = choose(context, request, team);
+    const Choice best = choose(context, seconds);
     if (best.backend == BackendKind::cuda) return run_on(context, best, work, team);
     choice = best;
   } catch (const BackendError& error) {
@@ -83,8 +85,17 @@ std::string obstacle_to_cuda(const Context& context, double cpu_seconds) {
 
 Report run_on_best_backend(const Context& context, const Request& request,
                            const std::function<Report(Job&)>& work, const Team& team) {
+  const auto seconds = [&](const Job& job) {
+    return forecast(job, request, team.size()).route.seconds;
+  };
+  return run_on_best_backend(context, {request.data.own(), request.output}, seconds, work, team);
+}
+
+Report run_on_best_backend(const Context& context, std::initializer_list<MatrixView> views,
+                           const Estimate& seconds, const std::function<Report(Job&)>& work,
+                           const Team& team) {
   const auto start = std::chrono::steady_clock::now();
-  Report report = run_with_fallback(context, request, work, team);
+  Report report = run_with_fallback(context, views, seconds, work, team);
   report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return report;
 }

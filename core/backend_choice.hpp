@@ -13,6 +13,11 @@ namespace gpupca {
 Report run_on_best_backend(const Context& context, const Request& request,
                            const std::function<Report(Job&)>& work, const Team& team = Team());
 
+/// The same for other work on these views, which takes about `seconds(job)` on a job's backend.
+Report run_on_best_backend(const Context& context, std::initializer_list<MatrixView> views,
+                           const std::function<double(const Job&)>& seconds,
+                           const std::function<Report(Job&)>& work, const Team& team = Team());
+
 /// Why `auto` leaves a job of this many seconds on the CPU, or nothing if there is a GPU to use.
 std::string obstacle_to_cuda(const Context& context, double cpu_seconds);
 

@@ -6,6 +6,7 @@
 #include "core/arithmetic.hpp"
 #include "core/backend_choice.hpp"
 #include "core/decomposition.hpp"
+#include "core/dimension.hpp"
 #include "core/host_memory.hpp"
 #include "core/input_checks.hpp"
 #include "core/products.hpp"
@@ -110,7 +111,10 @@ TruncatedSvd svd_into(const Context& context, MatrixView data, std::optional<Mut
 }  // namespace
 
 Model fit(const Context& context, MatrixView data, const FitOptions& options) {
-  return fit_samples(context, Team(), Samples(data), options);
+  FitOptions resolved = options;
+  if (options.components.rule == Components::Rule::intrinsic)
+    resolved.components = intrinsic_count(context, data);
+  return fit_samples(context, Team(), Samples(data), resolved);
 }
 
 Model fit(const Context& context, const RowSource& data, const FitOptions& options) {

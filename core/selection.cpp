@@ -26,6 +26,9 @@ Selection::Selection(Components rule, Index samples, Index features, bool centre
   if (rule.rule == Rule::fraction && !(rule.fraction > 0 && rule.fraction < 1)) {
     throw InputError(text("a share of variance must lie between 0 and 1, not ", rule.fraction));
   }
+  if (rule.rule == Rule::intrinsic)
+    throw InputError(
+        "the intrinsic dimension is only for a PCA of one matrix that is all in memory");
   if (rule.rule == Rule::mle && samples < features) {
     throw InputError(text("mle needs at least as many samples as features, not ", samples,
                           " samples of ", features));

@@ -8,6 +8,7 @@ add_library(
   fused_product.cpp
   kernels.cpp
   products.cpp
+  sparse.cpp
   threads.cpp)
 gpupca_configure(gpupca_cpu)
 # Highway includes it again for each instruction set.

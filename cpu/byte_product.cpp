@@ -30,35 +30,36 @@ class Slab {
   }
 
   [[nodiscard]] Index depth() const { return kGroups * kernels_.group; }
-  [[nodiscard]] Index blocks() const { return row_blocks() * divide_up(order_, kBlockCols); }
-
-  /// Blocks are numbered down each band of columns; those above the diagonal are empty.
-  void multiply(Index block, Index depth, MutableView square) const {
-    const Index row = block % row_blocks() * kBlockRows;
-    const Index col = block / row_blocks() * kBlockCols;
-    kernels_.multiply(strips_[0], divide_up(depth, kernels_.group), row,
-                      std::min(order_, row + kBlockRows), col, std::min(order_, col + kBlockCols),
-                      rows_of<std::int32_t>(square));
-  }
+  [[nodiscard]] const std::int32_t* strips() const { return strips_[0]; }
 
  private:
-  [[nodiscard]] Index row_blocks() const { return divide_up(order_, kBlockRows); }
-
   const ByteSquareKernels& kernels_;
   Index order_;
   Scratch<std::int32_t> strips_;
 };
 
-/// The threads pack each slab together, then take blocks as they come: integer sums have no order.
-void add_square(const ByteSquareKernels& kernels, int parts, MatrixView a, MutableView square) {
-  const Slab slab(kernels, a.cols);
-  for (Index first = 0; first < a.rows; first += slab.depth()) {
-    const MatrixView rows = a.row_range(first, std::min(slab.depth(), a.rows - first));
-    run_parts(parts, [&](int part) { slab.pack(rows, part, parts); });
+/// out += a' b, or the lower triangle of a' a if `b` is empty. The threads pack each slab together,
+/// then take blocks as they come: integer sums have no order.
+void add_product(const ByteSquareKernels& kernels, int parts, MatrixView a, MatrixView b,
+                 MutableView out) {
+  const Slab left(kernels, a.cols);
+  const Slab right(kernels, b.cols);
+  const Index row_blocks = divide_up(out.rows, kBlockRows);
+  const Index blocks = row_blocks * divide_up(out.cols, kBlockCols);
+  for (Index first = 0; first < a.rows; first += left.depth()) {
+    const Index depth = std::min(left.depth(), a.rows - first);
+    run_parts(parts, [&](int part) {
+      left.pack(a.row_range(first, depth), part, parts);
+      if (!b.empty()) right.pack(b.row_range(first, depth), part, parts);
+    });
     std::atomic<Index> next = 0;
     run_parts(parts, [&](int /*part*/) {
-      for (Index block = next++; block < slab.blocks(); block = next++) {
-        slab.multiply(block, rows.rows, square);
+      for (Index block = next++; block < blocks; block = next++) {  // down each band of columns
+        const Index row = block % row_blocks * kBlockRows;
+        const Index col = block / row_blocks * kBlockCols;
+        kernels.multiply(left.strips(), (b.empty() ? left : right).strips(),
+                         divide_up(depth, kernels.group), row, std::min(out.rows, row + kBlockRows),
+                         col, std::min(out.cols, col + kBlockCols), rows_of<std::int32_t>(out));
       }
     });
   }
@@ -66,16 +67,21 @@ void add_square(const ByteSquareKernels& kernels, int parts, MatrixView a, Mutab
 
 }  // namespace
 
+void CpuBackend::byte_gemm(MatrixView a, MatrixView b, MutableView out) {
+  const int parts = threads_for_flops(real(a.rows) * real(a.cols) * real(b.cols) / 2);
+  add_product(kernels_.byte_square, parts, a, b, out);
+}
+
 void CpuBackend::byte_syrk(MatrixView a, MutableView square) {
   const ByteSquareKernels& kernels = kernels_.byte_square;
   const int parts = threads_for_flops(real(a.rows) * squared(real(a.cols)) / 4);
   if (a.cols > kSmallOrder || a.rows < 2 * a.cols * parts) {
-    return add_square(kernels, parts, a, square);
+    return add_product(kernels, parts, a, {}, square);
   }
   // A small square has too few blocks to share, so each thread sums its own rows.
   add_parts<std::int32_t>(parts, square, [&](int part, MutableView sum) {
     const auto [first, count] = share_of(a.rows, part, parts, kernels.group);
-    add_square(kernels, 1, a.row_range(first, count), sum);
+    add_product(kernels, 1, a.row_range(first, count), {}, sum);
   });
 }
 

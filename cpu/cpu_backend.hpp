@@ -31,6 +31,9 @@ class CpuBackend final : public Backend {
   void syrk(MatrixView a, MutableView square) override;
   void symm(MatrixView vectors, MatrixView square, MutableView out) override;
   void byte_syrk(MatrixView a, MutableView square) override;
+  void byte_gemm(MatrixView a, MatrixView b, MutableView out) override;
+  void keep_smallest(MatrixView products, MatrixView offsets, Index first, MutableView keys,
+                     MutableView indices) override;
   void update_square(MatrixView in, MatrixView terms, MutableView out) override;
   void apply_scatter(const Centred& a, MatrixView vectors, MutableView out) override;
 

@@ -1,5 +1,6 @@
 #include <atomic>
 
+#include "core/sorted_list.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "cpu/scratch.hpp"
 #include "cpu/threads.hpp"
@@ -68,6 +69,37 @@ bool CpuBackend::holds_bytes(MatrixView in) {
     if (!kernels_.holds_bytes(rows.row_range(first, count))) holds = false;
   });
   return holds;
+}
+
+void CpuBackend::keep_smallest(MatrixView products, MatrixView offsets, Index first,
+                               MutableView keys, MutableView indices) {
+  const Index band = products.col_stride == 1 ? 1 : 16;  // rows that share a cache line
+  const Index width = products.col_stride == 1 ? products.cols : 128;
+  const Index length = keys.cols;
+  const double* offset = offsets.at<double>();
+  with_element_type(products.type, [&]<class T>(T) {
+    const auto meet = [&](Index i, Index begin, Index end) {
+      const T* row = products.at<T>(i);
+      double* own = keys.at<double>(i);
+      double worst = own[length - 1];
+      for (Index j = begin; j < end; ++j) {
+        const double key = offset[j] - 2.0 * row[j * products.col_stride];
+        if (key > worst) [[likely]]
+          continue;
+        insert_sorted(own, indices.at<std::int32_t>(i), length, key,
+                      static_cast<std::int32_t>(first + j));
+        worst = own[length - 1];
+      }
+    };
+    split(threads_for_entries(products), products.rows, [&](Index start, Index count) {
+      for (Index row = start; row < start + count; row += band) {
+        for (Index col = 0; col < products.cols; col += width) {
+          for (Index i = row; i < std::min(row + band, start + count); ++i)
+            meet(i, col, std::min(col + width, products.cols));
+        }
+      }
+    });
+  });
 }
 
 void CpuBackend::update_square(MatrixView in, MatrixView terms, MutableView out) {

@@ -47,10 +47,11 @@ struct ByteSquareKernels {
   Index group;
   /// Packs the strips that cover a's columns. Missing rows and columns count as 0.
   void (*pack)(MatrixView a, Index groups, std::int32_t* strips);
-  /// square[i][j] += column i . column j, for j <= i (and a few more) in the ranges given, which
-  /// start on strips.
-  void (*multiply)(const std::int32_t* strips, Index groups, Index row_begin, Index row_end,
-                   Index col_begin, Index col_end, Rows<std::int32_t> square);
+  /// out[i][j] += column i of `left` . column j of `right` in the ranges given, which start on
+  /// strips. Where both are the same strips, only for j <= i and a few more.
+  void (*multiply)(const std::int32_t* left, const std::int32_t* right, Index groups,
+                   Index row_begin, Index row_end, Index col_begin, Index col_end,
+                   Rows<std::int32_t> out);
 };
 
 /// The single-threaded inner loops, compiled for one instruction set. The integer ones are null

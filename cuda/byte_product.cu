@@ -39,6 +39,32 @@ struct Pack {
   }
 };
 
+class Packed {
+ public:
+  Packed(Pool& pool, cudaStream_t stream, MatrixView bytes)
+      : memory_(pool, ElementType::uint8, round_up(bytes.cols, kUnit),
+                round_up(bytes.rows, kUnit)) {
+    const MutableView out = memory_.view();
+    for_each_entry(
+        stream, out.rows, out.cols / kUnit, !lies_by_columns(bytes),
+        Pack{grid<std::uint8_t>(bytes), bytes.rows, bytes.cols, grid<std::uint8_t>(out)});
+  }
+
+  /// One in each row, with padding after the last.
+  [[nodiscard]] MatrixView columns(Index begin, Index end) const {
+    return memory_.view().row_range(begin, round_up(end - begin, kUnit));
+  }
+
+ private:
+  Scratch memory_;
+};
+
+/// The rows to pack at a time.
+Index packed_depth(const Pool& pool, Index cols) {
+  const Index bytes = std::min(kPackedBytes, pool.free_bytes() / 4);
+  return std::max(kUnit, bytes / round_up(cols, kUnit) / kUnit * kUnit);
+}
+
 struct Widen {
   Grid<const std::uint8_t> packed;
   Grid<float> out;
@@ -88,35 +114,38 @@ void CudaBackend::add_byte_products(MatrixView rows, MatrixView cols, MutableVie
   }
 }
 
+void CudaBackend::add_padded_products(MatrixView rows, MatrixView cols, MutableView out) {
+  if (out.rows == rows.rows && out.cols == cols.rows && out.row_stride % 4 == 0 &&
+      reinterpret_cast<std::uintptr_t>(out.data) % 16 == 0) {
+    return add_byte_products(rows, cols, out);
+  }
+  const Scratch whole(pool_, ElementType::int32, rows.rows, cols.rows);
+  zero(whole.view());
+  add_byte_products(rows, cols, whole.view());
+  add_whole<std::int32_t>(stream(), whole.view(), out);
+}
+
 void CudaBackend::byte_syrk(MatrixView a, MutableView square) {
-  const Index padded = round_up(a.cols, kUnit);
-  const bool aligned =
-      square.row_stride % 4 == 0 && reinterpret_cast<std::uintptr_t>(square.data) % 16 == 0;
-  const Index direct = aligned ? a.cols / kUnit * kUnit : 0;  // the rest goes through a padded copy
-  const Index step =
-      std::max(kUnit, std::min(kPackedBytes, pool_.free_bytes() / 4) / padded / kUnit * kUnit);
+  const Index even = a.cols / kUnit * kUnit;  // the rest is a band of its own, with padding
+  const Index step = packed_depth(pool_, a.cols);
   for (Index first = 0; first < a.rows; first += step) {
-    const MatrixView part = a.row_range(first, std::min(step, a.rows - first));
-    const Scratch scratch(pool_, ElementType::uint8, padded, round_up(part.rows, kUnit));
-    const MutableView packed = scratch.view();
-    for_each_entry(
-        stream(), padded, packed.cols / kUnit, !lies_by_columns(part),
-        Pack{grid<std::uint8_t>(part), part.rows, part.cols, grid<std::uint8_t>(packed)});
-    for (Index row = 0; row < padded;) {
-      const Index end = std::min(row + kBandRows, row < direct ? direct : padded);
-      const MatrixView band = packed.row_range(row, end - row);
-      const MutableView out =
-          square.row_range(row, std::min(end, a.cols) - row).col_range(0, std::min(end, a.cols));
-      if (row < direct) {
-        add_byte_products(band, packed.row_range(0, end), out);
-      } else {
-        const Scratch whole(pool_, ElementType::int32, end - row, end);
-        zero(whole.view());
-        add_byte_products(band, packed.row_range(0, end), whole.view());
-        add_whole<std::int32_t>(stream(), whole.view(), out);
-      }
+    const Packed packed(pool_, stream(), a.row_range(first, std::min(step, a.rows - first)));
+    for (Index row = 0; row < a.cols;) {
+      const Index end = std::min(row + kBandRows, row < even ? even : a.cols);
+      add_padded_products(packed.columns(row, end), packed.columns(0, end),
+                          square.row_range(row, end - row).col_range(0, end));
       row = end;
     }
+  }
+}
+
+void CudaBackend::byte_gemm(MatrixView a, MatrixView b, MutableView out) {
+  const Index step = packed_depth(pool_, a.cols + b.cols);
+  for (Index first = 0; first < a.rows; first += step) {
+    const Index depth = std::min(step, a.rows - first);
+    const Packed left(pool_, stream(), a.row_range(first, depth));
+    const Packed right(pool_, stream(), b.row_range(first, depth));
+    add_padded_products(left.columns(0, a.cols), right.columns(0, b.cols), out);
   }
 }
 

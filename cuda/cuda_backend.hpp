@@ -45,6 +45,9 @@ class CudaBackend final : public Backend {
   void syrk(MatrixView a, MutableView square) override;
   void symm(MatrixView vectors, MatrixView square, MutableView out) override;
   void byte_syrk(MatrixView a, MutableView square) override;
+  void byte_gemm(MatrixView a, MatrixView b, MutableView out) override;
+  void keep_smallest(MatrixView products, MatrixView offsets, Index first, MutableView keys,
+                     MutableView indices) override;
   void update_square(MatrixView in, MatrixView terms, MutableView out) override;
 
   void eigh(MatrixView square, MutableView values, MutableView vectors) override;
@@ -60,6 +63,8 @@ class CudaBackend final : public Backend {
 
   /// out += rows cols', for rows of signed bytes that are padded to multiples of 16.
   void add_byte_products(MatrixView rows, MatrixView cols, MutableView out);
+  /// The same for an `out` of any size and alignment, which may lack the padding.
+  void add_padded_products(MatrixView rows, MatrixView cols, MutableView out);
   /// Whether the int8 product gives a known answer. Some releases of cuBLAS do not.
   bool int8_is_exact();
 

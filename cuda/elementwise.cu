@@ -2,6 +2,7 @@
 #include <cstdint>
 
 #include "core/arithmetic.hpp"
+#include "core/sorted_list.hpp"
 #include "cuda/cuda_backend.hpp"
 #include "cuda/for_each.hpp"
 
@@ -101,6 +102,26 @@ struct UpdateSquare {
   }
 };
 
+template <class T>
+struct KeepSmallest {
+  Grid<const T> products;
+  Grid<const double> offsets;
+  Index cols;
+  Index first;
+  Index length;
+  Grid<double> keys;
+  Grid<std::int32_t> indices;
+  __host__ __device__ void operator()(Index i, Index /*only*/) const {
+    double worst = keys(i, length - 1);
+    for (Index j = 0; j < cols; ++j) {
+      const double key = offsets(0, j) - 2.0 * products(i, j);
+      if (key > worst) continue;
+      insert_sorted(&keys(i, 0), &indices(i, 0), length, key, static_cast<std::int32_t>(first + j));
+      worst = keys(i, length - 1);
+    }
+  }
+};
+
 template <class From, class To>
 void convert_typed(cudaStream_t stream, const Centred& in, MutableView out) {
   const auto run = [&](auto body) {
@@ -168,6 +189,18 @@ bool CudaBackend::holds_bytes(MatrixView in) {
   std::int32_t others = 0;
   download(flag.view(), row_major(&others, 1, 1));
   return others == 0;
+}
+
+void CudaBackend::keep_smallest(MatrixView products, MatrixView offsets, Index first,
+                                MutableView keys, MutableView indices) {
+  const auto run = [&](auto entry) {
+    using T = decltype(entry);
+    for_each_entry(stream(), products.rows, 1, false,
+                   KeepSmallest<T>{grid<T>(products), grid<double>(offsets), products.cols, first,
+                                   keys.cols, grid<double>(keys), grid<std::int32_t>(indices)});
+  };
+  if (products.type == ElementType::int32) return run(std::int32_t{});
+  with_real_type(products.type, run);
 }
 
 void CudaBackend::update_square(MatrixView in, MatrixView terms, MutableView out) {

@@ -29,6 +29,7 @@ add_library(
   mat_checks.cpp
   mat_reader.cpp
   mat_writer.cpp
+  plot_marks.cpp
   png.cpp
   pnm.cpp
   preprocess.cpp
@@ -36,6 +37,7 @@ add_library(
   resample.cpp
   sample_axis.cpp
   save.cpp
+  scatter_picture.cpp
   sheets.cpp
   variables.cpp
   vectors.cpp)

@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 
 #include "gpupca/error.hpp"
+#include "io/bytes.hpp"
 
 namespace gpupca::io {
 namespace {
@@ -35,64 +37,94 @@ Contrast full_contrast(MatrixView values) {
   return range;
 }
 
+Canvas::Canvas(ImageShape shape) : picture_{shape, {}} {
+  if (shape.size() > kMaxSheetBytes) {
+    throw InputError(fmt::format("a sheet of {} x {} pixels is too large; draw fewer pictures",
+                                 shape.height, shape.width));
+  }
+  picture_.pixels = Matrix(ElementType::uint8, shape.height, shape.width * shape.channels);
+  std::fill_n(picture_.pixels.mutable_view().at<std::uint8_t>(), shape.size(), 255);
+}
+
+void Canvas::fill(Index top, Index left, Size size, Rgb colour) {
+  const auto [height, width, channels, order] = picture_.shape;
+  for (Index y = std::max<Index>(top, 0); y < std::min(top + size.height, height); ++y) {
+    for (Index x = std::max<Index>(left, 0); x < std::min(left + size.width, width); ++x)
+      std::copy_n(colour.begin(), channels,
+                  picture_.pixels.mutable_view().at<std::uint8_t>(y, x * channels));
+  }
+}
+
+void Canvas::draw(Index top, Index left, Size size, ImageShape image, MatrixView sample,
+                  Contrast contrast) {
+  const double range = contrast.white - contrast.black;
+  const auto covered = [](Index at, Index drawn, Index stored) {
+    return std::pair(at * stored / drawn,
+                     std::max(at * stored / drawn + 1, (at + 1) * stored / drawn));
+  };
+  for (Index y = 0; y < size.height; ++y) {
+    const auto [y_begin, y_end] = covered(y, size.height, image.height);
+    for (Index x = 0; x < size.width; ++x) {
+      const auto [x_begin, x_end] = covered(x, size.width, image.width);
+      Rgb colour{};
+      for (Index c = 0; c < image.channels; ++c) {
+        double sum = 0;
+        for (Index v = y_begin; v < y_end; ++v) {
+          for (Index u = x_begin; u < x_end; ++u) sum += sample(0, image.feature_at(v, u, c));
+        }
+        const double value = sum / static_cast<double>((y_end - y_begin) * (x_end - x_begin));
+        const double level = range > 0 ? (value - contrast.black) / range : 0.5;
+        std::fill(colour.begin() + c, colour.end(), std::lround(255 * std::clamp(level, 0.0, 1.0)));
+      }
+      fill(top + y, left + x, {1, 1}, colour);
+    }
+  }
+}
+
+void Canvas::write(Index top, Index left, Index most_width, std::string text, Index zoom) {
+  // The font has ASCII only: one mark stands for each other character.
+  std::erase_if(text, [](unsigned char c) { return (c & 0xc0U) == 0x80; });
+  text.resize(std::min<std::size_t>(text.size(), most_width));
+  std::replace_if(
+      text.begin(), text.end(), [](char c) { return c < ' ' || c > '~'; }, '?');
+  std::vector<FontVertex> vertices(64 * text.size() + 4);
+  const Index rectangles =
+      stb_easy_font_print(0, 0, text.data(), nullptr, vertices.data(),
+                          static_cast<int>(vertices.size() * sizeof(FontVertex)));
+  const auto at = [zoom](float place) { return zoom * static_cast<Index>(place); };
+  for (Index r = 0; r < rectangles; ++r) {
+    const FontVertex& from = vertices[4 * r];
+    const FontVertex& to = vertices[4 * r + 2];
+    fill(top + at(from.y), left + at(from.x),
+         {at(to.y) - at(from.y), std::min(at(to.x), most_width) - at(from.x)}, {});
+  }
+}
+
 TileSheet::TileSheet(ImageShape image, Index rows, Index cols)
     : image_(image),
       zoom_((kLeastTileSize - 1) / std::max(image.height, image.width) + 1),
       cell_height_(image.height * zoom_ + kCaptionHeight + kMargin),
-      cell_width_(std::max(image.width * zoom_, kLeastTileSize - 2 * kMargin) + kMargin) {
-  picture_.shape = {rows * cell_height_ + kMargin, cols * cell_width_ + kMargin, image.channels};
-  if (picture_.shape.size() > kMaxSheetBytes) {
-    throw InputError(fmt::format("a sheet of {} x {} pixels is too large; draw fewer pictures",
-                                 picture_.shape.height, picture_.shape.width));
-  }
-  picture_.pixels =
-      Matrix(ElementType::uint8, picture_.shape.height, picture_.shape.width * image.channels);
-  std::fill_n(pixel(0, 0), picture_.shape.size(), 255);
-}
-
-std::uint8_t* TileSheet::pixel(Index y, Index x) {
-  return picture_.pixels.mutable_view().at<std::uint8_t>(y, x * image_.channels);
-}
+      cell_width_(std::max(image.width * zoom_, kLeastTileSize - 2 * kMargin) + kMargin),
+      canvas_({rows * cell_height_ + kMargin, cols * cell_width_ + kMargin, image.channels}) {}
 
 void TileSheet::draw(Index row, Index col, MatrixView sample, Contrast contrast,
                      std::string caption) {
   const Index top = kMargin + row * cell_height_;
   const Index left = kMargin + col * cell_width_;
-  const Index channels = image_.channels;
-  const double range = contrast.white - contrast.black;
-  for (Index y = 0; y < image_.height * zoom_; ++y) {
-    std::uint8_t* out = pixel(top + y, left);
-    for (Index x = 0; x < image_.width * zoom_; ++x) {
-      for (Index c = 0; c < channels; ++c) {
-        const double value = sample(0, image_.feature_at(y / zoom_, x / zoom_, c));
-        const double level = range > 0 ? (value - contrast.black) / range : 0.5;
-        *out++ = static_cast<std::uint8_t>(std::lround(255 * std::clamp(level, 0.0, 1.0)));
-      }
-    }
-  }
-  write(top + image_.height * zoom_ + 4, left, std::move(caption));
+  canvas_.draw(top, left, {image_.height * zoom_, image_.width * zoom_}, image_, sample, contrast);
+  canvas_.write(top + image_.height * zoom_ + 4, left, cell_width_ - kMargin, std::move(caption));
 }
 
-void TileSheet::write(Index top, Index left, std::string caption) {
-  // The font has ASCII only: one mark stands for each other character.
-  std::erase_if(caption, [](unsigned char c) { return (c & 0xc0U) == 0x80; });
-  std::replace_if(
-      caption.begin(), caption.end(), [](char c) { return c < ' ' || c > '~'; }, '?');
-  std::vector<FontVertex> vertices(64 * caption.size() + 4);
-  const Index rectangles =
-      stb_easy_font_print(0, 0, caption.data(), nullptr, vertices.data(),
-                          static_cast<int>(vertices.size() * sizeof(FontVertex)));
-  const Index channels = image_.channels;
-  for (Index r = 0; r < rectangles; ++r) {
-    const FontVertex& from = vertices[4 * r];
-    const FontVertex& to = vertices[4 * r + 2];
-    const Index end = std::min(static_cast<Index>(to.x), cell_width_ - kMargin);
-    for (auto y = static_cast<Index>(from.y); y < static_cast<Index>(to.y); ++y) {
-      for (auto x = static_cast<Index>(from.x); x < end; ++x) {
-        std::fill_n(pixel(top + y, left + x), channels, 0);
-      }
-    }
+Matrix chosen_rows(const RowSource& data, const std::vector<Index>& rows) {
+  Matrix chosen(data.type, std::ssize(rows), data.cols);
+  for (Index i = 0; i < chosen.rows(); ++i) {
+    if (rows[i] < 0 || rows[i] >= data.rows)
+      throw InputError(fmt::format("the data has no row {}", rows[i]));
+    const MutableView place = chosen.mutable_view().row_range(i, 1);
+    const Matrix row(data.read(rows[i], place), data.type);
+    std::memcpy(place.data, row.view().data, bytes_of(row).size());
   }
+  return chosen;
 }
 
 }  // namespace gpupca::io

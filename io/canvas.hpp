@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 
 #include "gpupca/io/pictures.hpp"
@@ -14,24 +15,42 @@ struct Contrast {
 
 Contrast full_contrast(MatrixView values);
 
-/// A white sheet with a grid of tiles, each with a caption below it.
+using Rgb = std::array<std::uint8_t, 3>;
+
+/// A white picture to draw on. What falls outside it is left out.
+class Canvas {
+ public:
+  explicit Canvas(ImageShape shape);
+
+  void fill(Index top, Index left, Size size, Rgb colour);
+  /// `sample` is one row of image.size() values. Shrinking takes means.
+  void draw(Index top, Index left, Size size, ImageShape image, MatrixView sample,
+            Contrast contrast);
+  /// Letters are 7 pixels high, times `zoom`.
+  void write(Index top, Index left, Index most_width, std::string text, Index zoom = 1);
+  [[nodiscard]] Picture finish() && { return std::move(picture_); }
+
+ private:
+  Picture picture_;
+};
+
+/// A grid of tiles, each with a caption below it.
 class TileSheet {
  public:
   TileSheet(ImageShape image, Index rows, Index cols);
 
-  /// `sample` is one row of image.size() values.
   void draw(Index row, Index col, MatrixView sample, Contrast contrast, std::string caption);
-  [[nodiscard]] Picture finish() && { return std::move(picture_); }
+  [[nodiscard]] Picture finish() && { return std::move(canvas_).finish(); }
 
  private:
-  std::uint8_t* pixel(Index y, Index x);
-  void write(Index top, Index left, std::string caption);
-
   ImageShape image_;
   Index zoom_;  // small images are enlarged by a whole factor
   Index cell_height_;
   Index cell_width_;
-  Picture picture_;
+  Canvas canvas_;
 };
+
+/// The data's `rows`, in memory.
+Matrix chosen_rows(const RowSource& data, const std::vector<Index>& rows);
 
 }  // namespace gpupca::io

@@ -90,6 +90,17 @@ Data load_data_for(const SavedModel& saved, const std::filesystem::path& path,
   return data;
 }
 
+Data load_data_like(const Data& other, const std::filesystem::path& path,
+                    const LoadOptions& options, const Context& context) {
+  Data data = load_conforming(path, {options, context.options(), other.view.cols, other.schema});
+  if (data.schema.preprocessing.has_value() != other.schema.preprocessing.has_value() &&
+      data.view.type != other.view.type) {
+    throw InputError(fmt::format("the pixels of {} are {}, and the others' {}; convert one of them",
+                                 path.string(), name_of(data.view.type), name_of(other.view.type)));
+  }
+  return data;
+}
+
 Schema schema_of_scores(const SavedModel& saved) {
   if (saved.model.parts().whiten == Whitening::zca)
     return {.feature_names = saved.schema.feature_names};

@@ -10,6 +10,7 @@
 #include "core/arithmetic.hpp"
 #include "gpupca/io/pictures.hpp"
 #include "io/bytes.hpp"
+#include "io/plot_marks.hpp"
 
 namespace gpupca::io {
 namespace {
@@ -29,28 +30,15 @@ struct Scale {
     return most > least ? 0.03 + 0.94 * (value - least) / (most - least) : 0.5;
   }
 
-  /// 1, 2 or 5 times a power of ten, for about six ticks.
-  [[nodiscard]] double step() const {
-    const double rough = most > least ? (most - least) / 7 : 1;
-    const double power = std::pow(10, std::floor(std::log10(rough)));
-    const double step = power * (rough <= power       ? 1
-                                 : rough <= 2 * power ? 2
-                                 : rough <= 5 * power ? 5
-                                                      : 10);
-    return ticks == Ticks::whole || ticks == Ticks::log_percent ? std::max(step, 1.0) : step;
-  }
-
   [[nodiscard]] std::string label(double value) const {
     if (ticks == Ticks::log_percent) return fmt::format("{:g}%", 100 * std::pow(10, value));
-    return ticks == Ticks::percent ? fmt::format("{:g}%", 100 * value)
-                                   : fmt::format("{:g}", value + 0.0);
+    return ticks == Ticks::percent ? fmt::format("{:g}%", 100 * value) : fmt::format("{:g}", value);
   }
 
   template <class Visit>
   void for_each_tick(const Visit& visit) const {
-    const double first = std::ceil(least / step());
-    for (int i = 0; i < 12 && (first + i) * step() <= most + 1e-9 * step(); ++i)
-      visit((first + i) * step());
+    const bool whole = ticks == Ticks::whole || ticks == Ticks::log_percent;
+    for (const double tick : round_ticks(least, most, whole ? 1 : 0)) visit(tick);
   }
 };
 
@@ -124,16 +112,12 @@ Scale scale_of(MatrixView points, Index column, const std::string& title) {
 
 /// For the commonest labels: hues a golden angle apart, in three shades.
 std::map<std::string, std::string> colours_of(const std::vector<std::string>& labels) {
-  std::map<std::string, Index> counts;
-  for (const std::string& label : labels) ++counts[label];
-  std::vector<std::pair<std::string, Index>> commonest(counts.begin(), counts.end());
-  std::stable_sort(commonest.begin(), commonest.end(),
-                   [](const auto& a, const auto& b) { return a.second > b.second; });
-  if (commonest.size() > kMostColours) commonest.resize(kMostColours / 4);
+  std::vector<std::string> chosen = commonest(labels, kMostColours + 1);
+  if (chosen.size() > kMostColours) chosen.resize(kMostColours / 4);
   std::map<std::string, std::string> colours;
-  for (std::size_t i = 0; i < commonest.size(); ++i) {
-    colours[commonest[i].first] = fmt::format("hsl({},75%,{}%)", (210 + 137 * i) % 360,
-                                              45 + 14 * (static_cast<int>((i / 5 + 1) % 3) - 1));
+  for (std::size_t i = 0; i < chosen.size(); ++i) {
+    colours[chosen[i]] = fmt::format("hsl({},75%,{}%)", (210 + 137 * i) % 360,
+                                     45 + 14 * (static_cast<int>((i / 5 + 1) % 3) - 1));
   }
   return colours;
 }

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "gpupca/error.hpp"
 #include "io/canvas.hpp"
@@ -22,18 +21,6 @@ void require_drawable(const Model& model, ImageShape image, Index count) {
 }
 
 Index rows_for(Index tiles) { return (tiles + kColumns - 1) / kColumns; }
-
-Matrix chosen_rows(const RowSource& data, const std::vector<Index>& rows) {
-  Matrix chosen(data.type, std::ssize(rows), data.cols);
-  for (Index i = 0; i < chosen.rows(); ++i) {
-    if (rows[i] < 0 || rows[i] >= data.rows)
-      throw InputError(fmt::format("the data has no row {}", rows[i]));
-    const MutableView place = chosen.mutable_view().row_range(i, 1);
-    const Matrix row(data.read(rows[i], place), data.type);
-    std::memcpy(place.data, row.view().data, bytes_of(row).size());
-  }
-  return chosen;
-}
 
 std::string caption_of(const Data& data, Index row) {
   constexpr std::size_t kFittingLetters = 14;

@@ -100,5 +100,6 @@ auto without_gil(const Work& work) try {
 
 void bind_accumulator(nb::module_& module);
 void bind_fit_many(nb::module_& module);
+void bind_manifold(nb::module_& module);
 
 }  // namespace gpupca::python

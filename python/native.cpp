@@ -22,7 +22,7 @@ Components components_of(const Count& count) {
   if (!count) return Components::all();
   if (const auto* k = std::get_if<Index>(&*count)) return *k;
   if (const auto* share = std::get_if<double>(&*count)) return Components::variance(*share);
-  return Components::mle();
+  return std::get<std::string>(*count) == "mle" ? Components::mle() : Components::intrinsic();
 }
 
 void make_options(FitOptions* options, const Count& count, std::string_view solver,
@@ -144,6 +144,7 @@ void bind(nb::module_& module) {
   module.def("fit", fit_array);
   bind_accumulator(module);
   bind_fit_many(module);
+  bind_manifold(module);
   module.def("assemble", assemble);
   module.def("load", [](const std::filesystem::path& path) {
     return without_gil([&] { return io::load_model(path); });

@@ -238,6 +238,53 @@ TEST_P(Conformance, MultipliesBytesExactly) {
   }
 }
 
+TEST_P(Conformance, MultipliesTwoMatricesOfBytesExactly) {
+  if (backend().rates().byte_syrk == 0) GTEST_SKIP() << "not offered";
+  for (const auto& [depth, rows, cols] :
+       {std::array<Index, 3>{1, 1, 1}, {1030, 37, 401}, {9, 64, 48}}) {
+    const Table a = bytes(depth, rows, 20);
+    const Table b = bytes(depth, cols, 21);
+    const auto shifted = [](const Table& x) {
+      return tabulate(x.rows(), x.cols(), [&](Index i, Index j) { return x(i, j) - 128; });
+    };
+    for (const bool by_columns : {false, true}) {
+      const Buffer aligned = job().zeros(ElementType::int32, rows, cols);
+      const MutableView out =
+          by_columns ? aligned.view() : put(Table(rows, cols), ElementType::int32);
+      backend().byte_gemm(put(a, ElementType::uint8, by_columns),
+                          put(b, ElementType::uint8, by_columns), out);
+      EXPECT_EQ(error(out, product(transposed(shifted(a)), shifted(b))), 0);
+    }
+  }
+}
+
+TEST_P(Conformance, KeepsTheSmallestWithTiesByIndex) {
+  const Table products = bytes(301, 333, 22);
+  const Table offsets = bytes(1, 333, 23);
+  for (const ElementType type : {ElementType::int32, ElementType::float32, ElementType::float64}) {
+    for (const bool by_columns : {false, true}) {
+      const MutableView keys =
+          put(tabulate(301, 7, [](Index, Index) { return HUGE_VAL; }), ElementType::float64);
+      const MutableView indices = put(Table(301, 7), ElementType::int32);
+      const MatrixView all = put(products, type, by_columns);
+      const MatrixView added = put(offsets, ElementType::float64);
+      backend().keep_smallest(all.col_range(3, 330), added.col_range(3, 330), 3, keys, indices);
+      backend().keep_smallest(all.col_range(0, 3), added.col_range(0, 3), 0, keys, indices);
+      std::vector<std::vector<std::pair<double, double>>> sorted(301);
+      for (Index i = 0; i < 301; ++i) {
+        for (Index j = 0; j < 333; ++j)
+          sorted[i].emplace_back(offsets(0, j) - 2 * products(i, j), j);
+        std::partial_sort(sorted[i].begin(), sorted[i].begin() + 7, sorted[i].end());
+      }
+      EXPECT_EQ(error(keys, tabulate(301, 7, [&](Index i, Index j) { return sorted[i][j].first; })),
+                0);
+      EXPECT_EQ(
+          error(indices, tabulate(301, 7, [&](Index i, Index j) { return sorted[i][j].second; })),
+          0);
+    }
+  }
+}
+
 TEST_P(Conformance, UpdatesASquareInPlace) {
   const Table start = bytes(601, 601, 11);
   const Table t = tabulate(5, 601, [](Index term, Index j) { return real((term + j) % 5); });

@@ -94,11 +94,11 @@ struct ByteSquare {
 
   /// kTileRows x kSpan strips of the square, from (row, col).
   template <Index kSpan>
-  static HWY_INLINE void tile(const std::int32_t* strips, Index groups, Index row, Index col,
-                              Rows<std::int32_t> square) {
+  static HWY_INLINE void tile(const std::int32_t* left, const std::int32_t* right, Index groups,
+                              Index row, Index col, Index col_end, Rows<std::int32_t> square) {
     const Index strip_size = (groups + 1) * kWidth;
-    const std::int32_t* rows = strips + row / kWidth * strip_size + row % kWidth;
-    const std::int32_t* cols = strips + col / kWidth * strip_size;
+    const std::int32_t* rows = left + row / kWidth * strip_size + row % kWidth;
+    const std::int32_t* cols = right + col / kWidth * strip_size;
     Words sums[kTileRows][kSpan];
     GPUPCA_UNROLL
     for (Index r = 0; r < kTileRows; ++r) {
@@ -130,7 +130,7 @@ struct ByteSquare {
       GPUPCA_UNROLL
       for (Index s = 0; s < kSpan; ++s) hn::Store(sums[r][s], WordTag(), result[r] + s * kWidth);
     }
-    const Index width = std::min(kSpan * kWidth, square.count - col);
+    const Index width = std::min(kSpan * kWidth, col_end - col);
     for (Index r = 0; r < std::min(kTileRows, square.count - row); ++r) {
       std::int32_t* out = square[row + r] + col;
 #pragma omp simd
@@ -138,15 +138,17 @@ struct ByteSquare {
     }
   }
 
-  static void multiply(const std::int32_t* strips, Index groups, Index row_begin, Index row_end,
-                       Index col_begin, Index col_end, Rows<std::int32_t> square) {
+  static void multiply(const std::int32_t* left, const std::int32_t* right, Index groups,
+                       Index row_begin, Index row_end, Index col_begin, Index col_end,
+                       Rows<std::int32_t> square) {
     for (Index row = row_begin; row < row_end; row += kTileRows) {
-      const Index end = round_up(std::min(col_end, row + kTileRows), kWidth);
+      const Index end =
+          round_up(left == right ? std::min(col_end, row + kTileRows) : col_end, kWidth);
       Index col = col_begin;
       for (; col + kTileSpan * kWidth <= end; col += kTileSpan * kWidth) {
-        tile<kTileSpan>(strips, groups, row, col, square);
+        tile<kTileSpan>(left, right, groups, row, col, col_end, square);
       }
-      for (; col < end; col += kWidth) tile<1>(strips, groups, row, col, square);
+      for (; col < end; col += kWidth) tile<1>(left, right, groups, row, col, col_end, square);
     }
   }
 

@@ -4,6 +4,7 @@
 #include "gpupca/context.hpp"
 #include "gpupca/error.hpp"
 #include "gpupca/fit.hpp"
+#include "gpupca/manifold.hpp"
 #include "gpupca/matrix.hpp"
 #include "gpupca/model.hpp"
 #include "gpupca/options.hpp"

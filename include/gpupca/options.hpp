@@ -19,7 +19,7 @@ GPUPCA_API std::string_view name_of(Whitening whitening);
 
 /// How many components to keep. An integer converts to a count.
 struct Components {
-  enum class Rule { all, count, fraction, mle };
+  enum class Rule { all, count, fraction, mle, intrinsic };
 
   /// All min(samples, features) components.
   Components() = default;
@@ -31,6 +31,8 @@ struct Components {
   static Components variance(double share) { return {Rule::fraction, share}; }
   /// Minka's estimate. It needs at least as many samples as features.
   static Components mle() { return {Rule::mle, 0}; }
+  /// intrinsic_dimension, rounded. It needs all the samples in one view.
+  static Components intrinsic() { return {Rule::intrinsic, 0}; }
 
   Rule rule = Rule::all;
   Index count = 0;

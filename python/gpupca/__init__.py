@@ -1,9 +1,18 @@
 """Exact, fast principal component analysis, with scikit-learn's interface."""
 
 from ._incremental import IncrementalPCA
+from ._manifold import LocallyLinearEmbedding, intrinsic_dimension
 from ._many import Fits, fit_many
 from ._native import version as _version
 from ._pca import PCA
 
 __version__ = _version()
-__all__ = ["PCA", "Fits", "IncrementalPCA", "__version__", "fit_many"]
+__all__ = [
+    "PCA",
+    "Fits",
+    "IncrementalPCA",
+    "LocallyLinearEmbedding",
+    "__version__",
+    "fit_many",
+    "intrinsic_dimension",
+]

@@ -5,13 +5,12 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import sklearn.decomposition
-from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _native
 from ._arrays import Rows, rows_of
-from ._state import State, context_for, whitening_of
+from ._state import State, context_for, seed_of, whitening_of
 
 SOLVERS = {  # scikit-learn's names, then the library's others
     "auto": "auto",
@@ -28,8 +27,8 @@ class PCA(sklearn.decomposition.PCA):
 
     Parameters
     ----------
-    n_components : int, float, "mle" or None
-        A count, a share of the variance, Minka's estimate, or all of them.
+    n_components : int, float, "mle", "intrinsic" or None
+        A count, a share of the variance, Minka's estimate, `intrinsic_dimension`, or all of them.
     whiten : bool or "zca"
         Whether `transform` gives unit variances; "zca" also turns back to the features' axes.
     svd_solver : str
@@ -56,6 +55,10 @@ class PCA(sklearn.decomposition.PCA):
 
     _parameter_constraints: dict[str, Any] = {  # noqa: RUF012
         **sklearn.decomposition.PCA._parameter_constraints,
+        "n_components": [
+            *sklearn.decomposition.PCA._parameter_constraints["n_components"],
+            StrOptions({"intrinsic"}),
+        ],
         "whiten": ["boolean", StrOptions({"zca"})],
         "svd_solver": [StrOptions(set(SOLVERS))],
         "backend": [StrOptions({"auto", "cpu", "cuda"})],
@@ -76,7 +79,7 @@ class PCA(sklearn.decomposition.PCA):
 
     def __init__(
         self,
-        n_components: int | float | Literal["mle"] | None = None,
+        n_components: int | float | Literal["mle", "intrinsic"] | None = None,
         *,
         copy: bool = True,
         whiten: bool | Literal["zca"] = False,
@@ -211,10 +214,7 @@ class PCA(sklearn.decomposition.PCA):
         )
         if not tolerance and solver == "lanczos" and rows.gives_float64():
             tolerance = NAMED_ITERATIVE_TOLERANCE
-        seed = self.random_state or 0
-        if not isinstance(seed, int | np.integer):
-            seed = check_random_state(seed).randint(2**31)
-        settings = whitening_of(self), bool(self.standardize), tolerance, int(seed)
+        settings = whitening_of(self), bool(self.standardize), tolerance, seed_of(self)
         return _native.Options(self._count(), solver, *settings)
 
     def _match_features(self, X: Any, rows: Rows, reset: bool) -> None:

@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from sklearn.utils import check_random_state
 
 from . import _native
 
@@ -23,6 +24,13 @@ PUBLISHED = (  # the attributes that come from a model, but for the count of fea
 @cache
 def context_for(backend: str, device: int) -> _native.Context:
     return _native.Context(backend, device)
+
+
+def seed_of(estimator: Any) -> int:
+    seed = estimator.random_state or 0
+    return int(
+        seed if isinstance(seed, int | np.integer) else check_random_state(seed).randint(2**31)
+    )
 
 
 def whitening_of(estimator: Any) -> str:

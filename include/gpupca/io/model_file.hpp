@@ -32,6 +32,9 @@ GPUPCA_API SavedAccumulator load_accumulator(const std::filesystem::path& path,
 /// named columns in the model's order. Throws InputError if the features are not the model's.
 GPUPCA_API Data load_data_for(const SavedModel& saved, const std::filesystem::path& path,
                               const LoadOptions& options = {}, const Context& context = {});
+/// The same for the features of other data.
+GPUPCA_API Data load_data_like(const Data& other, const std::filesystem::path& path,
+                               const LoadOptions& options = {}, const Context& context = {});
 /// The same for what Model::transform gives.
 GPUPCA_API Data load_scores_for(const SavedModel& saved, const std::filesystem::path& path,
                                 const LoadOptions& options = {}, const Context& context = {});

@@ -23,6 +23,10 @@ GPUPCA_API Picture eigenface_sheet(const Model& model, ImageShape image, Index c
 GPUPCA_API Picture reconstruction_sheet(const Model& model, const Data& data,
                                         const std::vector<Index>& rows,
                                         const std::vector<Index>& components);
+/// The first two columns of `points`, which has a row for each of the data's: dots coloured by
+/// label, under thumbnails if the samples are images. One column is drawn against the row's number.
+GPUPCA_API Picture scatter_picture(MatrixView points, const Data& data,
+                                   const std::vector<std::string>& axis_titles);
 /// Up to `count` of the rows 0 to total - 1, evenly spread.
 GPUPCA_API std::vector<Index> spread_rows(Index total, Index count);
 

@@ -1,0 +1,51 @@
+#include "core/dimension.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/arithmetic.hpp"
+#include "core/neighbors.hpp"
+#include "core/text.hpp"
+
+namespace gpupca {
+
+double intrinsic_dimension(const Context& context, MatrixView data,
+                           const DimensionOptions& options) {
+  // Rounding keeps equal distances from being quite equal. A true sum this small would need a
+  // dimension of hundreds of thousands.
+  constexpr double kZeroSum = 1e-5;
+  const auto [least, most] = options;
+  if (least < 3 || most < least) {
+    throw InputError(
+        text("the neighbours must run upwards from 3 or more, not from ", least, " to ", most));
+  }
+  Points points(context, data);
+  points.drop_duplicates();
+  if (points.view.rows <= most) {
+    throw InputError(text("the intrinsic dimension needs more than ", most,
+                          " distinct samples, but the data has ", points.view.rows));
+  }
+  const Neighbors neighbors = find_neighbors(context, points, nullptr, most);
+  double total = 0;
+  Index estimates = 0;
+  for (Index i = 0; i < points.view.rows; ++i) {
+    const double* distance = &neighbors.distances[i * most];
+    double sum = 0;  // of ln(T_m / T_j) over j < m
+    for (Index m = 2; m <= most; ++m) {
+      sum += real(m - 1) * std::log(distance[m - 1] / distance[m - 2]);
+      if (m < least || !(sum > kZeroSum)) continue;
+      total += real(m - 2) / sum;
+      ++estimates;
+    }
+  }
+  if (estimates == 0)
+    throw InputError("there is no intrinsic dimension: every sample's neighbours are equidistant");
+  return total / real(estimates);
+}
+
+Index intrinsic_count(const Context& context, MatrixView data) {
+  const double dimension = std::round(intrinsic_dimension(context, data));
+  return static_cast<Index>(std::clamp(dimension, 1.0, real(std::min(data.rows - 1, data.cols))));
+}
+
+}  // namespace gpupca
