@@ -1,10 +1,31 @@
-add_executable(gpupca-time-fit face_like.cpp time_fit.cpp)
-gpupca_configure(gpupca-time-fit)
-target_link_libraries(gpupca-time-fit PRIVATE gpupca CLI11::CLI11 nlohmann_json::nlohmann_json
-                                              OpenMP::OpenMP_CXX)
-# Nothing that is timed is in this file, and its headers are slow to optimise.
-set_source_files_properties(time_fit.cpp PROPERTIES COMPILE_OPTIONS -O0)
-if(GPUPCA_HAS_CUDA)
-  target_compile_definitions(gpupca-time-fit PRIVATE GPUPCA_HAS_CUDA)
-  target_link_libraries(gpupca-time-fit PRIVATE CUDA::cudart)
+# Nothing that is timed is compiled here, and the headers are slow to optimise.
+add_library(gpupca_face_like OBJECT face_like.cpp)
+gpupca_configure(gpupca_face_like)
+target_link_libraries(gpupca_face_like PUBLIC OpenMP::OpenMP_CXX)
+
+function(gpupca_bench_program name)
+  add_executable(${name} ${ARGN})
+  gpupca_configure(${name})
+  target_compile_options(${name} PRIVATE -O0)
+  target_link_libraries(${name} PRIVATE gpupca gpupca_face_like CLI11::CLI11
+                                        nlohmann_json::nlohmann_json)
+  if(GPUPCA_HAS_CUDA)
+    # The static runtime, so that the program starts where there is no toolkit.
+    target_compile_definitions(${name} PRIVATE GPUPCA_HAS_CUDA)
+    target_link_libraries(${name} PRIVATE CUDA::cudart_static)
+  endif()
+endfunction()
+
+find_package(benchmark REQUIRED)
+file(READ workloads.txt workloads)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS workloads.txt)
+file(CONFIGURE OUTPUT workloads.hpp CONTENT "constexpr const char* kWorkloads = R\"(@workloads@)\";")
+gpupca_bench_program(gpupca-bench main.cpp measurement.cpp stages.cpp tables.cpp
+                     ../apps/option_values.cpp)
+target_include_directories(gpupca-bench PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(gpupca-bench PRIVATE gpupca::io benchmark::benchmark fmt::fmt)
+install(TARGETS gpupca-bench)
+
+if(GPUPCA_TESTS)
+  gpupca_bench_program(gpupca-time-fit time_fit.cpp)
 endif()

@@ -12,12 +12,13 @@ namespace {
 
 constexpr double kSpread = 40;
 
-/// Each Haar wavelet's height, for a coefficient of deviation (i + 1)^-0.6. Wavelet 0 is constant.
-std::vector<double> wavelet_heights(std::size_t length) {
+/// Each Haar wavelet's height, for a coefficient of deviation (i + 1)^-decay. Wavelet 0 is
+/// constant.
+std::vector<double> wavelet_heights(std::size_t length, double decay) {
   std::vector<double> heights(length);
   double variance = 0;
   for (std::size_t i = 0; i < length; ++i) {
-    const double deviation = std::pow(static_cast<double>(i + 1), -0.6);
+    const double deviation = std::pow(static_cast<double>(i + 1), -decay);
     heights[i] = deviation * std::sqrt(std::max<std::size_t>(1, std::bit_floor(i)));
     variance += deviation * deviation / 3;  // of a uniform number
   }
@@ -40,8 +41,9 @@ void draw_sample(const std::vector<double>& heights, Random random, std::vector<
 
 }  // namespace
 
-void fill_face_like(MutableView out) {
-  const std::vector<double> heights = wavelet_heights(std::bit_ceil<std::size_t>(out.cols));
+void fill_face_like(MutableView out, bool flat) {
+  const std::vector<double> heights =
+      wavelet_heights(std::bit_ceil<std::size_t>(out.cols), flat ? 0 : 0.6);
   with_element_type(out.type, [&]<class T>(T) {
 #pragma omp parallel
     {

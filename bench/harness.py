@@ -25,7 +25,8 @@ class Workload:
     rows: int
     columns: int
     dtype: str
-    k: int
+    k: int | float  # a count, or a share of the variance
+    flat: bool = False  # generated as white noise, and not like faces
     file: Path = Path()
 
     @property
@@ -40,17 +41,22 @@ class Workload:
         return np.ascontiguousarray(data.reshape(self.rows, self.columns), self.dtype)
 
     def title(self) -> str:
-        origin = "" if self.is_real else ", generated"
+        origin = "" if self.is_real else ", generated flat" if self.flat else ", generated"
         return f"{self.name}: {self.rows} x {self.columns} {self.dtype}, k = {self.k}{origin}"
 
 
 def workloads(names: Sequence[str], gpu: bool) -> list[Workload]:
-    """Those of workloads.txt, or any named ROWS,COLUMNS,TYPE,K."""
+    """Those of workloads.txt, or any named ROWS,COLUMNS,TYPE,K[,flat], where K may be all."""
     lines = Path(__file__).with_name("workloads.txt").read_text().splitlines()[1:]
     known = {fields[0]: fields for fields in map(str.split, lines)}
     names = names or [name for name, fields in known.items() if gpu or fields[5] == "any"]
     chosen = [known.get(name, [name, *name.split(",")]) for name in names]
-    return [Workload(f[0], int(f[1]), int(f[2]), f[3], int(f[4])) for f in chosen]
+    return [parse_workload(*fields) for fields in chosen]
+
+
+def parse_workload(name: str, n: str, p: str, dtype: str, k: str, *rest: str) -> Workload:
+    count = min(int(n), int(p)) if k == "all" else float(k) if "." in k else int(k)
+    return Workload(name, int(n), int(p), dtype, count, "flat" in rest)
 
 
 @contextmanager
@@ -59,7 +65,8 @@ def data_file(work: Workload, driver: Path, folder: Path, scratch: Path) -> Iter
     work.file = folder / f"{work.name}.npy"
     if not work.file.exists():
         work.file = scratch / "generated.raw"
-        subprocess.run([driver, *work.arguments(), "--generate"], input="", text=True, check=True)
+        line = [str(driver), *work.arguments(), "--generate", *["--flat"] * work.flat]
+        subprocess.run(line, input="", text=True, check=True)
     yield
     (scratch / "generated.raw").unlink(missing_ok=True)
 
@@ -93,7 +100,7 @@ def timed(fit: Callable[[], Any]) -> Trial:
     return trial
 
 
-def reference_variances(data: np.ndarray, k: int, xp: Any = np) -> np.ndarray:
+def reference_variances(data: np.ndarray, k: int | float, xp: Any = np) -> np.ndarray:
     """The top k in float64, from the smaller square matrix. `xp` is NumPy or CuPy."""
     n = len(data)
     wide = n < data.shape[1]
@@ -108,7 +115,8 @@ def reference_variances(data: np.ndarray, k: int, xp: Any = np) -> np.ndarray:
     for chunk in chunks():
         chunk -= chunk.mean(axis=1, keepdims=True) if wide else mean
         square += chunk.T @ chunk
-    return np.array((xp.linalg.eigvalsh(square)[::-1][:k] / (n - 1)).tolist())
+    variances = np.array((xp.linalg.eigvalsh(square)[::-1] / (n - 1)).tolist())
+    return variances[: k if isinstance(k, int) else 1 + sum(variances.cumsum() <= k * variances.sum())]
 
 
 @dataclass
@@ -119,6 +127,7 @@ class Result:
     seconds: list[float] = field(default_factory=list)
     error: float = math.inf
     failure: str = ""
+    variances: np.ndarray = field(default_factory=lambda: np.zeros(0))
 
     @property
     def best(self) -> float:
@@ -132,8 +141,17 @@ class Result:
             self.error = math.inf
             return
         self.seconds.append(seconds)
-        kept = reference > 1e-10 * reference[0]
-        self.error = float(np.abs(np.asarray(variances)[kept] / reference[kept] - 1).max())
+        # The reference is itself a squared matrix, which says nothing of smaller variances.
+        count = min(len(variances), sum(reference > 1e-10 * reference[0]))
+        self.variances = np.maximum(np.asarray(variances)[:count], 0)
+        self.error = float(np.abs(self.variances / reference[:count] - 1).max())
+
+    def meets_contract(self, reference: np.ndarray, dtype: str) -> bool:
+        """By its clause on the singular values, the only one that variances can show."""
+        share, floor = (5e-10, 100 * 2.0**-52) if dtype == "float64" else (5e-5, 10 * 2.0**-23)
+        exact = np.sqrt(reference[: len(self.variances)])
+        errors = np.abs(np.sqrt(self.variances) - exact)
+        return not self.failure and bool((errors <= share * exact + floor * reference[0] ** 0.5).all())
 
 
 def take_turns(

@@ -7,13 +7,10 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "bench/device_data.hpp"
 #include "bench/face_like.hpp"
 #include "gpupca/gpupca.hpp"
 #include "io/names.hpp"
-
-#ifdef GPUPCA_HAS_CUDA
-#include <cuda_runtime_api.h>
-#endif
 
 namespace gpupca::bench {
 namespace {
@@ -27,20 +24,6 @@ void read_entries(const std::string& path, MutableView data) {
            .read(static_cast<char*>(data.data), bytes_in(data))) {
     throw FileError(path + " is missing or too short");
   }
-}
-
-/// The copy lasts as long as the program.
-MatrixView copied_to_device([[maybe_unused]] MatrixView data) {
-#ifdef GPUPCA_HAS_CUDA
-  void* memory = nullptr;
-  if (cudaMalloc(&memory, bytes_in(data)) == cudaSuccess &&
-      cudaMemcpy(memory, data.data, bytes_in(data), cudaMemcpyHostToDevice) == cudaSuccess &&
-      cudaDeviceSynchronize() == cudaSuccess) {
-    data.data = memory;
-    return on_device(data);
-  }
-#endif
-  throw BackendError("the data cannot be placed on a GPU");
 }
 
 nlohmann::json describe(const Model& model, std::chrono::duration<double> time) {
@@ -58,39 +41,42 @@ int run(int argc, char** argv) {
   std::string type;
   Index rows = 0;
   Index cols = 0;
-  Index k = 0;
+  double k = 0;
   std::string backend = "auto";
   std::string solver = "auto";
   bool generate = false;
+  bool flat = false;
   bool resident = false;
   CLI::App app("Times one fit for each line of standard input.");
   app.add_option("file", path, "Row-major entries")->required();
   app.add_option("rows", rows)->required();
   app.add_option("columns", cols)->required();
   app.add_option("type", type)->required();
-  app.add_option("k", k)->required();
+  app.add_option("k", k, "A count, or a share of the variance")->required();
   app.add_option("--backend", backend);
   app.add_option("--solver", solver);
   app.add_flag("--generate", generate, "Write face-like data to the file first");
+  app.add_flag("--flat", flat, "Generate white noise");
   app.add_flag("--on-device", resident, "Start from the GPU's memory");
   CLI11_PARSE(app, argc, argv);
 
   constexpr std::array kTypes = {ElementType::uint8, ElementType::float32, ElementType::float64};
   Matrix host(io::named(kTypes, type), rows, cols);
   if (generate) {
-    fill_face_like(host.mutable_view());
+    fill_face_like(host.mutable_view(), flat);
     std::ofstream(path, std::ios::binary)
         .write(static_cast<const char*>(host.view().data), bytes_in(host));
   }
   read_entries(path, host.mutable_view());
-  const MatrixView data = resident ? copied_to_device(host) : host.view();
+  const DeviceData data = resident ? copied_to_device(host) : DeviceData{{}, host};
+  const Components components = k < 1 ? Components::variance(k) : static_cast<Index>(k);
 
   std::optional<Context> context;  // opened within the first fit's time, which is the cold one
   for (std::string line; std::getline(std::cin, line);) {
     const auto start = std::chrono::steady_clock::now();
     if (!context) context.emplace(ContextOptions{.backend = io::named(io::kBackends, backend)});
-    const Model model =
-        fit(*context, data, {.components = k, .solver = io::named(io::kSolvers, solver)});
+    const Model model = fit(*context, data.view,
+                            {.components = components, .solver = io::named(io::kSolvers, solver)});
     std::cout << describe(model, std::chrono::steady_clock::now() - start) << std::endl;
   }
   return 0;

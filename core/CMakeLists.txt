@@ -4,6 +4,7 @@ add_library(
   backend_choice.cpp
   bottom_vectors.cpp
   candidates.cpp
+  ceilings.cpp
   cholesky.cpp
   chunk_reader.cpp
   context.cpp

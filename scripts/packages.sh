@@ -8,12 +8,18 @@ unpacked=$deps/root
 build_packages=(
   g++ cmake ninja-build pkgconf libeigen3-dev libopenblas-openmp-dev libhwy-dev
   libcli11-dev libfmt-dev nlohmann-json3-dev libzip-dev libstb-dev libjpeg-dev libspng-dev
-  libexif-dev libfast-float-dev libmatio-dev zlib1g-dev
+  libexif-dev libfast-float-dev libmatio-dev zlib1g-dev libbenchmark-dev
 )
+mpi_packages=(libopenmpi-dev openmpi-bin)
 test_packages=(libgtest-dev git python3 python3-dev python3-pip)
 
 is_installed() {
   grep -qx installed < <(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null)
+}
+
+# Open MPI runs only from where it was built for, so it is never unpacked.
+can_install() {
+  command -v apt-get >/dev/null && { ((EUID == 0)) || sudo -n true 2>/dev/null; }
 }
 
 require_packages() {

@@ -6,6 +6,7 @@ set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/packages.sh"
 
 require_packages "${build_packages[@]}" "${test_packages[@]}"
+if can_install; then require_packages "${mpi_packages[@]}"; fi
 require_python "$project/tests/requirements.txt"
 "$project/scripts/build.sh" -DGPUPCA_TESTS=ON -DGPUPCA_PYTHON=ON \
   -DPython_EXECUTABLE="$deps/venv/bin/python" "$@"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gpupca/accumulator.hpp"
+#include "gpupca/ceilings.hpp"
 #include "gpupca/context.hpp"
 #include "gpupca/error.hpp"
 #include "gpupca/fit.hpp"
