@@ -28,6 +28,7 @@ add_library(
   loading.cpp
   matrix.cpp
   model.cpp
+  model_checks.cpp
   names.cpp
   neighbors.cpp
   operator.cpp
@@ -37,6 +38,7 @@ add_library(
   products.cpp
   projection.cpp
   randomized.cpp
+  refinement.cpp
   request.cpp
   results.cpp
   ritz.cpp

@@ -14,7 +14,7 @@ constexpr double squared(double value) { return value * value; }
 /// A row stride that starts every row on a cache line and does not map all rows to one cache set.
 constexpr Index padded_stride(ElementType type, Index cols) {
   constexpr Index kLine = 64;
-  if (cols * size_of(type) < kLine) return cols;
+  if (cols * size_of(type) < 2 * kLine) return cols;
   const Index bytes = round_up(cols * size_of(type), kLine);
   return (bytes % 1024 == 0 ? bytes + kLine : bytes) / size_of(type);
 }

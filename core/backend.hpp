@@ -16,15 +16,18 @@ namespace gpupca {
 struct Rates {
   double gemm = 0;
   double float64_slowdown = 2;
+  double thin = 0.8;  ///< the share of gemm's rate that a product with a few vectors reaches
   double byte_syrk = 0;
-  double fused = 0;        ///< apply_scatter on floating-point data
-  double fused_bytes = 0;  ///< apply_scatter on bytes
-  double bandwidth = 0;    ///< bytes from main memory
-  double upload = 0;       ///< bytes from the host; 0 where the backend works in host memory
+  double fused = 0;                  ///< apply_scatter on floating-point data
+  double fused_bytes = 0;            ///< apply_scatter on bytes
+  bool centres_in_products = false;  ///< syrk and centred_gemm take any Centred
+  double bandwidth = 0;              ///< bytes from main memory
+  double upload = 0;  ///< bytes from the host; 0 where the backend works in host memory
   /// A float64 eigh of order m takes eigh_linear m + eigh_square m^2 + eigh_cube m^3 seconds.
   double eigh_linear = 0;
   double eigh_square = 0;
   double eigh_cube = 0;
+  double eigh_vectors = 0;  ///< the share of that which goes with the number of vectors
   double step_seconds = 0;  ///< the fixed cost of one iteration
   Index least_block = 8;    ///< a product with fewer vectors takes no less time
   Index cache_bytes = 0;    ///< a matrix of this size is not read from main memory again
@@ -81,8 +84,12 @@ class Backend {
 
   /// c = alpha a b, or c += alpha a b. Each operand has contiguous rows or contiguous columns.
   virtual void gemm(double alpha, MatrixView a, MatrixView b, MutableView c, bool add) = 0;
-  /// square += a' a, where `a` has contiguous rows or contiguous columns.
-  virtual void syrk(MatrixView a, MutableView square) = 0;
+  /// out += a b, where both have any type and layout. Called only where the rates offer it.
+  virtual void centred_gemm(const Centred& /*a*/, const Centred& /*b*/, MutableView /*out*/) {
+    throw BackendError("this backend does not centre in its products");
+  }
+  /// square += a' a. Unless the rates offer more, `a` is real and contiguous, without terms.
+  virtual void syrk(const Centred& a, MutableView square) = 0;
   /// out = vectors square.
   virtual void symm(MatrixView vectors, MatrixView square, MutableView out) = 0;
   /// square += (a - 128)' (a - 128), exactly, from bytes with contiguous rows or columns to int32.

@@ -60,9 +60,8 @@ void ChunkReader::walk(const std::function<void(MatrixView, Index)>& visit) {
 
 void for_each_chunk(const Context& context, const RowSource& source,
                     const std::function<void(MatrixView, Index)>& visit) {
-  const auto& progress = context.options().progress;
   ChunkReader(source, context.memory_limit()).walk([&](MatrixView chunk, Index first) {
-    if (progress && !progress({"streaming", real(first) / real(source.rows)})) throw Cancelled();
+    context.report({"streaming", real(first) / real(source.rows)});
     visit(chunk, first);
   });
 }

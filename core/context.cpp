@@ -32,6 +32,10 @@ Context Context::with(ContextOptions options) const {
   return {std::move(options), same_gpu ? gpu_ : std::make_shared<Gpu>()};
 }
 
+void Context::report(const Progress& progress) const {
+  if (options_.progress && !options_.progress(progress)) throw Cancelled();
+}
+
 int Context::threads() const { return host_threads(options_.threads); }
 
 Index Context::memory_limit() const {

@@ -17,6 +17,8 @@ class Contract {
   [[nodiscard]] ElementType result_type() const { return result_; }
   [[nodiscard]] double tolerance() const { return tolerance_; }
   [[nodiscard]] double orthonormality() const { return orthonormality_; }
+  /// Whether an iteration needs markedly more steps than for float32.
+  [[nodiscard]] bool is_tight() const { return tolerance_ < 1e-5; }
   /// Whether the tolerance leaves room for vectors rounded to 16 bits.
   [[nodiscard]] bool allows_rounded_vectors() const;
 

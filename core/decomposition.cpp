@@ -7,6 +7,8 @@
 #include "core/arithmetic.hpp"
 #include "core/orthonormal.hpp"
 #include "core/products.hpp"
+#include "core/refinement.hpp"
+#include "core/ritz.hpp"
 #include "core/square.hpp"
 #include "core/stacked_qr.hpp"
 
@@ -29,7 +31,7 @@ Buffer completed(Job& job, Random& random, Buffer vectors, Index good, Index cou
 bool are_orthogonal_enough(Job& job, MatrixView vectors, const std::vector<double>& values,
                            const Contract& contract) {
   const Buffer products = job.zeros(vectors.type, vectors.rows, vectors.rows);
-  job.backend().syrk(vectors.transposed(), products);
+  job.backend().syrk({vectors.transposed()}, products);
   const Table overlaps = job.fetch(products);
   for (Index i = 0; i < vectors.rows; ++i) {
     double squares = 0;
@@ -77,15 +79,20 @@ class Decomposer {
         workload_.count = problem_.learnt_count;
         workload_.count_is_known = true;
         workload_.slowness = problem_.learnt_slowness;
+        workload_.is_flat = problem_.learnt_flat;
         constraints_.implicit_lanczos = false;
         constraints_.formed_lanczos = route.solver == Solver::lanczos;
-      } else if (is_accurate(route, *pairs, excess_)) {
+      } else if (is_accurate(route, *pairs)) {
         return finish(route, std::move(*pairs));
-      } else if (is_accurate(route, *pairs, 0)) {
+      } else if (excess_ = 0; is_accurate(route, *pairs)) {
         reason_ += "; the first rows were too far from the mean, so again ";
       } else {
         reason_ += "; the singular values span too wide a range for that, so ";
-        if (route.precision == ElementType::float64) constraints_.solver = Solver::svd;
+        if (may_refine(route) && !route.dense) {
+          constraints_ = {.implicit_lanczos = false, .formed_lanczos = false};
+        } else if (route.precision == ElementType::float64) {
+          constraints_.solver = Solver::svd;
+        }
         constraints_.least_precision = ElementType::float64;
       }
     }
@@ -93,6 +100,9 @@ class Decomposer {
 
  private:
   Route plan() {
+    workload_.kept_square.reset();
+    if (!loaded_.square.matrix.view().empty())
+      workload_.kept_square = {loaded_.route.precision, loaded_.route.gram_side};
     return plan_route(job_, workload_, constraints_, job_.memory_limit() - data_.copied_bytes());
   }
 
@@ -132,13 +142,15 @@ class Decomposer {
     largest_diagonal_ = 0;
     for (Index i = 0; i < c.rows; ++i)
       largest_diagonal_ = std::max(largest_diagonal_, diagonal(i, 0));
-    std::optional<Eigenpairs> pairs =
-        solve_on_leader(problem_, formed_operator(job_, c),
-                        [&](const Operator& formed) -> std::optional<Eigenpairs> {
-                          if (route.dense)
-                            return solve_densely(problem_, c, std::exchange(loaded_.pairs, {}));
-                          return solve_by_lanczos(problem_, formed, route.budget);
-                        });
+    std::optional<Eigenpairs> pairs = solve_on_leader(
+        problem_, formed_operator(job_, c),
+        [&](const Operator& formed) -> std::optional<Eigenpairs> {
+          if (route.dense)
+            return solve_densely(
+                problem_, c, std::exchange(loaded_.pairs, {}),
+                [&](MatrixView wide, RitzPairs& found) { mend(route, wide, found); });
+          return solve_by_lanczos(problem_, formed, route.budget);
+        });
     if (!pairs) {  // the next route may need the same square
       loaded_.square = std::move(square);
       loaded_.route = route;
@@ -146,17 +158,38 @@ class Decomposer {
     return pairs;
   }
 
+  /// Where float64 has been too coarse for the small values, this is sooner done than an SVD.
+  void mend(const Route& route, MatrixView square, RitzPairs& pairs) {
+    const Index used =
+        selection_.needs_all_values() ? selection_.rank_limit() : selection_.count(pairs.values);
+    const double noise = noise_of(route, pairs.values[0]);
+    if (!may_refine(route) || contract_.tolerates(noise, pairs.values[used - 1], pairs.values[0]))
+      return;
+    if (std::ssize(pairs.values) < square.rows) pairs = leading_pairs(job_, square, square.rows);
+    job_.begin_stage("refinement");
+    refined_ = refine_small_pairs(job_, data_.centred(route.precision, route.gram_side), contract_,
+                                  noise, used, pairs);
+    if (refined_) reason_ += ", and the smallest values again from the data";
+  }
+
+  [[nodiscard]] bool may_refine(const Route& route) const {
+    return route.precision == ElementType::float64 && job_.team().is_alone();
+  }
+
   /// Rounding moves each eigenvalue of a squared matrix by a share of the largest, and a sum of
   /// products by a share of the largest diagonal entry. The factors are measured, with a margin.
-  [[nodiscard]] bool is_accurate(const Route& route, const Eigenpairs& pairs, double excess) const {
-    if (route.solver == Solver::svd) return true;
-    const double top = pairs.values[0];
+  [[nodiscard]] double noise_of(const Route& route, double top) const {
     const double sums = !route.forms_square() ? 2 * data_.largest_feature()
                         : route.exact         ? 0
-                                              : 8 * largest_diagonal_;
+                                              : 8 * largest_diagonal_ + excess_;
     const double solving = route.precision == ElementType::float32 ? 0.75 * top : 4 * top;
-    bool accurate = contract_.tolerates(epsilon_of(route.precision) * (solving + sums + excess),
-                                        pairs.smallest_used, top);
+    return epsilon_of(route.precision) * (solving + sums);
+  }
+
+  [[nodiscard]] bool is_accurate(const Route& route, const Eigenpairs& pairs) const {
+    if (route.solver == Solver::svd || refined_) return true;
+    const double top = pairs.values[0];
+    bool accurate = contract_.tolerates(noise_of(route, top), pairs.smallest_used, top);
     job_.team().agree(accurate);
     return accurate;
   }
@@ -195,7 +228,8 @@ class Decomposer {
     if (route.gram_side) {
       job_.begin_stage("back-projection");
       result.components = project_back(job_, data_.centred(pairs.vectors.view().type, true),
-                                       pairs.vectors, result.values, contract_, random_);
+                                       pairs.vectors, result.values, contract_, random_,
+                                       route.forms_square() ? 2 * noise_of(route, top) : HUGE_VAL);
     } else {
       result.components = completed(job_, random_, std::move(pairs.vectors), found, count);
     }
@@ -214,6 +248,7 @@ class Decomposer {
   std::string reason_;
   double largest_diagonal_ = 0;  // of the last attempt's square matrix
   double excess_ = 0;
+  bool refined_ = false;
 };
 
 }  // namespace
@@ -223,16 +258,27 @@ Decomposition decompose(Job& job, Loaded& loaded, const Request& request) {
 }
 
 Buffer project_back(Job& job, const Side& a, MatrixView vectors, const std::vector<double>& values,
-                    const Contract& contract, Random& random) {
+                    const Contract& contract, Random& random, double noise) {
   const Index count = std::ssize(values);
   const Index rank = count - std::count(values.begin(), values.end(), 0.0);
-  if (rank == 0) return completed(job, random, job.allocate(vectors.type, 0, a.rows()), 0, count);
-  Buffer images = multiply(job, a, vectors.row_range(0, rank));
-  std::vector<double> factors = norms(job, images);
-  for (double& factor : factors) factor = 1 / factor;
-  scale_rows(job, images, factors);
-  if (!are_orthogonal_enough(job, images, values, contract)) orthonormalise(job, images);
-  return completed(job, random, std::move(images), rank, count);
+  Buffer all = job.allocate(vectors.type, count, a.rows());
+  if (rank > 0) {
+    const MutableView images = all.rows(0, rank);
+    multiply(job, a, vectors.row_range(0, rank), images);
+    std::vector<double> factors = norms(job, images);
+    for (double& factor : factors) factor = 1 / factor;
+    scale_rows(job, images, factors);
+    // The overlaps are at most noise / (s_i s_j).
+    const double least = values[rank - 1];
+    const double residual = noise * std::sqrt(values[0] / least);
+    const bool is_safe =
+        noise <= least * contract.orthonormality() / 2 &&
+        contract.relative_residual(least, residual, values[0]) <= contract.tolerance() / 4;
+    if (!is_safe && !are_orthogonal_enough(job, images, values, contract))
+      orthonormalise(job, images);
+  }
+  complete_basis(job, random, all, rank);
+  return all;
 }
 
 }  // namespace gpupca

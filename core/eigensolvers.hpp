@@ -23,6 +23,7 @@ struct EigenProblem {
   /// of expected_basis they take.
   Index learnt_count = 0;
   double learnt_slowness = 1;
+  bool learnt_flat = false;
 };
 
 /// The leading eigenpairs of a symmetric matrix.
@@ -49,8 +50,8 @@ struct LanczosBudget {
 };
 
 /// The basis that block Lanczos needs for `count` pairs of face-like data, and the most it holds.
-Index expected_basis(Index count, Index block);
-Index basis_capacity(Index count, Index block, Index order);
+Index expected_basis(Index count, Index block, bool tight);
+Index basis_capacity(Index count, Index block, bool tight, Index order);
 
 /// Block Lanczos with thick restarts. Returns nothing if it gives up.
 std::optional<Eigenpairs> solve_by_lanczos(EigenProblem& problem, const Operator& c,
@@ -61,7 +62,9 @@ Eigenpairs solve_by_subspace_iteration(EigenProblem& problem, const Operator& c)
 Index first_subspace_size(Index count, Index order);
 
 /// The backend's dense solver, in float64, on a lower triangle, unless its pairs are `known`.
-Eigenpairs solve_densely(EigenProblem& problem, MatrixView square, std::optional<RitzPairs> known);
+/// mend(the float64 triangle, its pairs) may improve them.
+Eigenpairs solve_densely(EigenProblem& problem, MatrixView square, std::optional<RitzPairs> known,
+                         const std::function<void(MatrixView, RitzPairs&)>& mend);
 
 /// The SVD of a float64 triangle L with L L' = C.
 Eigenpairs solve_by_svd(EigenProblem& problem, MatrixView factor);

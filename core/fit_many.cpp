@@ -119,10 +119,7 @@ class ManyFits {
            obstacle_to_cuda(context_, seconds * real(size()) / threads_).empty();
   }
 
-  void report_progress() const {
-    const auto& progress = context_.options().progress;
-    if (progress && !progress({"fitting", real(done_) / real(size())})) throw Cancelled();
-  }
+  void report_progress() const { context_.report({"fitting", real(done_) / real(size())}); }
 
   /// Runs `step`, unless this item has failed, and keeps what its entries make it throw.
   template <class Step>

@@ -36,9 +36,12 @@ class LanczosRun {
         c_(c),
         budget_(budget),
         count_(problem.selection.expected_count()),
-        basis_(problem, c, budget.block, basis_capacity(count_, budget.block, c.order)) {}
+        basis_(problem, c, budget.block,
+               basis_capacity(count_, budget.block, problem.contract.is_tight(), c.order)) {}
 
   End run() {
+    look_for_a_crowd();
+    if (crowded_need_ > 0 && remaining_seconds(0) > budget_.rival_seconds) return give_up(0);
     for (Index target = first_target();;) {
       extend_to(target);
       const Index size = basis_.size();
@@ -54,11 +57,7 @@ class LanczosRun {
                                            budget_.block, 100 * epsilon_of(c_.type));
         return lacks ? End::lacks_copies : End::converged;
       }
-      if (remaining_seconds(converged) > budget_.rival_seconds) {
-        problem_.learnt_count = count_;
-        problem_.learnt_slowness = needed_vectors(converged) / real(expected());
-        return End::over_budget;
-      }
+      if (remaining_seconds(converged) > budget_.rival_seconds) return give_up(converged);
       target = done_ + next_stride(converged);
       make_room();
     }
@@ -71,11 +70,39 @@ class LanczosRun {
   }
 
  private:
-  [[nodiscard]] Index expected() const { return expected_basis(count_, budget_.block); }
+  [[nodiscard]] Index expected() const { return expected_basis(count_, budget_.block, is_tight()); }
+  [[nodiscard]] bool is_tight() const { return problem_.contract.is_tight(); }
 
   /// The vectors that take as long to add as it takes to judge a basis of this size.
   [[nodiscard]] double check_in_vectors(Index size) const {
-    return eigh_seconds(problem_.job.rates(), size) / budget_.seconds_per_vector;
+    return check_seconds(size) / budget_.seconds_per_vector;
+  }
+
+  [[nodiscard]] double check_seconds(Index size) const {
+    return eigh_seconds(problem_.job.rates(), size, pairs_to_compute(problem_.selection, size, 1));
+  }
+
+  /// A few blocks show whether the top of the spectrum is a crowd, as that of noise is. A run then
+  /// takes many blocks, unless it exhausts the crowd first.
+  void look_for_a_crowd() {
+    const Index size = std::max<Index>(16, 2 * budget_.block);
+    if (!std::isfinite(budget_.rival_seconds) || !problem_.job.on_host() || 3 * size > c_.order)
+      return;
+    extend_to(size);
+    const std::vector<double> values = basis_.ritz_pairs(basis_.size()).values;
+    if (values[4] < 0.6 * values[0]) return;
+    const double members = problem_.selection.total() / values[0];
+    count_ = problem_.selection.count(values);
+    const double block = real(budget_.block);
+    crowded_need_ = std::min(3.2 * real(count_) + std::sqrt(8 * block) * (is_tight() ? 38 : 22),
+                             2.5 * members + 4 * block);
+  }
+
+  End give_up(Index converged) {
+    problem_.learnt_count = count_;
+    problem_.learnt_slowness = needed_vectors(converged) / real(expected());
+    problem_.learnt_flat = crowded_need_ > 0 || problem_.learnt_slowness > 1.5;
+    return End::over_budget;
   }
 
   /// Past the expected size by a margin that costs a fraction of a second look.
@@ -93,6 +120,7 @@ class LanczosRun {
 
   /// Vectors to add before the next look. Near the end, each pair takes about one and a half.
   [[nodiscard]] Index next_stride(Index converged) const {
+    if (check_in_vectors(basis_.size()) < 0.05 * real(budget_.block)) return budget_.block;
     const Index missing = count_ - converged;
     const bool far = 4 * missing > count_;
     const double by_pairs = std::min(1.5 * real(missing), real(done_));
@@ -105,8 +133,10 @@ class LanczosRun {
   /// If few pairs have converged by the time that faces would have, the spectrum is flat and the
   /// run will take several times as long.
   [[nodiscard]] double needed_vectors(Index converged) const {
-    const double share = std::max(real(converged) / real(count_), 0.25);
-    return done_ >= expected() ? real(done_) / share : real(expected());
+    const double foreseen = std::max(real(expected()), crowded_need_);
+    const double least_share = real(done_) < 2 * foreseen && count_ < 8 ? 0.7 : 0.3;
+    const double share = std::max(real(converged) / real(count_), least_share);
+    return real(done_) >= foreseen ? real(done_) / share : foreseen;
   }
 
   [[nodiscard]] double remaining_seconds(Index converged) const {
@@ -114,8 +144,8 @@ class LanczosRun {
     const double vectors = std::max(needed - real(done_), 0.5 * real(done_));
     const auto last_size = static_cast<Index>(std::min(needed, real(c_.order)));
     return vectors * budget_.seconds_per_vector +
-           eigh_seconds(problem_.job.rates(),
-                        std::min(last_size, basis_capacity(count_, budget_.block, c_.order)));
+           check_seconds(
+               std::min(last_size, basis_capacity(count_, budget_.block, is_tight(), c_.order)));
   }
 
   void extend_to(Index target) {
@@ -131,7 +161,8 @@ class LanczosRun {
 
   void make_room() {
     const Index size = basis_.size();
-    const Index wanted = basis_capacity(std::min(count_, size), budget_.block, c_.order);
+    const Index wanted =
+        basis_capacity(std::min(count_, size), budget_.block, is_tight(), c_.order);
     if (!basis_.is_full()) return;
     if (wanted > basis_.capacity()) return basis_.reserve(wanted);
     const Index kept = std::min(std::ssize(pairs_.values), count_ + (size - count_) / 3 + 1);
@@ -142,8 +173,9 @@ class LanczosRun {
   EigenProblem& problem_;
   const Operator& c_;
   LanczosBudget budget_;
-  Index count_;     // pairs wanted
-  Index done_ = 0;  // vectors multiplied, over all restarts
+  Index count_;              // pairs wanted
+  Index done_ = 0;           // vectors multiplied, over all restarts
+  double crowded_need_ = 0;  // the vectors that a crowded spectrum will take
   KrylovBasis basis_;
   RitzPairs pairs_;
   std::vector<double> residuals_;
@@ -151,13 +183,14 @@ class LanczosRun {
 
 }  // namespace
 
-Index expected_basis(Index count, Index block) {
-  const double vectors = 1.55 * real(count) + real(block) * (3.5 + 0.65 * std::sqrt(real(count)));
+Index expected_basis(Index count, Index block, bool tight) {
+  const double vectors = 1.55 * real(count) + real(block) * (3.5 + 0.65 * std::sqrt(real(count))) *
+                                                  (tight ? 1.6 : 1) * (block < 8 ? 1.25 : 1);
   return round_up(static_cast<Index>(vectors), block);
 }
 
-Index basis_capacity(Index count, Index block, Index order) {
-  const Index capacity = round_up(expected_basis(count, block) * 5 / 4 + 8 * block, block);
+Index basis_capacity(Index count, Index block, bool tight, Index order) {
+  const Index capacity = round_up(expected_basis(count, block, tight) * 5 / 4 + 8 * block, block);
   return capacity + 2 * block > order ? order : capacity;
 }
 

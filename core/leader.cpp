@@ -27,6 +27,7 @@ std::optional<Eigenpairs> solve_on_leader(
   team.agree(problem.products);
   team.agree(problem.learnt_count);
   team.agree(problem.learnt_slowness);
+  team.agree(problem.learnt_flat);
   if (!solved) return std::nullopt;
   if (!pairs) pairs.emplace();
   team.agree(pairs->values);

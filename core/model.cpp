@@ -7,62 +7,17 @@
 
 #include "core/arithmetic.hpp"
 #include "core/device_copy.hpp"
+#include "core/host_backend.hpp"
 #include "core/host_memory.hpp"
 #include "core/input_checks.hpp"
 #include "core/lease.hpp"
+#include "core/model_checks.hpp"
 #include "core/projection.hpp"
 #include "core/text.hpp"
 #include "gpupca/error.hpp"
 
 namespace gpupca {
 namespace {
-
-void require_vector(const std::vector<double>& values, Index size, std::string_view name,
-                    double least = -HUGE_VAL) {
-  if (std::ssize(values) != size) {
-    throw InputError(text("the model's ", name, " has ", values.size(), " entries, not ", size));
-  }
-  for (const double value : values) {
-    if (!std::isfinite(value) || value < least) {
-      throw InputError(text("the model's ", name, " cannot hold ", value));
-    }
-  }
-}
-
-template <class T>
-bool holds_unit_entries(std::span<const T> entries) {
-  int others = 0;
-  const T* data = entries.data();
-#pragma omp simd reduction(| : others)
-  for (std::size_t i = 0; i < entries.size(); ++i) {
-    others |= static_cast<int>(!(std::abs(data[i]) < T{2}));
-  }
-  return others == 0;
-}
-
-ModelParts checked(ModelParts parts) {
-  const Matrix& components = parts.components;
-  const Index k = components.rows();
-  const Index p = components.cols();
-  if (components.type() != ElementType::float32 && components.type() != ElementType::float64) {
-    throw InputError("the model's components must be float32 or float64");
-  }
-  if (p == 0 || k > p)
-    throw InputError(text("a model cannot have ", k, " components of length ", p));
-  if (!with_real_type(components.type(),
-                      [&]<class T>(T) { return holds_unit_entries(components.values<T>()); })) {
-    throw InputError("the model's components are not unit vectors");
-  }
-  if (parts.n_samples < 2) throw InputError("a model comes from at least 2 samples");
-  require_vector(parts.mean, p, "mean");
-  require_vector(parts.mean_remainder, p, "mean_remainder");
-  if (!parts.scale.empty()) require_vector(parts.scale, p, "scale", 1e-300);
-  require_vector(parts.singular_values, k, "singular_values", 0);
-  require_vector(parts.explained_variance, k, "explained_variance", 0);
-  require_vector(parts.explained_variance_ratio, k, "explained_variance_ratio", 0);
-  require_vector({parts.noise_variance}, 1, "noise_variance", 0);
-  return parts;
-}
 
 ElementType wider(ElementType a, ElementType b) {
   const bool wide =
@@ -104,14 +59,42 @@ class Model::Runner {
     const Context& context = model_.context_;
     const bool cuda = Lease::required_by(context, {input, out}) == BackendKind::cuda;
     const Lease lease(context, cuda ? BackendKind::cuda : BackendKind::cpu);
-    Job job(lease.backend(), context.options());
-    job.begin_stage(stage);
-    const ModelParts& parts = model_.parts();
-    const ElementType type = wider(wider(parts.components.type(), input.type), out.type);
-    Projection projection(job, parts, cuda ? model_.device_components() : parts.components.view(),
-                          suits_float32(parts) ? type : ElementType::float64);
-    work(projection);
-    lease.backend().synchronize();
+    run(lease.backend(), context.options(), input, out, stage, work);
+  }
+
+  using Mapping = void (Projection::*)(MatrixView, MutableView);
+
+  /// With many rows, each thread takes its own through all the steps, in its own cache.
+  void map(MatrixView input, MutableView out, std::string_view stage, Mapping mapping) const {
+    constexpr Index kLeastRows = 384;
+    constexpr double kFlopsPerTask = 1e10;
+    const Context& context = model_.context_;
+    const Index threads = context.threads();
+    const double row_flops = 2 * real(model_.n_features() + 16) * real(model_.n_components() + 16);
+    if (threads == 1 || input.rows < threads * kLeastRows || row_flops * real(input.rows) < 2e6 ||
+        Lease::required_by(context, {input, out}) == BackendKind::cuda) {
+      return project(input, out, stage,
+                     [&](Projection& projection) { (projection.*mapping)(input, out); });
+    }
+    const Index rounds =
+        1 + static_cast<Index>(row_flops * real(input.rows / threads) / kFlopsPerTask);
+    const Index tasks = threads * std::min(rounds, input.rows / threads / kLeastRows);
+    const ContextOptions share{.memory_limit = divide_up(context.memory_limit(), threads)};
+    for (Index done = 0; done < tasks; done += threads) {
+      context.report({stage, real(done) / real(tasks)});
+      try {
+        run_tasks(context.threads(), threads, [&](Index task) {
+          const Index first = input.rows * (done + task) / tasks;
+          const Index count = input.rows * (done + task + 1) / tasks - first;
+          run(*make_host_backend(1), share, input, out, stage, [&](Projection& projection) {
+            (projection.*mapping)(input.row_range(first, count), out.row_range(first, count));
+          });
+        });
+      } catch (const InputError&) {
+        require_finite(input, 0);  // with the input's numbers for the rows
+        throw;
+      }
+    }
   }
 
   Projection::Distances distances(MatrixView data, bool off_span,
@@ -143,11 +126,25 @@ class Model::Runner {
   }
 
  private:
+  template <class Work>
+  void run(Backend& backend, const ContextOptions& options, MatrixView input, MatrixView out,
+           std::string_view stage, const Work& work) const {
+    Job job(backend, options);
+    job.begin_stage(stage);
+    const ModelParts& parts = model_.parts();
+    const ElementType type = wider(wider(parts.components.type(), input.type), out.type);
+    Projection projection(job, parts,
+                          job.on_host() ? parts.components.view() : model_.device_components(),
+                          suits_float32(parts) ? type : ElementType::float64);
+    work(projection);
+    backend.synchronize();
+  }
+
   const Model& model_;
 };
 
 Model::Model(ModelParts parts, Context context)
-    : parts_(std::make_shared<const ModelParts>(checked(std::move(parts)))),
+    : parts_(std::make_shared<const ModelParts>(checked_model(std::move(parts)))),
       context_(std::move(context)),
       device_copy_(std::make_shared<DeviceCopy>(context_)) {
   context_.options_.progress = nullptr;
@@ -192,8 +189,7 @@ Matrix Model::transform(MatrixView data) const {
 void Model::transform(MatrixView data, MutableView out) const {
   require_columns(data, n_features(), "features");
   require_output(data, out, n_outputs());
-  Runner(*this).project(data, out, "transform",
-                        [&](Projection& projection) { projection.transform(data, out); });
+  Runner(*this).map(data, out, "transform", &Projection::transform);
 }
 
 RowSource Model::transform(RowSource data) const {
@@ -211,8 +207,7 @@ Matrix Model::inverse_transform(MatrixView scores) const {
 void Model::inverse_transform(MatrixView scores, MutableView out) const {
   require_columns(scores, n_outputs(), "scores per sample");
   require_output(scores, out, n_features());
-  Runner(*this).project(scores, out, "inverse",
-                        [&](Projection& projection) { projection.inverse_transform(scores, out); });
+  Runner(*this).map(scores, out, "inverse", &Projection::inverse_transform);
 }
 
 RowSource Model::inverse_transform(RowSource scores) const {
@@ -230,8 +225,7 @@ Matrix Model::reconstruct(MatrixView data) const {
 void Model::reconstruct(MatrixView data, MutableView out) const {
   require_columns(data, n_features(), "features");
   require_output(data, out, n_features());
-  Runner(*this).project(data, out, "reconstruction",
-                        [&](Projection& projection) { projection.reconstruct(data, out); });
+  Runner(*this).map(data, out, "reconstruction", &Projection::reconstruct);
 }
 
 RowSource Model::reconstruct(RowSource data) const {

@@ -51,14 +51,14 @@ class Estimator {
   [[nodiscard]] Route dense() const {
     Route route = formed();
     route.dense = true;
-    route.seconds += eigh_seconds(rates_, order_) + 6 * k_ * m_ * m_ / rates_.gemm;
+    route.seconds += eigh_seconds(rates_, order_, pairs(order_));
     route.bytes += 8 * m_ * ((size_ == 4 ? 4 : 3) * m_ + 2 * k_);
     return route;
   }
 
   [[nodiscard]] Route formed_lanczos(Index block) const {
     const double read = memory_seconds(m_ * m_ * size_ / 2) / real(block);
-    return with_lanczos(formed(), block, std::max(2 * m_ * m_ / (0.8 * flops_), read));
+    return with_lanczos(formed(), block, 2 * m_ * m_ / (rates_.thin * flops_) + read);
   }
 
   [[nodiscard]] Route implicit_lanczos(Index block) const {
@@ -67,8 +67,9 @@ class Estimator {
     route.fused = fused_rate() > 0;
     const double flops = 4 * m_ * depth_;
     const double read = memory_seconds(m_ * depth_ * real(size_of(work_.input))) / real(block);
-    const double product = route.fused ? std::max(flops / fused_rate(), read)
-                                       : flops / (0.7 * flops_) + convert_seconds() / real(block);
+    const double product =
+        route.fused ? flops / fused_rate() + read
+                    : flops / (0.75 * rates_.thin * flops_) + convert_seconds() / real(block);
     if (!work_.is_whole()) route.bytes += 8 * m_ * real(block) * (route.fused ? 2 : 1);
     return with_lanczos(
         route, block, product + read_seconds() / real(block) + exchange_seconds(m_ * (8 + size_)));
@@ -88,13 +89,18 @@ class Estimator {
     route.solver = Solver::svd;
     const double stack =
         m_ + real(svd_panel_rows(rates_, limit_, order_, static_cast<Index>(depth_)));
-    route.seconds += 2.5 * depth_ * m_ * m_ / (0.5 * flops_) + 3 * eigh_seconds(rates_, order_) +
-                     read_seconds() + exchange_seconds(8 * m_ * m_ * real(work_.ranks));
+    route.seconds += 2.5 * depth_ * m_ * m_ / (0.5 * flops_) +
+                     6 * eigh_seconds(rates_, order_, order_) + read_seconds() +
+                     exchange_seconds(8 * m_ * m_ * real(work_.ranks));
     route.bytes += 8 * m_ * (m_ + std::max(stack, 6 * m_ + 2 * k_));
     return route;
   }
 
  private:
+  [[nodiscard]] Index pairs(Index order) const {
+    return work_.count_is_known ? work_.count : order;
+  }
+
   [[nodiscard]] double read_seconds() const {
     return m_ * depth_ * real(size_of(work_.input)) / work_.read_rate;
   }
@@ -104,7 +110,7 @@ class Estimator {
   }
 
   [[nodiscard]] double memory_seconds(double bytes) const {
-    return bytes / rates_.bandwidth / (bytes <= real(rates_.cache_bytes) ? 3 : 1);
+    return bytes / rates_.bandwidth / (bytes <= real(rates_.cache_bytes) ? 1.3 : 1);
   }
 
   [[nodiscard]] double convert_seconds() const {
@@ -134,11 +140,12 @@ class Estimator {
     route.solver = base_.gram_side ? Solver::gram : Solver::covariance;
     route.exact =
         work_.holds_bytes && rates_.byte_syrk > 0 && !(base_.gram_side && work_.standardized);
-    const double rate = route.exact ? rates_.byte_syrk : 0.85 * flops_;
+    const double rate = route.exact ? rates_.byte_syrk : 0.9 * flops_;
     route.forming_seconds = m_ * m_ * depth_ / rate + 2 * m_ * m_ * size_ / rates_.bandwidth +
-                            convert_seconds() * (route.exact && !base_.gram_side ? 0.5 : 1) +
+                            convert_seconds() * (route.exact && base_.gram_side ? 1.5 : 0.5) +
                             read_seconds() + exchange_seconds(4 * m_ * m_);
-    if (work_.square_is_given) route.forming_seconds = 0;
+    const bool is_kept = work_.kept_square == std::pair(base_.precision, base_.gram_side);
+    if (work_.square_is_given || is_kept) route.forming_seconds = 0;
     route.seconds += route.forming_seconds;
     const bool in_runs =
         work_.ranks > 1 || depth_ > real(route.exact ? kMaxByteDepth : kFloatRunRows);
@@ -148,18 +155,21 @@ class Estimator {
   }
 
   [[nodiscard]] Route with_lanczos(Route route, Index block, double product_seconds) const {
-    const Index size = std::min(order_, expected_basis(work_.count, block));
+    const Index size = std::min(order_, expected_basis(work_.count, block, work_.is_tight));
     const double basis = real(size);
-    const double orthogonalising = m_ * (2 * basis + 30 * real(block)) / (0.7 * flops_);
+    const double orthogonalising =
+        m_ * (2 * basis + 30 * real(block)) / (0.6 * rates_.thin * flops_);
     route.budget.block = block;
     const double idle = std::max(1.0, real(rates_.least_block) / real(block));
     route.budget.seconds_per_vector =
         (product_seconds + orthogonalising) * idle + rates_.step_seconds / real(block);
     // A guessed count is as often too low as too high, and too low costs more.
-    const double runs = work_.slowness * (work_.count_is_known ? 1 : 1.7);
-    route.seconds += runs * (basis * route.budget.seconds_per_vector + eigh_seconds(rates_, size)) +
-                     2 * k_ * basis * m_ / flops_;
-    const double capacity = real(basis_capacity(work_.count, block, order_) + block);
+    const double runs = work_.slowness * (work_.count_is_known ? 1 : 2.5);
+    route.seconds +=
+        runs * (basis * route.budget.seconds_per_vector + eigh_seconds(rates_, size, pairs(size))) +
+        2 * k_ * basis * m_ / flops_;
+    const double capacity =
+        real(basis_capacity(work_.count, block, work_.is_tight, order_) + block);
     route.bytes += (capacity + k_ + 2 * real(block)) * m_ * size_ + 40 * capacity * capacity;
     return route;
   }
@@ -179,11 +189,12 @@ void add_routes(const Estimator& side, const Workload& work, const Constraints& 
   const bool implicit = !gram_side || work.is_whole();
   routes.push_back(side.dense());
   if (implicit && allowed.solver == Solver::randomized) routes.push_back(side.randomized());
-  for (Index block = 8; block <= (work.has_source() ? 256 : 64); block *= 2) {
+  for (Index block = 4; block <= (work.has_source() ? 256 : 64); block *= 2) {
     // Where the basis would fill most of the space, a dense solver is sooner done.
-    const bool suits = !work.needs_all_values && 3 * expected_basis(work.count, block) <= 2 * order;
+    const bool suits =
+        !work.needs_all_values && 3 * expected_basis(work.count, block, work.is_tight) <= 2 * order;
     if (allowed.formed_lanczos && suits) routes.push_back(side.formed_lanczos(block));
-    const bool by_name = allowed.solver == Solver::lanczos && block <= 16;
+    const bool by_name = allowed.solver == Solver::lanczos && block == 8;
     if (implicit && allowed.implicit_lanczos && (suits || by_name))
       routes.push_back(side.implicit_lanczos(block));
   }
@@ -204,9 +215,8 @@ std::vector<Route> candidates(const Workload& work, const Constraints& allowed, 
     // Float32 may prove too coarse, and then its time is lost: the more likely, the more is kept.
     // It lasts for about 200 components of faces, and for all of a flat spectrum.
     const double share = real(work.count) / real(std::min(work.samples, work.features));
-    const double risk = work.slowness > 1.5
-                            ? 0
-                            : std::min(0.9, 0.1 + 0.6 * share + squared(real(work.count) / 500));
+    const double risk =
+        work.is_flat ? 0 : std::min(0.9, 0.1 + 0.6 * share + squared(real(work.count) / 500));
     for (std::size_t i = first; i < routes.size(); ++i) routes[i].seconds *= 1 + risk;
   }
   std::erase_if(routes, [&](const Route& route) {

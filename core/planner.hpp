@@ -18,6 +18,8 @@ struct Workload {
   Index count = 0;             ///< eigenpairs to find
   bool count_is_known = true;  ///< false for a share of the variance, whose count is a guess
   double slowness = 1;         ///< Lanczos needs so many times the vectors that it would for faces
+  bool is_tight = false;       ///< the tolerance is that of float64
+  bool is_flat = false;
   bool needs_all_values = false;
   ElementType input = ElementType::float32;
   bool samples_contiguous = true;
@@ -29,6 +31,8 @@ struct Workload {
   bool streams = false;          ///< the data crosses the bus in every pass
   double read_rate = HUGE_VAL;   ///< bytes a second, if every pass reads the data from a source
   bool square_is_given = false;  ///< there is the scatter matrix, and no data
+  /// The precision and Gram side of a square matrix that an earlier attempt has left.
+  std::optional<std::pair<ElementType, bool>> kept_square = {};
   Index ranks = 1;
 
   [[nodiscard]] bool has_source() const { return std::isfinite(read_rate); }

@@ -83,11 +83,10 @@ MatrixView Differences::of(std::span<const Index> indices) {
 void for_row_ranges(const Context& context, std::string_view stage, Index total, double row_flops,
                     const std::function<void(Index, Index)>& task) {
   constexpr double kFlopsPerTask = 1e7;
-  const auto& progress = context.options().progress;
   const Index step = 1 + std::min(static_cast<Index>(kFlopsPerTask / row_flops), Index{256});
   const Index batch = 32 * step * context.threads();
   for (Index first = 0; first < total; first += batch) {
-    if (progress && !progress({stage, real(first) / real(total)})) throw Cancelled();
+    context.report({stage, real(first) / real(total)});
     const Index end = std::min(total, first + batch);
     run_tasks(context.threads(), divide_up(end - first, step),
               [&](Index i) { task(first + i * step, std::min(step, end - first - i * step)); });

@@ -14,6 +14,17 @@ namespace {
 /// read too often.
 void add_products(Job& job, const Centred& a, MatrixView vectors, MutableView out,
                   const std::function<void(double)>& report) {
+  if (job.rates().centres_in_products && (vectors.rows > 32 || lies_by_columns(a.raw))) {
+    const double operations = 2 * real(vectors.rows + 16) * real(a.rows());
+    const Index step = round_up(1 + static_cast<Index>(0.1 * job.rates().gemm / operations), 256);
+    for (Index first = 0; first < a.cols(); first += step) {
+      const Index count = std::min(step, a.cols() - first);
+      job.backend().centred_gemm({vectors.col_range(first, count)},
+                                 a.col_range(first, count).transposed(), out);
+      report(real(first) / real(a.cols()));
+    }
+    return;
+  }
   const bool by_rows = a.rows() >= a.cols();
   const Centred tall = by_rows ? a : a.transposed();
   Panel(job, tall.raw, vectors.type, kBlasPanelRows).walk(tall, [&](MatrixView panel, Index first) {
@@ -28,8 +39,8 @@ void add_products(Job& job, const Centred& a, MatrixView vectors, MutableView ou
 
 }  // namespace
 
-Buffer multiply(Job& job, const Side& a, MatrixView vectors) {
-  Buffer out = job.zeros(vectors.type, vectors.rows, a.rows());
+void multiply(Job& job, const Side& a, MatrixView vectors, MutableView out) {
+  job.backend().zero(out);
   a.samples.by_rows([&](MatrixView rows, Index first) {
     const auto report = [&](double share) {
       job.report_progress((real(first) + share * real(rows.rows)) / real(a.samples.rows()));
@@ -38,11 +49,10 @@ Buffer multiply(Job& job, const Side& a, MatrixView vectors) {
     if (a.turned) {
       add_products(job, chunk.transposed(), vectors.col_range(first, rows.rows), out, report);
     } else {
-      add_products(job, chunk, vectors, out.view().col_range(first, rows.rows), report);
+      add_products(job, chunk, vectors, out.col_range(first, rows.rows), report);
     }
   });
   job.sum_over_ranks(out);
-  return out;
 }
 
 double unexplained_squares(Job& job, const Side& a, MatrixView vectors) {

@@ -7,9 +7,9 @@
 /// Products with a Centred matrix, a panel at a time: there is never a centred copy of the data.
 namespace gpupca {
 
-/// vectors A', one result per row: each vector's products with the rows of `a`. It takes one
+/// out = vectors A', one result per row: each vector's products with the rows of `a`. It takes one
 /// pass over the samples.
-Buffer multiply(Job& job, const Side& a, MatrixView vectors);
+void multiply(Job& job, const Side& a, MatrixView vectors, MutableView out);
 
 /// The sum of |x - (x V') V|^2 over the rows x of `a`, for orthonormal rows V.
 double unexplained_squares(Job& job, const Side& a, MatrixView vectors);

@@ -31,12 +31,14 @@ Projection::Projection(Job& job, const ModelParts& model, MatrixView components,
 }
 
 template <class Visit>
-void Projection::walk(MatrixView input, MatrixView terms, bool project, const Visit& visit) {
+void Projection::walk(MatrixView input, MatrixView terms, bool project, bool needs_rows,
+                      const Visit& visit) {
   const MatrixView v = components_;
   const Index wanted = v.rows <= 32 && input.col_stride == 1 ? kThinPanelRows : kBlasPanelRows;
   const Index step = std::min(
       input.rows, panel_rows(job_.rates(), job_.memory_limit(), v.cols * size_of(type_), wanted));
-  const Panel panel(job_, input, type_, Panel::Exactly{step});
+  const bool in_one = !needs_rows && job_.rates().centres_in_products && v.rows > 32 && step > 128;
+  const Panel panel(job_, in_one ? input.col_range(0, 0) : input, type_, Panel::Exactly{step});
   const Buffer scores = job_.allocate(type_, project ? step : 0, v.rows);
   // NaN or infinity anywhere in a row reaches each of its scores, and so the sum of the first ones.
   const Index watched = v.rows > 0 && project ? 1 : input.cols;
@@ -46,9 +48,14 @@ void Projection::walk(MatrixView input, MatrixView terms, bool project, const Vi
   for (Index first = 0; first < input.rows; first += step) {
     job_.report_progress(real(first) / real(input.rows));
     const MatrixView part = input.row_range(first, std::min(step, input.rows - first));
-    const MutableView rows = part.empty() ? panel.rows(part.rows) : panel.load({part, terms});
+    const MutableView rows =
+        part.empty() || in_one ? panel.rows(part.rows) : panel.load({part, terms});
     const MutableView found = project ? scores.rows(0, part.rows) : rows;
-    if (project && v.rows > 0) job_.backend().gemm(1, rows, v.transposed(), found, false);
+    if (in_one) {
+      job_.backend().zero(found);
+      job_.backend().centred_gemm({part, terms}, {v.transposed()}, found);
+    } else if (project && v.rows > 0)
+      job_.backend().gemm(1, rows, v.transposed(), found, false);
     if (watched > 0) {
       job_.backend().moments((v.rows > 0 ? found : rows).col_range(0, watched), origin, sums);
       job_.backend().accumulate(sums.rows(0, 1), total);
@@ -104,9 +111,9 @@ Buffer Projection::whitening_terms(bool undo) {
 
 void Projection::transform(MatrixView data, MutableView out) {
   const Buffer whitening = whitening_terms(false);
-  walk(data, centring_terms(), true, [&](MutableView rows, MutableView scores, Index first) {
+  const bool zca = model_.whiten == Whitening::zca;
+  walk(data, centring_terms(), true, zca, [&](MutableView rows, MutableView scores, Index first) {
     scale_columns(scores, whitening);
-    const bool zca = model_.whiten == Whitening::zca;
     if (zca) expand(scores, rows);
     if (!out.empty()) job_.read(zca ? rows : scores, out.row_range(first, rows.rows));
   });
@@ -117,7 +124,7 @@ void Projection::inverse_transform(MatrixView scores, MutableView out) {
   const Buffer uncentring = uncentring_terms();
   Buffer expanded;
   const bool zca = model_.whiten == Whitening::zca;
-  walk(scores, {}, zca, [&](MutableView rows, MutableView whitened, Index first) {
+  walk(scores, {}, zca, true, [&](MutableView rows, MutableView whitened, Index first) {
     if (!zca && first == 0) expanded = job_.allocate(type_, rows.rows, out.cols);
     const MutableView result = zca ? rows : expanded.rows(0, rows.rows);
     scale_columns(whitened, colouring);
@@ -128,7 +135,7 @@ void Projection::inverse_transform(MatrixView scores, MutableView out) {
 
 void Projection::reconstruct(MatrixView data, MutableView out) {
   const Buffer uncentring = uncentring_terms();
-  walk(data, centring_terms(), true, [&](MutableView rows, MutableView scores, Index first) {
+  walk(data, centring_terms(), true, true, [&](MutableView rows, MutableView scores, Index first) {
     expand(scores, rows);
     deliver_uncentred(rows, uncentring, out.row_range(first, rows.rows));
   });
@@ -142,17 +149,18 @@ Projection::Distances Projection::distances(MatrixView data, bool off_span,
     const std::vector<double> squares = squared_norms(job_, vectors);
     all.insert(all.end(), squares.begin(), squares.end());
   };
-  walk(data, centring_terms(), true, [&](MutableView rows, MutableView scores, Index /*first*/) {
-    if (off_span) {
-      // From the residual itself: |x|^2 - |scores|^2 would cancel for a sample that fits well.
-      if (!scores.empty()) job_.backend().gemm(-1, scores, components_, rows, true);
-      append(found.off_span, rows);
-    }
-    if (weights != nullptr) {
-      scale_columns(scores, weighting);
-      append(found.weighted, scores);
-    }
-  });
+  walk(data, centring_terms(), true, off_span,
+       [&](MutableView rows, MutableView scores, Index /*first*/) {
+         if (off_span) {
+           // From the residual itself: |x|^2 - |scores|^2 would cancel for a sample that fits well.
+           if (!scores.empty()) job_.backend().gemm(-1, scores, components_, rows, true);
+           append(found.off_span, rows);
+         }
+         if (weights != nullptr) {
+           scale_columns(scores, weighting);
+           append(found.weighted, scores);
+         }
+       });
   return found;
 }
 

@@ -27,9 +27,10 @@ class Projection {
 
  private:
   /// Calls visit(rows, scores, first row) for each panel, where rows = the input less `terms`.
-  /// With `project`, scores = rows V'; without, they are the rows themselves.
+  /// With `project`, scores = rows V'; without, they are the rows themselves. Unless
+  /// `needs_rows`, the rows may be left out, and have no columns.
   template <class Visit>
-  void walk(MatrixView input, MatrixView terms, bool project, const Visit& visit);
+  void walk(MatrixView input, MatrixView terms, bool project, bool needs_rows, const Visit& visit);
 
   /// out = scores V.
   void expand(MatrixView scores, MutableView out);

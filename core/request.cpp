@@ -58,6 +58,7 @@ Workload Request::workload() const {
           .features = data.cols(),
           .count = selection.expected_count(),
           .count_is_known = selection.fixed_count().has_value(),
+          .is_tight = contract.is_tight(),
           .needs_all_values = selection.needs_all_values(),
           .input = data.type(),
           .samples_contiguous = has_contiguous_rows(data.own()),

@@ -16,7 +16,8 @@ RitzPairs leading_pairs(Job& job, MatrixView square, Index count) {
 }
 
 Index pairs_to_compute(const Selection& selection, Index order, Index spare) {
-  return selection.fixed_count() ? std::min(order, selection.expected_count() + spare) : order;
+  const Index wanted = selection.expected_count() + spare;
+  return selection.fixed_count() && wanted + 1 < order ? wanted : order;
 }
 
 std::vector<double> residual_norms(Job& job, MatrixView vectors, MutableView products,

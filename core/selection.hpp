@@ -16,6 +16,7 @@ class Selection {
   /// The sum of all eigenvalues, and the factor that turns one into a variance.
   void set_scale(double total, double variance_per_unit);
 
+  [[nodiscard]] double total() const { return total_; }
   /// min(samples, features).
   [[nodiscard]] Index most() const { return most_; }
   /// The most eigenvalues above 0: centring takes one from the samples.

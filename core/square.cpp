@@ -58,8 +58,9 @@ Table gram_terms(Job& job, const Dataset& data) {
     f_offset += whole * weights(1, j);
     f_squares += squared(weights(1, j) / n);
   }
-  const Table dots =
-      job.fetch(multiply(job, {data.raw()}, job.send(weights.view(), ElementType::float64)));
+  const Buffer products = job.allocate(ElementType::float64, 2, data.samples());
+  multiply(job, {data.raw()}, job.send(weights.view(), ElementType::float64), products);
+  const Table dots = job.fetch(products);
   Table terms(kW + 1, data.samples());
   for (Index i = 0; i < data.samples(); ++i) {
     terms(kU, i) = 1;

@@ -19,14 +19,17 @@ SquareSum::SquareSum(Job& job, MatrixView like, ElementType type)
       has_total_(type != ElementType::float64 && (depth_ > run_ || !job.team().is_alone())),
       square_(job.zeros(type, like.cols, like.cols)),
       total_(job.zeros(ElementType::float64, has_total_ ? like.cols : 0, like.cols)) {
-  if (type != ElementType::int32) {
+  const bool exact = type == ElementType::int32;
+  if (!exact && !job.rates().centres_in_products) {
     step_ = panel_.emplace(job, like, type, kBlasPanelRows).capacity();
-  } else if (like.type != ElementType::uint8 || !is_contiguous(like) || !job.can_read(like)) {
+  } else if (exact &&
+             (like.type != ElementType::uint8 || !is_contiguous(like) || !job.can_read(like))) {
     step_ = panel_.emplace(job, like, ElementType::uint8, kBytePanelRows).capacity();
   } else {
     // Calls of about a tenth of a second, so that the job can be cancelled between them.
-    const double rows = 0.1 * job.rates().byte_syrk / squared(real(like.cols));
-    step_ = round_up(static_cast<Index>(std::min(rows, real(run_))) + 1, 1024);
+    const double rate = exact ? job.rates().byte_syrk : job.rates().gemm;
+    const double rows = 0.1 * rate / squared(real(like.cols + 32));
+    step_ = round_up(static_cast<Index>(std::min(rows, real(run_))) + 1, exact ? 1024 : 256);
   }
 }
 
@@ -34,9 +37,9 @@ void SquareSum::add(const Centred& rows) {
   for (Index first = 0; first < rows.rows();) {
     const Index count = std::min({step_, rows.rows() - first, run_ - added_ % run_});
     const Centred part = rows.row_range(first, count);
-    const MatrixView ready = panel_ ? MatrixView(panel_->load(part)) : part.raw;
+    const Centred ready = panel_ ? Centred{panel_->load(part)} : part;
     if (square_.view().type == ElementType::int32) {
-      job_.backend().byte_syrk(ready, square_);
+      job_.backend().byte_syrk(ready.raw, square_);
     } else {
       job_.backend().syrk(ready, square_);
     }

@@ -1,12 +1,13 @@
 add_library(
   gpupca_cpu OBJECT
   blas.cpp
-  byte_product.cpp
   cpu_backend.cpp
+  eigh.cpp
   elementwise.cpp
   factorizations.cpp
   fused_product.cpp
   kernels.cpp
+  packed_product.cpp
   products.cpp
   sparse.cpp
   threads.cpp)

@@ -39,14 +39,6 @@ void gemm(double alpha, MatrixView a, MatrixView b, MutableView c) {
   });
 }
 
-void syrk(MatrixView a, MutableView square) {
-  with_real_type(a.type, [&]<class T>(T) {
-    with_transpose<T>(a, [&](const auto& at) {
-      transpose_of<T>(square).template selfadjointView<Eigen::Upper>().rankUpdate(at);
-    });
-  });
-}
-
 void symm(MatrixView vectors, MatrixView square, MutableView out) {
   with_real_type(out.type, [&]<class T>(T) {
     transpose_of<T>(out).noalias() +=

@@ -7,8 +7,6 @@ namespace gpupca::cpu::blas {
 
 /// c += alpha a b, where `c` has contiguous rows.
 void gemm(double alpha, MatrixView a, MatrixView b, MutableView c);
-/// The lower triangle of square += a' a.
-void syrk(MatrixView a, MutableView square);
 /// out += vectors square, from the square's lower triangle.
 void symm(MatrixView vectors, MatrixView square, MutableView out);
 

@@ -44,16 +44,20 @@ Rates CpuBackend::rates() const {
   const double flops = kernels_.flops * threads;
   const bool has_bytes = kernels_.bytes.dots != nullptr;
   return {.gemm = flops,
+          .thin = 0.7,
           .byte_syrk = kernels_.byte_speedup * flops,
-          .fused = 0.9 * flops,
-          .fused_bytes = has_bytes ? std::min(1.7, 0.8 * kernels_.byte_speedup) * flops : 0,
-          .bandwidth = 18e9 * std::pow(threads, 0.6),
+          .fused = 0.8 * flops,
+          .fused_bytes = has_bytes ? std::min(1.6, 0.85 * kernels_.byte_speedup) * flops : 0,
+          .centres_in_products = true,
+          .bandwidth = 21e9 * std::pow(threads, 0.6),
           .upload = 0,
-          .eigh_square = 8e-8,
-          .eigh_cube = 1.4e-10 / std::sqrt(threads),
-          .step_seconds = 5e-5,
+          .eigh_square = 2e-8,
+          .eigh_cube = 8e-11 / std::sqrt(threads),
+          .eigh_vectors = 0.55,
+          .step_seconds = 3e-5,
+          .least_block = 4,
           .cache_bytes = Index{24} << 20,
-          .panel_bytes = Index{threads_} << 19};
+          .panel_bytes = Index{threads_} << 18};
 }
 
 Index CpuBackend::free_bytes() const { return machine_memory(); }

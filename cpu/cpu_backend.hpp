@@ -28,7 +28,8 @@ class CpuBackend final : public Backend {
   bool holds_bytes(MatrixView in) override;
 
   void gemm(double alpha, MatrixView a, MatrixView b, MutableView c, bool add) override;
-  void syrk(MatrixView a, MutableView square) override;
+  void centred_gemm(const Centred& a, const Centred& b, MutableView out) override;
+  void syrk(const Centred& a, MutableView square) override;
   void symm(MatrixView vectors, MatrixView square, MutableView out) override;
   void byte_syrk(MatrixView a, MutableView square) override;
   void byte_gemm(MatrixView a, MatrixView b, MutableView out) override;

@@ -45,32 +45,36 @@ HWY_INLINE void prefetch(const T* base, Index offset) {
 }
 
 #include "cpu/simd/elementwise-inl.hpp"
+#include "cpu/simd/packed-inl.hpp"
 #if HWY_TARGET != HWY_SCALAR
 #include "cpu/simd/integer-inl.hpp"
 
-#include "cpu/simd/byte_square-inl.hpp"
+#include "cpu/simd/packed_bytes-inl.hpp"
 #endif
-#include "cpu/simd/small_eigh-inl.hpp"
+#include "cpu/simd/householder-inl.hpp"
 #include "cpu/simd/thin-inl.hpp"
+#include "cpu/simd/tridiagonal-inl.hpp"
 
 template <bool kVnni>
 Kernels kernels_named(std::string_view name) {
   Kernels kernels{};
   kernels.name = name;
-  kernels.flops = std::min(70e9, 8e9 * real(hn::MaxLanes(WordTag())));
+  kernels.flops = 8e9 * real(hn::MaxLanes(WordTag()));
   kernels.floats = Thin<RealOps<float>>::kernels();
   kernels.doubles = Thin<RealOps<double>>::kernels();
+  kernels.packed = {PackedReals<float>::kernels(), PackedReals<double>::kernels(), {}};
 #if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
-  kernels.byte_speedup = kVnni ? 4.2 : 1.7;
+  kernels.byte_speedup = kVnni ? 3.9 : 1.5;
   kernels.bytes = Thin<ByteOps<kVnni>>::kernels();
-  kernels.byte_square = ByteSquare<kVnni>::kernels();
+  std::get<2>(kernels.packed) = PackedBytes<kVnni>::kernels();
   kernels.quantize = quantize;
 #endif
   kernels.convert = convert;
   kernels.add_moments = add_moments;
   kernels.holds_bytes = holds_bytes;
   kernels.update_square = update_square;
-  kernels.small_eigh = SmallEigh::solve;
+  kernels.eigh = {Householder::reflect, Householder::sweep,   Householder::conclude,
+                  Twisted::pairs,       Householder::prepare, Householder::turn_back};
   return kernels;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <tuple>
 
 #include "core/centred.hpp"
 
@@ -40,18 +41,57 @@ struct ThinKernels {
 /// 255 * 32767 * 256 < 2^31.
 inline constexpr Index kMaxIntegerRows = 256;
 
-/// The exact product of bytes. A word holds `group` successive rows of one column, less 128; a
+/// The most lines of words in a strip; that many stay in the first-level cache.
+inline constexpr Index kPackedGroups = 256;
+
+/// Large products. A word is a real, or holds `group` successive bytes of one column, less 128. A
 /// strip holds, for `width` columns, one line of starting values and then `groups` lines of words.
-struct ByteSquareKernels {
+template <class Word>
+struct PackedKernels {
   Index width;
   Index group;
-  /// Packs the strips that cover a's columns. Missing rows and columns count as 0.
-  void (*pack)(MatrixView a, Index groups, std::int32_t* strips);
+  /// Packs the strips that cover a's columns. Missing rows count as 0.
+  void (*pack)(const Centred& a, Index groups, Word* strips);
   /// out[i][j] += column i of `left` . column j of `right` in the ranges given, which start on
   /// strips. Where both are the same strips, only for j <= i and a few more.
-  void (*multiply)(const std::int32_t* left, const std::int32_t* right, Index groups,
-                   Index row_begin, Index row_end, Index col_begin, Index col_end,
-                   Rows<std::int32_t> out);
+  void (*multiply)(const Word* left, const Word* right, Index groups, Index row_begin,
+                   Index row_end, Index col_begin, Index col_end, Rows<Word> out);
+};
+
+/// The reduction keeps the diagonal blocks of this order whole, and else the lower triangle.
+inline constexpr Index kEighBlock = 8;
+
+/// The reflector of this step is I - u u'. The matrix still lacks the last step's -v w' - w v'.
+struct Reflectors {
+  double* u;
+  double* v;
+  double* w;
+};
+
+/// Its eigenvalues lie between -1 and 1. beside[i] joins rows i - 1 and i, and is 0 at both ends.
+struct Tridiagonal {
+  Index order;
+  const double* diagonal;
+  const double* beside;
+  const double* squares;  ///< of `beside`, but not below 1e-36
+};
+
+/// The steps of the dense eigensolver. Rows are aligned, with two spare blocks at their end.
+struct EighKernels {
+  /// Finds the u that clears row k. Returns that row's diagonal entry and the one left of it.
+  std::pair<double, double> (*reflect)(const double* row, Index k, const Reflectors& step);
+  /// Updates one part's blocks of the first k rows, and gives their share of A u.
+  void (*sweep)(Rows<double> a, Index k, int part, int parts, const Reflectors& step,
+                double* product);
+  /// w = A u - (u' A u / 2) u, from the parts' shares.
+  void (*conclude)(Rows<double> products, Index k, const Reflectors& step);
+  /// Eigenpairs from the `first` largest on; false if one is not accurate. Those of close values
+  /// are not orthogonal. `work` has room for 24 numbers per row of the matrix, here and below.
+  bool (*pairs)(const Tridiagonal& t, Index first, double* values, Rows<double> vectors,
+                double* work);
+  /// Row k of `reflectors` is the u that cleared it.
+  void (*prepare)(Rows<double> reflectors);
+  void (*turn_back)(Rows<double> reflectors, Rows<double> vectors, double* work);
 };
 
 /// The single-threaded inner loops, compiled for one instruction set. The integer ones are null
@@ -63,7 +103,7 @@ struct Kernels {
   ThinKernels<float, float, float> floats;
   ThinKernels<double, double, double> doubles;
   ThinKernels<std::uint8_t, std::int16_t, float> bytes;
-  ByteSquareKernels byte_square;
+  std::tuple<PackedKernels<float>, PackedKernels<double>, PackedKernels<std::int32_t>> packed;
   /// Rounds `values` in place to multiples of the step returned, and stores the multiples.
   float (*quantize)(float* values, Index count, std::int16_t* multiples);
   /// These do what Backend's do. `convert` needs an output with contiguous rows or no terms, and
@@ -72,10 +112,7 @@ struct Kernels {
   void (*add_moments)(MatrixView in, const double* shift, double* sums, double* squares);
   bool (*holds_bytes)(MatrixView in);
   void (*update_square)(MatrixView in, MatrixView terms, MutableView out, Index begin, Index end);
-  /// Destroys the whole symmetric `a`, and leaves its eigenvalues, in no order, in the first of
-  /// three rows of `work`. All rows are aligned, with room for whole registers past one more entry,
-  /// which hold numbers. Returns false if it did not converge.
-  bool (*small_eigh)(Rows<double> a, Rows<double> vectors, Rows<double> work);
+  EighKernels eigh;
 
   template <class Real>
   [[nodiscard]] const auto& thin() const {

@@ -5,7 +5,16 @@
 
 #include <cstddef>
 
+#include "core/text.hpp"
+#include "gpupca/error.hpp"
+
 namespace gpupca::cpu {
+
+inline constexpr int kLapackBlock = 64;
+
+inline void check(int info, const char* routine) {
+  if (info != 0) throw BackendError(text("LAPACK's ", routine, " failed with info = ", info));
+}
 
 template <class T>
 struct LapackTypes {
@@ -27,9 +36,6 @@ struct LapackTypes {
 
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
-LapackTypes<float>::Sytrd ssytrd_;
-LapackTypes<float>::Stedc sstedc_;
-LapackTypes<float>::Ormtr sormtr_;
 LapackTypes<float>::Geqrf sgeqrf_;
 LapackTypes<float>::Orgqr sorgqr_;
 LapackTypes<double>::Sytrd dsytrd_;
@@ -46,18 +52,12 @@ struct Lapack;
 
 template <>
 struct Lapack<float> {
-  static constexpr auto* sytrd = ssytrd_;
-  static constexpr auto* stedc = sstedc_;
-  static constexpr auto* ormtr = sormtr_;
   static constexpr auto* geqrf = sgeqrf_;
   static constexpr auto* orgqr = sorgqr_;
 };
 
 template <>
 struct Lapack<double> {
-  static constexpr auto* sytrd = dsytrd_;
-  static constexpr auto* stedc = dstedc_;
-  static constexpr auto* ormtr = dormtr_;
   static constexpr auto* geqrf = dgeqrf_;
   static constexpr auto* orgqr = dorgqr_;
 };

@@ -95,22 +95,6 @@ void CpuBackend::gemm(double alpha, MatrixView a, MatrixView b, MutableView c, b
   });
 }
 
-void CpuBackend::syrk(MatrixView a, MutableView square) {
-  const int parts = threads_for_flops(real(a.rows) * real(a.cols) * real(a.cols));
-  // BLAS splits the square between threads, which leaves them little to do when it is small.
-  if (a.cols > 256 || a.rows < a.cols * parts) {
-    const BlasThreads threads(parts);
-    return blas::syrk(a, square);
-  }
-  with_real_type(a.type, [&]<class T>(T) {
-    add_parts<T>(parts, square, [&](int part, MutableView sum) {
-      const BlasThreads one(1);
-      const auto [first, count] = share_of(a.rows, part, parts);
-      blas::syrk(a.row_range(first, count), sum);
-    });
-  });
-}
-
 void CpuBackend::symm(MatrixView vectors, MatrixView square, MutableView out) {
   zero(out);
   const int parts = threads_for_flops(2 * real(out.rows) * squared(real(square.rows)));

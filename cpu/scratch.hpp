@@ -20,7 +20,8 @@ template <class T>
 class Scratch {
  public:
   Scratch(Index rows, Index cols)
-      : memory_(element_type_of<T>, rows, padded_stride(element_type_of<T>, cols)),
+      : memory_(element_type_of<T>, rows,
+                padded_stride(element_type_of<T>, round_up(cols, 64 / sizeof(T)))),
         view_(memory_.mutable_view().col_range(0, cols)) {}
 
   [[nodiscard]] MutableView view() const { return view_; }

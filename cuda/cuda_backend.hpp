@@ -42,7 +42,7 @@ class CudaBackend final : public Backend {
   bool holds_bytes(MatrixView in) override;
 
   void gemm(double alpha, MatrixView a, MatrixView b, MutableView c, bool add) override;
-  void syrk(MatrixView a, MutableView square) override;
+  void syrk(const Centred& plain, MutableView square) override;
   void symm(MatrixView vectors, MatrixView square, MutableView out) override;
   void byte_syrk(MatrixView a, MutableView square) override;
   void byte_gemm(MatrixView a, MatrixView b, MutableView out) override;

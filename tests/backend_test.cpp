@@ -202,7 +202,7 @@ TEST_P(Conformance, AddsToASquareAndMultipliesByItsTriangle) {
     for (const ElementType type : kReals) {
       const double noise = 30 * real(depth) * epsilon_of(type);
       const MutableView square = put(Table(order, order), type);
-      backend().syrk(put(a, type, order % 3 == 1 && type == ElementType::float32), square);
+      backend().syrk({put(a, type, order % 3 == 1 && type == ElementType::float32)}, square);
       EXPECT_LE(largest_difference(lower(get(square)).view(), lower(expected).view()), noise);
       for (const Index count : {1, 11, 40}) {
         const Table vectors = gaussian(count, order, 9);

@@ -4,7 +4,7 @@ using UnitStride = std::integral_constant<Index, 1>;
 
 /// `Stride` is the input's column stride: UnitStride, or a run-time Index.
 template <class From, class To, class Stride>
-void convert_rows(const Centred& in, Stride stride, MutableView out) {
+HWY_NOINLINE void convert_rows(const Centred& in, Stride stride, MutableView out) {
   const Index cols = in.cols();
   for (Index i = 0; i < in.rows(); ++i) {
     const From* from = in.raw.at<From>(i);
@@ -35,9 +35,37 @@ void convert_rows(const Centred& in, Stride stride, MutableView out) {
   }
 }
 
+/// Short rows without gaps go as long ones, with their terms repeated. Returns the rows done.
+template <class From, class To>
+Index convert_joined(const Centred& in, MutableView out) {
+  constexpr Index kJoined = 16;
+  constexpr Index kMostCols = 31;
+  const Index cols = in.cols();
+  if (cols > kMostCols || in.rows() < 4 * kJoined || in.features_are_rows ||
+      in.raw.col_stride != 1 || out.col_stride != 1 || in.raw.row_stride != cols ||
+      out.row_stride != cols) {
+    return 0;
+  }
+  To terms[Centred::kTerms][kJoined * kMostCols];
+  for (Index term = 0; term < in.terms.rows; ++term) {
+    for (Index i = 0; i < kJoined; ++i)
+      std::copy_n(in.terms.at<To>(term), cols, terms[term] + i * cols);
+  }
+  const Index rows = in.rows() / kJoined;
+  convert_rows<From, To>(
+      {row_major(in.raw.at<From>(), rows, kJoined * cols),
+       strided(&terms[0][0], in.terms.rows, kJoined * cols, kJoined * kMostCols, 1)},
+      UnitStride(), row_major(out.at<To>(), rows, kJoined * cols));
+  return rows * kJoined;
+}
+
 template <class From, class To>
 void convert_typed(const Centred& in, MutableView out) {
-  if (in.raw.col_stride == 1) return convert_rows<From, To>(in, UnitStride(), out);
+  if (in.raw.col_stride == 1) {
+    const Index done = convert_joined<From, To>(in, out);
+    return convert_rows<From, To>(in.row_range(done, in.rows() - done), UnitStride(),
+                                  out.row_range(done, out.rows - done));
+  }
   constexpr Index kTile = 64;  // source lines that stay in cache while they are transposed
   for (Index first = 0; first < in.cols(); first += kTile) {
     const Index count = std::min(kTile, in.cols() - first);
@@ -119,7 +147,9 @@ struct Moments {
     }
   }
 
-  static void along_columns(MatrixView in, const double* shift, double* sums, double* squares) {
+  template <class Stride>
+  static void along_columns(MatrixView in, Stride stride, const double* shift, double* sums,
+                            double* squares) {
     for (Index j = 0; j < in.cols; ++j) {
       for (Index row = 0; row < in.rows; row += kMomentRun) {
         const Index count = std::min(kMomentRun, in.rows - row);
@@ -128,7 +158,7 @@ struct Moments {
         Sum square = 0;
 #pragma omp simd reduction(+ : sum, square)
         for (Index i = 0; i < count; ++i) {
-          const Sum a = deviation(entries[i], shift[j]);
+          const Sum a = deviation(entries[i * stride], shift[j]);
           sum += a;
           square += a * a;
         }
@@ -140,7 +170,9 @@ struct Moments {
 
 inline void add_moments(MatrixView in, const double* shift, double* sums, double* squares) {
   with_element_type(in.type, [&]<class T>(T) {
-    if (in.row_stride == 1) return Moments<T>::along_columns(in, shift, sums, squares);
+    if (in.cols == 1) return Moments<T>::along_columns(in, in.row_stride, shift, sums, squares);
+    if (in.row_stride == 1)
+      return Moments<T>::along_columns(in, UnitStride(), shift, sums, squares);
     if (in.col_stride == 1) return Moments<T>::down_columns(in, UnitStride(), shift, sums, squares);
     return Moments<T>::down_columns(in, in.col_stride, shift, sums, squares);
   });

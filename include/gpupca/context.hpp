@@ -55,6 +55,8 @@ class GPUPCA_API Context {
   [[nodiscard]] int threads() const;
   /// The options' limit, or machine_memory() if that is less or they have none.
   [[nodiscard]] Index memory_limit() const;
+  /// Tells the callback, if any, and throws Cancelled if it says so.
+  void report(const Progress& progress) const;
   [[nodiscard]] BackendStatus cpu_status() const;
   /// Loads the CUDA module, if that has not been tried yet.
   [[nodiscard]] BackendStatus cuda_status() const;

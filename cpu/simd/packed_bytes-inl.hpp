@@ -4,11 +4,11 @@
 // two to a lane. The instruction between them, pmaddubsw, saturates and is not used.
 
 template <bool kVnni>
-struct ByteSquare {
+struct PackedBytes {
+  using Word = std::int32_t;
   static constexpr Index kWidth = hn::MaxLanes(WordTag());
   static constexpr Index kGroup = kVnni ? 4 : 2;
   static constexpr int kBits = 32 / kGroup;
-  static constexpr Index kTileRows = std::min(kTileVectors, kWidth);
 
   /// Flips the top bit of each byte: between x and x - 128.
   static HWY_INLINE Words flipped(Words words) {
@@ -20,6 +20,8 @@ struct ByteSquare {
     const hn::Repartition<std::int16_t, WordTag> halves;
     return hn::BitCast(WordTag(), hn::Sub(hn::BitCast(halves, words), hn::Set(halves, 128)));
   }
+
+  static HWY_INLINE Words as_column(Words words) { return kVnni ? flipped(words) : words; }
 
   static HWY_INLINE Words add_products(Words sum, Words columns, Words row) {
 #if HWY_TARGET == HWY_AVX3
@@ -51,6 +53,9 @@ struct ByteSquare {
         }
         hn::Store(words, WordTag(), lines + g * kWidth);
       }
+    } else if (kVnni) {
+      transpose_words<Word, kWidth>(data + begin * kGroup, a.col_stride, whole - begin,
+                                    lines + begin * kWidth);
     } else {
       for (Index j = 0; j < a.cols; ++j) {
         const std::uint8_t* column = data + j * a.col_stride;
@@ -68,7 +73,8 @@ struct ByteSquare {
     }
   }
 
-  static void pack(MatrixView a, Index groups, std::int32_t* strips) {
+  static void pack(const Centred& bytes, Index groups, std::int32_t* strips) {
+    const MatrixView a = bytes.raw;
     const Index strip_count = divide_up(a.cols, kWidth);
     const Index strip_size = (groups + 1) * kWidth;
     // Few rows at a time if they are contiguous, so that each cache line is read once.
@@ -92,65 +98,7 @@ struct ByteSquare {
     }
   }
 
-  /// kTileRows x kSpan strips of the square, from (row, col).
-  template <Index kSpan>
-  static HWY_INLINE void tile(const std::int32_t* left, const std::int32_t* right, Index groups,
-                              Index row, Index col, Index col_end, Rows<std::int32_t> square) {
-    const Index strip_size = (groups + 1) * kWidth;
-    const std::int32_t* rows = left + row / kWidth * strip_size + row % kWidth;
-    const std::int32_t* cols = right + col / kWidth * strip_size;
-    Words sums[kTileRows][kSpan];
-    GPUPCA_UNROLL
-    for (Index r = 0; r < kTileRows; ++r) {
-      GPUPCA_UNROLL
-      for (Index s = 0; s < kSpan; ++s) {
-        sums[r][s] = hn::Set(WordTag(), rows[r]);
-        prefetch(square.data, (row + r) * square.stride + col + s * kWidth);
-      }
-    }
-    for (Index at = kWidth; at < strip_size; at += kWidth) {
-      Words columns[kSpan];
-      GPUPCA_UNROLL
-      for (Index s = 0; s < kSpan; ++s) {
-        columns[s] = hn::Load(WordTag(), cols + s * strip_size + at);
-        if constexpr (kVnni) columns[s] = flipped(columns[s]);
-      }
-      GPUPCA_UNROLL
-      for (Index r = 0; r < kTileRows; ++r) {
-        const Words repeated = hn::Set(WordTag(), rows[at + r]);
-        GPUPCA_UNROLL
-        for (Index s = 0; s < kSpan; ++s) {
-          sums[r][s] = add_products(sums[r][s], columns[s], repeated);
-        }
-      }
-    }
-    HWY_ALIGN std::int32_t result[kTileRows][kSpan * kWidth];
-    GPUPCA_UNROLL
-    for (Index r = 0; r < kTileRows; ++r) {
-      GPUPCA_UNROLL
-      for (Index s = 0; s < kSpan; ++s) hn::Store(sums[r][s], WordTag(), result[r] + s * kWidth);
-    }
-    const Index width = std::min(kSpan * kWidth, col_end - col);
-    for (Index r = 0; r < std::min(kTileRows, square.count - row); ++r) {
-      std::int32_t* out = square[row + r] + col;
-#pragma omp simd
-      for (Index j = 0; j < width; ++j) out[j] += result[r][j];
-    }
+  static PackedKernels<std::int32_t> kernels() {
+    return {kWidth, kGroup, pack, Packed<PackedBytes>::multiply};
   }
-
-  static void multiply(const std::int32_t* left, const std::int32_t* right, Index groups,
-                       Index row_begin, Index row_end, Index col_begin, Index col_end,
-                       Rows<std::int32_t> square) {
-    for (Index row = row_begin; row < row_end; row += kTileRows) {
-      const Index end =
-          round_up(left == right ? std::min(col_end, row + kTileRows) : col_end, kWidth);
-      Index col = col_begin;
-      for (; col + kTileSpan * kWidth <= end; col += kTileSpan * kWidth) {
-        tile<kTileSpan>(left, right, groups, row, col, col_end, square);
-      }
-      for (; col < end; col += kWidth) tile<1>(left, right, groups, row, col, col_end, square);
-    }
-  }
-
-  static ByteSquareKernels kernels() { return {kWidth, kGroup, pack, multiply}; }
 };

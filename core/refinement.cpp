@@ -1,0 +1,64 @@
+// Squaring hides the small singular values under the rounding errors of the large ones, but still
+// separates their span V from the rest. So (A V')' (A V') gives them again, with errors of their
+// own size. What V holds of the large directions adds at most noise^2 / gap, and only upwards.
+
+#include "core/refinement.hpp"
+
+#include <algorithm>
+
+#include "core/panels.hpp"
+#include "core/ritz.hpp"
+
+namespace gpupca {
+namespace {
+
+constexpr int kMostRounds = 4;
+
+Buffer scatter_within(Job& job, const Side& a, MatrixView span) {
+  Buffer square = job.zeros(ElementType::float64, span.rows, span.rows);
+  a.walk(job, [&](const Centred& chunk) {
+    const Panel panel(job, chunk.raw, ElementType::float64, kBlasPanelRows);
+    const Buffer scores = job.allocate(ElementType::float64, panel.capacity(), span.rows);
+    panel.walk(chunk, [&](MatrixView rows, Index first) {
+      job.backend().gemm(1, rows, span.transposed(), scores.rows(0, rows.rows), false);
+      job.backend().syrk({scores.rows(0, rows.rows)}, square);
+      job.report_progress(real(first) / real(chunk.rows()));
+    });
+  });
+  return square;
+}
+
+}  // namespace
+
+bool refine_small_pairs(Job& job, const Side& a, const Contract& contract, double noise, Index used,
+                        RitzPairs& pairs) {
+  std::vector<double>& values = pairs.values;
+  const Index order = std::ssize(values);
+  const double top = values[0];
+  double leaked = 0;
+  for (Index round = 0, settled = 0;; ++round) {
+    // A value that is measured as next to 0 is right, however much has leaked into it.
+    const auto is_right = [&](double value) {
+      return contract.tolerates(noise + leaked, value, top) ||
+             contract.is_beyond_rank(value + noise, top);
+    };
+    Index first =
+        std::find_if_not(values.begin() + settled, values.end(), is_right) - values.begin();
+    if (first >= used) return true;
+    const double doubtful = values[first] + noise;
+    while (first > settled && values[first - 1] < 4 * doubtful) --first;
+    if (first == settled || round == kMostRounds) return false;
+
+    const MutableView span = pairs.vectors.rows(first, order - first);
+    const Buffer square = scatter_within(job, a, span);
+    const RitzPairs within = leading_pairs(job, square, span.rows);
+    job.backend().gemm(1, within.vectors, job.copy(span, span.type), span, false);
+    leaked += squared(noise) / (values[first - 1] - doubtful);
+    noise = 12 * epsilon_of(ElementType::float64) * within.values[0];
+    for (Index i = first; i < order; ++i)
+      values[i] = std::min(within.values[i - first], values[first - 1]);
+    settled = first;
+  }
+}
+
+}  // namespace gpupca

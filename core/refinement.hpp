@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/eigensolvers.hpp"
+
+namespace gpupca {
+
+/// Mends the small eigenpairs of a float64 square matrix A' A, whose eigenvalues are off by up to
+/// `noise`. `pairs` are all of them. Returns whether the first `used` then meet the contract.
+bool refine_small_pairs(Job& job, const Side& a, const Contract& contract, double noise, Index used,
+                        RitzPairs& pairs);
+
+}  // namespace gpupca

@@ -1,0 +1,122 @@
+// Eigenpairs of a tridiagonal matrix, one in each lane. Included once per instruction set, by
+// kernels.cpp. Bisection finds each value, and a twisted factorisation its vector.
+
+struct Twisted {
+  using Tag = hn::ScalableTag<double>;
+  using Register = hn::Vec<Tag>;
+  static constexpr Index kLanes = hn::MaxLanes(Tag());
+
+  static HWY_INLINE Register repeated(double value) { return hn::Set(Tag(), value); }
+
+  /// The eigenvalues below x: the changes of sign along the leading minors of T - x.
+  static HWY_INLINE Register count_below(const Tridiagonal& t, Register x) {
+    const hn::RebindToUnsigned<Tag> bits;
+    auto changes = hn::Zero(bits);
+    Register before = hn::Zero(Tag());
+    Register minor = repeated(1);
+    for (Index first = 0; first < t.order; first += 8) {
+      for (Index i = first; i < std::min(first + 8, t.order); ++i) {
+        const Register next = hn::MulSub(hn::Sub(repeated(t.diagonal[i]), x), minor,
+                                         hn::Mul(repeated(t.squares[i]), before));
+        changes = hn::Add(changes, hn::ShiftRight<63>(hn::BitCast(bits, hn::Xor(next, minor))));
+        before = minor;
+        minor = next;
+      }
+      // The power of two that takes the larger of the two back to about 1.
+      const auto exponent = hn::And(hn::BitCast(bits, hn::Max(hn::Abs(before), hn::Abs(minor))),
+                                    hn::Set(bits, 0x7ffULL << 52U));
+      const Register scale = hn::BitCast(Tag(), hn::Sub(hn::Set(bits, 0x7feULL << 52U), exponent));
+      before = hn::Mul(before, scale);
+      minor = hn::Mul(minor, scale);
+    }
+    return hn::Sub(hn::BitCast(Tag(), hn::Or(changes, hn::BitCast(bits, repeated(0x1p52)))),
+                   repeated(0x1p52));
+  }
+
+  static HWY_INLINE Register bisect(const Tridiagonal& t, Index first) {
+    const Register below = hn::Sub(repeated(real(t.order - 1 - first)), hn::Iota(Tag(), 0));
+    Register x = hn::Zero(Tag());
+    for (double step = 0.5; step > 0x1p-45; step /= 2)
+      x = hn::Add(
+          x, hn::IfThenElse(hn::Gt(count_below(t, x), below), repeated(-step), repeated(step)));
+    return x;
+  }
+
+  static HWY_INLINE Register not_zero(Register pivot) {
+    return hn::IfThenElse(hn::Lt(hn::Abs(pivot), repeated(1e-40)), repeated(1e-40), pivot);
+  }
+
+  /// Solves (T - x) z = gamma e_r with z_r = 1, where gamma is least. Moves x to z's Rayleigh
+  /// quotient, and returns 1 / |z| and the residual of the x given.
+  static HWY_INLINE std::pair<Register, Register> solve(const Tridiagonal& t, Register& x,
+                                                        double* work) {
+    const Index m = t.order;
+    const auto get = [&](Index array, Index i)
+                         HWY_ATTR { return hn::Load(Tag(), work + (array * m + i) * kLanes); };
+    const auto set = [&](Index array, Index i, Register value)
+                         HWY_ATTR { hn::Store(value, Tag(), work + (array * m + i) * kLanes); };
+    constexpr Index kVector = 0;
+    constexpr Index kDown = 1;  // beside[i + 1] over the pivot of row i, from the top
+    constexpr Index kUp = 2;    // beside[i] over the pivot of row i, from the bottom
+    Register down = hn::Zero(Tag());
+    Register up = hn::Zero(Tag());
+    for (Index i = 0, j = m - 1; i < m; ++i, --j) {
+      const Register top =
+          hn::NegMulAdd(repeated(t.beside[i]), down, hn::Sub(repeated(t.diagonal[i]), x));
+      const Register bottom =
+          hn::NegMulAdd(repeated(t.beside[j + 1]), up, hn::Sub(repeated(t.diagonal[j]), x));
+      set(kVector, i, top);
+      set(kDown, i, down = hn::Div(repeated(t.beside[i + 1]), not_zero(top)));
+      set(kUp, j, up = hn::Div(repeated(t.beside[j]), not_zero(bottom)));
+    }
+    Register gamma = get(kVector, m - 1);
+    Register twist = repeated(real(m - 1));
+    for (Index i = 0; i + 1 < m; ++i) {
+      const Register here =
+          hn::NegMulAdd(repeated(t.beside[i + 1]), get(kUp, i + 1), get(kVector, i));
+      const auto less = hn::Lt(hn::Abs(here), hn::Abs(gamma));
+      gamma = hn::IfThenElse(less, here, gamma);
+      twist = hn::IfThenElse(less, repeated(real(i)), twist);
+    }
+    // Entries that would soon be subnormal, and slow, are dropped.
+    const auto next = [&](Register z, Register ratio, Index i) HWY_ATTR {
+      const Register entry = hn::Neg(hn::Mul(ratio, z));
+      return hn::IfThenElse(hn::Eq(twist, repeated(real(i))), repeated(1),
+                            hn::IfThenZeroElse(hn::Lt(hn::Abs(entry), repeated(1e-100)), entry));
+    };
+    Register z = hn::Zero(Tag());
+    for (Index i = m; i-- > 0;) set(kVector, i, z = next(z, get(kDown, i), i));
+    Register squares = z = hn::Zero(Tag());
+    for (Index i = 0; i < m; ++i) {
+      z = next(z, get(kUp, i), i);
+      const Register entry = hn::IfThenElse(hn::Gt(twist, repeated(real(i))), get(kVector, i), z);
+      set(kVector, i, entry);
+      squares = hn::MulAdd(entry, entry, squares);
+    }
+    x = hn::Add(x, hn::Div(gamma, squares));
+    const Register scale = hn::Div(repeated(1), hn::Sqrt(squares));
+    return {scale, hn::Abs(hn::Mul(gamma, scale))};
+  }
+
+  static bool pairs(const Tridiagonal& t, Index first, double* values, Rows<double> vectors,
+                    double* work) {
+    constexpr double kLargestResidual = 8 * std::numeric_limits<double>::epsilon();
+    for (Index done = 0; done < vectors.count; done += kLanes) {
+      const Index count = std::min(kLanes, vectors.count - done);
+      Register x = bisect(t, first + done);
+      solve(t, x, work);
+      const auto [scale, residual] = solve(t, x, work);
+      HWY_ALIGN double found[3][kLanes];
+      hn::Store(x, Tag(), found[0]);
+      hn::Store(scale, Tag(), found[1]);
+      hn::Store(residual, Tag(), found[2]);
+      for (Index i = 0; i < count; ++i) {
+        if (!(found[2][i] <= kLargestResidual && found[1][i] > 0)) return false;
+        values[done + i] = found[0][i];
+        for (Index j = 0; j < t.order; ++j)
+          vectors[done + i][j] = work[j * kLanes + i] * found[1][i];
+      }
+    }
+    return true;
+  }
+};
