@@ -18,7 +18,9 @@ def draw(path: Path, bars: list[Bar]) -> None:
         label = f"gpupca: {1e3 * ours:,.0f} ms, {peer / ours:.1f} times as fast"
         axes.bar_label(blue, [label], padding=5, color="#1f5fa8", weight="bold")
         axes.barh(row + 0.19, 1, 0.36, color="#d4d4d4")
-        axes.text(0.008, row + 0.2, f"{peer_name.split(' q=')[0]}: {1e3 * peer:,.0f} ms", va="center")
+        axes.text(
+            0.008, row + 0.2, f"{peer_name.split(' q=')[0]}: {1e3 * peer:,.0f} ms", va="center"
+        )
     axes.set_yticks(range(len(bars)), [bar[0] for bar in bars])
     axes.set(xticks=[], title="The time of a fit, beside the fastest peer within 10%")
     axes.set_ylim(len(bars) - 0.5, -0.5)

@@ -40,7 +40,9 @@ class Outcome:
 
     def row(self) -> str:
         us, peer = self.ours, self.peer
-        others = (f"{s / us.best:.1f}x" if s < np.inf else "" for s in (self.exact_peer, self.by_hand))
+        others = (
+            f"{s / us.best:.1f}x" if s < np.inf else "" for s in (self.exact_peer, self.by_hand)
+        )
         return (
             f"| `{self.work.name}` | {1e3 * us.best:.1f} | {us.error:.0e} | {self.peer_name} "
             f"| {1e3 * peer.best:.1f} | {peer.error:.0e} | **{self.speed_up:.1f}x** "

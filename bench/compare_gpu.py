@@ -96,9 +96,9 @@ class Comparison:
             with harness.ours(self.driver, work, "--backend", self.device, *options) as trial:
                 us = self.measure({"gpupca": Result(trial)}, reference)["gpupca"]
             groups = {
-                "cuML": self.measure(self.cuml_results(data, work.k, resident), reference),
+                "cuML": self.measure(self.cuml_results(data, int(work.k), resident), reference),
                 "other": self.measure(
-                    self.torch_results(data, work.k, resident, reference), reference
+                    self.torch_results(data, int(work.k), resident, reference), reference
                 ),
             }
             cold = us.seconds[0] if us.seconds else math.nan

@@ -34,7 +34,7 @@ def loop(stack: np.ndarray) -> Any:
 
 def time_command(command: Path, *arguments: object) -> str:
     """The best of three runs, with GNU time's peak of resident memory."""
-    line = ["time", "-f", "%e %M", command, *map(str, arguments)]
+    line = ["time", "-f", "%e %M", str(command), *map(str, arguments)]
     runs = [subprocess.run(line, capture_output=True, check=True).stderr for _ in range(3)]
     seconds, kibibytes = min(tuple(map(float, run.split())) for run in runs)
     return f"{seconds:.2f} | {kibibytes * 1024 / 1e6:.0f}"

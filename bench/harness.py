@@ -116,7 +116,9 @@ def reference_variances(data: np.ndarray, k: int | float, xp: Any = np) -> np.nd
         chunk -= chunk.mean(axis=1, keepdims=True) if wide else mean
         square += chunk.T @ chunk
     variances = np.array((xp.linalg.eigvalsh(square)[::-1] / (n - 1)).tolist())
-    return variances[: k if isinstance(k, int) else 1 + sum(variances.cumsum() <= k * variances.sum())]
+    return variances[
+        : k if isinstance(k, int) else 1 + sum(variances.cumsum() <= k * variances.sum())
+    ]
 
 
 @dataclass
@@ -151,7 +153,9 @@ class Result:
         share, floor = (5e-10, 100 * 2.0**-52) if dtype == "float64" else (5e-5, 10 * 2.0**-23)
         exact = np.sqrt(reference[: len(self.variances)])
         errors = np.abs(np.sqrt(self.variances) - exact)
-        return not self.failure and bool((errors <= share * exact + floor * reference[0] ** 0.5).all())
+        return not self.failure and bool(
+            (errors <= share * exact + floor * reference[0] ** 0.5).all()
+        )
 
 
 def take_turns(

@@ -86,7 +86,8 @@ std::string obstacle_to_cuda(const Context& context, double cpu_seconds) {
 Report run_on_best_backend(const Context& context, const Request& request,
                            const std::function<Report(Job&)>& work, const Team& team) {
   const auto seconds = [&](const Job& job) {
-    return forecast(job, request, team.size()).route.seconds;
+    return job.on_host() && request.is_tiny() ? 0
+                                              : forecast(job, request, team.size()).route.seconds;
   };
   return run_on_best_backend(context, {request.data.own(), request.output}, seconds, work, team);
 }

@@ -75,11 +75,13 @@ class Decomposer {
       reason_ += describe(route, workload_);
       std::optional<Eigenpairs> pairs = attempt(route);
       if (!pairs) {
-        reason_ += "; it converged too slowly, so ";
+        const bool first_sign = problem_.learnt_flat && !workload_.is_flat;
+        reason_ += first_sign ? "; the spectrum is flat, so " : "; it converged too slowly, so ";
         workload_.count = problem_.learnt_count;
         workload_.count_is_known = true;
         workload_.slowness = problem_.learnt_slowness;
-        workload_.is_flat = problem_.learnt_flat;
+        workload_.is_flat = workload_.is_flat || first_sign;
+        if (first_sign && route.budget.is_for_a_steep_spectrum) continue;
         constraints_.implicit_lanczos = false;
         constraints_.formed_lanczos = route.solver == Solver::lanczos;
       } else if (is_accurate(route, *pairs)) {
@@ -108,9 +110,11 @@ class Decomposer {
 
   std::optional<Eigenpairs> attempt(const Route& route) {
     Square square = std::exchange(loaded_.square, {});
-    if (!route.forms_square() || route.precision != loaded_.route.precision ||
-        route.gram_side != loaded_.route.gram_side) {
+    if (!route.forms_square() || route.gram_side != loaded_.route.gram_side ||
+        size_of(route.precision) > size_of(loaded_.route.precision)) {
       square = {};
+    } else if (route.precision != loaded_.route.precision) {
+      square.matrix = job_.copy(square.matrix, route.precision);
     }
     excess_ = square.excess;
     if (route.forms_square()) return attempt_on_square(route, std::move(square));

@@ -47,6 +47,9 @@ struct LanczosBudget {
   double seconds_per_vector = 0;
   /// The time of the next best route. The run gives up when it expects to need more than that.
   double rival_seconds = std::numeric_limits<double>::infinity();
+  double rival_iterating = 0;  ///< the part of that which a flat spectrum prolongs too
+  bool is_for_a_steep_spectrum =
+      false;  ///< float64 was a precaution, which a flat one does not need
 };
 
 /// The basis that block Lanczos needs for `count` pairs of face-like data, and the most it holds.

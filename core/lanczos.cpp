@@ -41,7 +41,9 @@ class LanczosRun {
 
   End run() {
     look_for_a_crowd();
-    if (crowded_need_ > 0 && remaining_seconds(0) > budget_.rival_seconds) return give_up(0);
+    if (crowded_need_ > 0 && (has_faster_rival(0) || (budget_.is_for_a_steep_spectrum &&
+                                                      crowded_need_ > real(expected()))))
+      return give_up(0);
     for (Index target = first_target();;) {
       extend_to(target);
       const Index size = basis_.size();
@@ -57,7 +59,7 @@ class LanczosRun {
                                            budget_.block, 100 * epsilon_of(c_.type));
         return lacks ? End::lacks_copies : End::converged;
       }
-      if (remaining_seconds(converged) > budget_.rival_seconds) return give_up(converged);
+      if (has_faster_rival(converged)) return give_up(converged);
       target = done_ + next_stride(converged);
       make_room();
     }
@@ -85,16 +87,16 @@ class LanczosRun {
   /// A few blocks show whether the top of the spectrum is a crowd, as that of noise is. A run then
   /// takes many blocks, unless it exhausts the crowd first.
   void look_for_a_crowd() {
-    const Index size = std::max<Index>(16, 2 * budget_.block);
+    const Index size = std::max<Index>(8, 2 * budget_.block);
     if (!std::isfinite(budget_.rival_seconds) || !problem_.job.on_host() || 3 * size > c_.order)
       return;
     extend_to(size);
     const std::vector<double> values = basis_.ritz_pairs(basis_.size()).values;
-    if (values[4] < 0.6 * values[0]) return;
+    if (values[size / 4] < 0.6 * values[0]) return;
     const double members = problem_.selection.total() / values[0];
     count_ = problem_.selection.count(values);
     const double block = real(budget_.block);
-    crowded_need_ = std::min(3.2 * real(count_) + std::sqrt(8 * block) * (is_tight() ? 38 : 22),
+    crowded_need_ = std::min(3.5 * real(count_) + std::sqrt(8 * block) * (is_tight() ? 32 : 17),
                              2.5 * members + 4 * block);
   }
 
@@ -146,6 +148,12 @@ class LanczosRun {
     return vectors * budget_.seconds_per_vector +
            check_seconds(
                std::min(last_size, basis_capacity(count_, budget_.block, is_tight(), c_.order)));
+  }
+
+  [[nodiscard]] bool has_faster_rival(Index converged) const {
+    const double slowness = std::min(needed_vectors(converged) / real(expected()), 4.0);
+    return remaining_seconds(converged) >
+           budget_.rival_seconds + (slowness - 1) * budget_.rival_iterating;
   }
 
   void extend_to(Index target) {

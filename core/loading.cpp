@@ -67,6 +67,7 @@ Loaded load(Job& job, const Request& request) {
     return {Dataset(job, *request.summary, form, request.preparation)};
   }
   const Samples& data = request.data;
+  if (job.on_host() && request.is_tiny()) return {Dataset(job, data, request.preparation, {})};
   const Team& team = job.team();
   auto [route, streams] = forecast(job, request, team.size());  // refuses too large a job at once
   bool arrives = data.source() != nullptr || !job.can_read(data.own());

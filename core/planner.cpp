@@ -38,12 +38,14 @@ class Estimator {
     }
     if (work.is_whole()) return;
     const Index row_bytes = work.features * size_of(work.input);
-    if (work.has_source()) base_.bytes += real(row_bytes * chunk_rows(limit, row_bytes));
+    // Chunks and slabs lie on the host, whose memory a device's limit is not about.
+    const double counted = work.streams ? 0 : 1;
+    if (work.has_source()) base_.bytes += counted * real(row_bytes * chunk_rows(limit, row_bytes));
     if (!gram_side) return;
     // A pass for each slab of columns, and two more for the means and the back-projection.
     const Index column_bytes = work.samples * size_of(work.input);
     const Index slab = std::min(work.features, slab_columns(limit, column_bytes));
-    base_.bytes += real(slab * column_bytes);
+    base_.bytes += counted * real(slab * column_bytes);
     base_.seconds += real(divide_up(work.features, slab) + 2) * read_seconds() +
                      exchange_seconds(real(row_bytes) * real(work.samples));
   }
@@ -144,7 +146,8 @@ class Estimator {
     route.forming_seconds = m_ * m_ * depth_ / rate + 2 * m_ * m_ * size_ / rates_.bandwidth +
                             convert_seconds() * (route.exact && base_.gram_side ? 1.5 : 0.5) +
                             read_seconds() + exchange_seconds(4 * m_ * m_);
-    const bool is_kept = work_.kept_square == std::pair(base_.precision, base_.gram_side);
+    const bool is_kept = work_.kept_square && work_.kept_square->second == base_.gram_side &&
+                         size_of(work_.kept_square->first) >= size_of(base_.precision);
     if (work_.square_is_given || is_kept) route.forming_seconds = 0;
     route.seconds += route.forming_seconds;
     const bool in_runs =
@@ -165,9 +168,10 @@ class Estimator {
         (product_seconds + orthogonalising) * idle + rates_.step_seconds / real(block);
     // A guessed count is as often too low as too high, and too low costs more.
     const double runs = work_.slowness * (work_.count_is_known ? 1 : 2.5);
-    route.seconds +=
+    route.iterating_seconds =
         runs * (basis * route.budget.seconds_per_vector + eigh_seconds(rates_, size, pairs(size))) +
         2 * k_ * basis * m_ / flops_;
+    route.seconds += route.iterating_seconds;
     const double capacity =
         real(basis_capacity(work_.count, block, work_.is_tight, order_) + block);
     route.bytes += (capacity + k_ + 2 * real(block)) * m_ * size_ + 40 * capacity * capacity;
@@ -204,6 +208,7 @@ void add_routes(const Estimator& side, const Workload& work, const Constraints& 
 std::vector<Route> candidates(const Workload& work, const Constraints& allowed, const Rates& rates,
                               Index limit) {
   std::vector<Route> routes;
+  routes.reserve(8);
   for (const bool gram_side : {false, true}) {
     const Estimator wide(work, rates, limit, gram_side, ElementType::float64);
     if (gram_side == (work.samples < work.features)) routes.push_back(wide.svd());
@@ -262,9 +267,13 @@ Route plan_route(const Workload& workload, const Constraints& constraints, const
     return !route.iterates() || (best.solver == Solver::lanczos && route.solver != Solver::lanczos);
   });
   // By then the square matrix, if any, is there.
-  if (rival != routes.end())
+  if (rival != routes.end()) {
     best.budget.rival_seconds =
         rival->seconds - std::min(best.forming_seconds, rival->forming_seconds);
+    best.budget.rival_iterating = rival->iterating_seconds;
+  }
+  best.budget.is_for_a_steep_spectrum =
+      !workload.is_flat && best.precision != constraints.least_precision;
   return best;
 }
 

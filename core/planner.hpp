@@ -48,8 +48,9 @@ struct Route {
   bool exact = false;      ///< covariance and gram: the integer product
   bool fused = false;      ///< lanczos: the backend's apply_scatter
   LanczosBudget budget = {};
-  double seconds = 0;          ///< estimates
-  double forming_seconds = 0;  ///< the part of them that goes into the square matrix
+  double seconds = 0;            ///< estimates
+  double forming_seconds = 0;    ///< the part of them that goes into the square matrix
+  double iterating_seconds = 0;  ///< and into Lanczos
   double bytes = 0;
 
   [[nodiscard]] bool forms_square() const {

@@ -19,6 +19,10 @@ struct Request {
   /// The workload and its constraints, as far as they are known before the data is read.
   [[nodiscard]] Workload workload() const;
   [[nodiscard]] Constraints constraints() const;
+  /// Whether the host is done with it in about the time that a forecast would take.
+  [[nodiscard]] bool is_tiny() const {
+    return data.is_whole() && data.rows() * data.cols() <= 4096;
+  }
 
   Samples data;
   const Summary* summary = nullptr;

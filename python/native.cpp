@@ -58,7 +58,8 @@ SavedModel assemble(const nb::dict& named) {
                  .report = report.empty() ? Report() : io::parse_report(report)})};
 }
 
-/// What `assemble` takes. The components are the model's own memory, and the rest are copies.
+/// What `assemble` takes, but the report. The components are the model's own memory, and the rest
+/// are copies.
 nb::dict parts_of(const SavedModel& saved) {
   const ModelParts& parts = saved.model.parts();
   const MatrixView components = parts.components;
@@ -74,7 +75,6 @@ nb::dict parts_of(const SavedModel& saved) {
   named["noise_variance"] = parts.noise_variance;
   named["n_samples"] = parts.n_samples;
   named["whiten"] = name_of(parts.whiten);
-  named["report"] = io::report_json(saved.model);
   return named;
 }
 
@@ -121,6 +121,7 @@ void bind(nb::module_& module) {
 
   nb::class_<SavedModel> model(module, "Model");
   model.def("parts", parts_of)
+      .def("report", [](const SavedModel& saved) { return io::report_json(saved.model); })
       .def("feature_names", feature_names_of)
       .def("on",
            [](const SavedModel& saved, const Context& context) {

@@ -238,6 +238,82 @@ TEST_P(Conformance, MultipliesBytesExactly) {
   }
 }
 
+TEST_P(Conformance, CentresWithinItsProducts) {
+  if (!backend().rates().centres_in_products) GTEST_SKIP() << "not offered";
+  for (const auto& [depth, cols] : {std::pair<Index, Index>(1, 1), {530, 21}, {19, 2311}}) {
+    const Table raw = bytes(depth, cols, 24);
+    const Table terms = bytes(Centred::kTerms, cols, 25);
+    const Table centred = tabulate(depth, cols, [&](Index i, Index j) {
+      return (raw(i, j) - terms(0, j) - terms(1, j)) * terms(2, j);
+    });
+    const Table vectors = gaussian(11, depth, 26);
+    const Table expected = product(vectors, centred);
+    const Table some = table_of(centred.view().col_range(0, std::min<Index>(cols, 70)));
+    const Table square = lower(product(transposed(some), some));
+    for (const ElementType type : kReals) {
+      for (const bool by_columns : {false, true}) {
+        const Centred b{put(raw, ElementType::uint16, by_columns), put(terms, type)};
+        const MutableView out = put(Table(11, cols), type);
+        backend().centred_gemm({put(vectors, type, !by_columns)}, b, out);
+        EXPECT_LE(error(out, expected), 20 * epsilon_of(type) * largest_entry(expected.view()));
+        const MutableView sum = put(Table(some.cols(), some.cols()), type);
+        backend().syrk(b.col_range(0, some.cols()), sum);
+        EXPECT_LE(largest_difference(lower(get(sum)).view(), square.view()),
+                  20 * epsilon_of(type) * largest_entry(square.view()));
+      }
+    }
+  }
+}
+
+// Wilkinson's matrix has pairs of eigenvalues at every distance down to rounding.
+TEST_P(Conformance, SolvesSquaresWithCloseRepeatedAndGradedValues) {
+  const auto rotated = [](const std::vector<double>& spectrum) {
+    const Table root = planted(std::ssize(spectrum) + 1, std::ssize(spectrum), spectrum, 27);
+    return product(transposed(root), root);
+  };
+  const auto wilkinson = [](Index order) {
+    return tabulate(order, order, [&](Index i, Index j) {
+      return i == j ? std::abs(real(i - order / 2)) : std::abs(i - j) == 1 ? 1 : 0;
+    });
+  };
+  const auto spaced = [](Index order, double gap) {
+    return tabulate(1, order, [&](Index, Index j) { return 1 + gap * real(j); }).row(0);
+  };
+  std::vector<Table> squares = {
+      wilkinson(9),
+      wilkinson(15),
+      wilkinson(41),
+      identity(20),
+      Table(9, 9),
+      rotated(spaced(37, 1e-6)),
+      rotated(spaced(37, 2e-10)),
+      rotated(spaced(37, 0)),
+      rotated(power_law(171, 1.2)),
+      rotated(power_law(30, 8)),
+      tabulate(24, 24, [](Index i, Index j) { return i == j ? real(i - 7) : 0; })};
+  if (GetParam() == "avx2")
+    squares.push_back(tabulate(
+        1801, 1801, [](Index i, Index j) { return 1 / real(1 + i + j); }));  // LAPACK's part
+  for (const Table& square : squares) {
+    const Index order = square.rows();
+    const Index count = order > 1000 ? 5 : order;
+    const MutableView values = output(1, count, ElementType::float64);
+    const MutableView vectors = output(count, order, ElementType::float64);
+    backend().eigh(put(lower(square, NAN), ElementType::float64), values, vectors);
+    const Table l = get(values);
+    const Table v = get(vectors);
+    const std::vector<double> falling = l.row(0);
+    EXPECT_TRUE(std::is_sorted(falling.rbegin(), falling.rend()));
+    const Table scaled =
+        tabulate(count, order, [&](Index i, Index j) { return l(0, i) * v(i, j); });
+    EXPECT_LE(largest_difference(product(v, square).view(), scaled.view()),
+              5e-15 * std::abs(l(0, 0)))
+        << order;
+    EXPECT_LE(largest_difference(product(v, transposed(v)).view(), identity(count).view()), 2e-11)
+        << order;
+  }
+}
+
 TEST_P(Conformance, MultipliesTwoMatricesOfBytesExactly) {
   if (backend().rates().byte_syrk == 0) GTEST_SKIP() << "not offered";
   for (const auto& [depth, rows, cols] :

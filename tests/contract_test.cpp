@@ -267,10 +267,25 @@ TEST_P(Accuracy, MovesUpAndSaysSo) {
                             .report();
   EXPECT_EQ(single.precision, ElementType::float64);
   EXPECT_NE(single.reason.find("too wide a range"), std::string::npos) << single.reason;
-  const Report wide =
-      fit(context(), data.view(), {.components = 6, .solver = Solver::covariance}).report();
-  EXPECT_EQ(wide.solver, Solver::svd);
-  EXPECT_NE(wide.reason.find("too wide a range"), std::string::npos) << wide.reason;
+  const FitOptions covariance{.components = 6, .solver = Solver::covariance};
+  const Report wide = fit(context(), data.view(), covariance).report();
+  EXPECT_NE(wide.reason.find("again from the data"), std::string::npos) << wide.reason;
+  const Table steep = planted(200, 60, power_law(60, 9), 21);
+  const Report last = fit(context(), steep.view(), {.solver = Solver::covariance}).report();
+  EXPECT_EQ(last.solver, Solver::svd);
+  EXPECT_NE(last.reason.find("too wide a range"), std::string::npos) << last.reason;
+}
+
+TEST_P(Accuracy, SmallValuesBesideLargeOnes) {
+  for (const auto& [rows, cols] : {std::pair<Index, Index>(150, 40), {40, 150}}) {
+    for (const double drop : {1e-3, 1e-6, 1e-9, 1e-12, 0.0}) {
+      for (const double decay : {0.3, 2.5}) {
+        std::vector<double> spectrum = power_law(39, decay);
+        for (Index i = 25; i < 39; ++i) spectrum[i] *= i < 33 ? drop : drop * drop;
+        check(planted(rows, cols, spectrum, 22).view(), {28, 40});
+      }
+    }
+  }
 }
 
 RUN_ON_EVERY_TARGET(Accuracy);

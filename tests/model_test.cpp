@@ -213,6 +213,28 @@ TEST_P(Models, TakeNoRowsAndNoComponents) {
   EXPECT_TRUE(some.log_likelihood(data.view().row_range(0, 0)).empty());
 }
 
+TEST_P(Models, ManyRowsGiveWhatFewDo) {
+  for (const auto& [cols, k] : {std::pair<Index, Index>(3, 2), {70, 40}}) {
+    Table data = pixels(9001, cols, 30);
+    ContextOptions threaded = options();
+    threaded.threads = 3;
+    const Model model =
+        fit(context().with(threaded), data.view(), {.components = k, .whiten = Whitening::pca});
+    const Matrix scores = model.transform(data.view());
+    const Matrix rebuilt = model.inverse_transform(scores);
+    for (const Index first : {0, 2995, 8981}) {
+      const MatrixView few = data.view().row_range(first, 20);
+      EXPECT_LT(largest_difference(model.transform(few), scores.view().row_range(first, 20)),
+                1e-12);
+      EXPECT_LT(largest_difference(model.reconstruct(few), rebuilt.view().row_range(first, 20)),
+                1e-10);
+    }
+    data(8000, 1) = NAN;
+    EXPECT_TRUE(throws<InputError>("row 8000, column 1",
+                                   [&] { static_cast<void>(model.transform(data.view())); }));
+  }
+}
+
 RUN_ON_EVERY_TARGET(Models);
 
 }  // namespace

@@ -65,10 +65,9 @@ TEST_P(Streaming, EverySolverMeetsTheContractWithinTheLimit) {
 }
 
 TEST_P(Streaming, WideDataComesInSlabsOfColumns) {
-  for (const auto& [name, data] : hard_data(on_cpu() ? 70 : 170, 3000)) {
+  for (const auto& [name, data] : hard_data(70, 3000)) {
     const Reference reference(data);
-    // Bytes are held, and the wider types streamed. A device needs room for the raw panels too.
-    const Index limit = on_cpu() ? 1'500'000 : 3'800'000;
+    const Index limit = 1'500'000;  // bytes are held, and the wider types streamed
     for (const Solver solver : {Solver::gram, Solver::svd}) {
       const Model model =
           fit(limited(limit), Counted(data).source(), {.components = 4, .solver = solver});

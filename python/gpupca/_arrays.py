@@ -102,6 +102,8 @@ class ForeignRows(Rows):
 
 
 def rows_of(X: Any, estimator: object, least_rows: int = 1, least_columns: int = 1) -> Rows:
+    if type(X) is np.ndarray:
+        return Rows(X, estimator, least_rows, least_columns)
     for module, kind in (("torch", "Tensor"), ("cupy", "ndarray")):
         library = sys.modules.get(module)
         if library and isinstance(X, getattr(library, kind)):

@@ -34,7 +34,7 @@ class IncrementalPCA(PCA):
         Each feature's variance, with divisor n.
     """
 
-    _parameter_constraints: dict[str, Any] = {  # noqa: RUF012
+    _parameter_constraints: dict[str, Any] = {
         name: PCA._parameter_constraints[name]
         for name in ("n_components", "whiten", "copy", "backend", "standardize")
     } | {"batch_size": [Interval(Integral, 1, None, closed="left"), None]}
@@ -124,7 +124,7 @@ class IncrementalPCA(PCA):
         if names:
             self.feature_names_in_ = np.array(names, object)
         for name in (*PUBLISHED, "var_", "_state"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         return self
 
     def _add(self, X: Any, restart: bool, least_rows: int = 1) -> Rows:

@@ -16,7 +16,7 @@ Base = sklearn.manifold.LocallyLinearEmbedding
 def intrinsic_dimension(
     X: Any, *, min_neighbors: int = 6, max_neighbors: int = 12, backend: Backend = "auto"
 ) -> float:
-    """Levina and Bickel's estimate, averaged over the distinct rows of X and these neighbourhoods."""
+    """Levina and Bickel's estimate, averaged over the distinct rows of X and these counts."""
     rows = rows_of(X, "intrinsic_dimension")
     context = context_for(backend, rows.device)
     return _native.intrinsic_dimension(context, rows.handle(), min_neighbors, max_neighbors)

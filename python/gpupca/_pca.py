@@ -1,5 +1,7 @@
 import copy
+import json
 import os
+from functools import cached_property
 from numbers import Integral
 from typing import Any, Literal, Self
 
@@ -20,6 +22,8 @@ SOLVERS = {  # scikit-learn's names, then the library's others
     "randomized": "lanczos",  # also from random vectors, and several times sooner done
 } | {name: name for name in ("svd", "covariance", "gram", "lanczos")}
 NAMED_ITERATIVE_TOLERANCE = 1e-12  # in float64: those who ask for ARPACK expect its precision
+PLAIN_TYPES = {type(None), bool, int, float, str}
+last_valid: dict[type, object] = {}
 
 
 class PCA(sklearn.decomposition.PCA):
@@ -75,7 +79,6 @@ class PCA(sklearn.decomposition.PCA):
     n_components_: int
     n_features_in_: int
     n_samples_: int
-    report_: dict[str, Any]
 
     def __init__(
         self,
@@ -179,7 +182,13 @@ class PCA(sklearn.decomposition.PCA):
             pca.feature_names_in_ = np.array(names, object)
         return pca
 
+    @cached_property
+    def report_(self) -> Any:
+        return json.loads(self._state.model.report())
+
     def __getstate__(self) -> dict[str, Any]:
+        if "_state" in vars(self):
+            self.report_  # noqa: B018 - read now, because the state does not go along
         return {name: value for name, value in super().__getstate__().items() if name != "_state"}
 
     def __sklearn_tags__(self) -> Any:
@@ -201,9 +210,17 @@ class PCA(sklearn.decomposition.PCA):
         self._state = State.publish(model, self)
         return rows
 
+    def _validate_params(self) -> None:
+        """scikit-learn's check takes longer than a small fit, so the last to pass is remembered."""
+        given = [item for item in vars(self).items() if "_" not in (item[0][0], item[0][-1])]
+        types = [type(value) for _, value in given]
+        if not PLAIN_TYPES.issuperset(types) or last_valid.get(type(self)) != (given, types):
+            super()._validate_params()
+            last_valid[type(self)] = given, types
+
     def _count(self) -> int | float | str | None:
         count = self.n_components
-        if count is None or isinstance(count, str):
+        if count is None or isinstance(count, int | str):
             return count
         return int(count) if isinstance(count, Integral) else float(count)
 

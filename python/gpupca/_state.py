@@ -39,9 +39,14 @@ def whitening_of(estimator: Any) -> str:
 
 def fingerprint(estimator: Any) -> tuple[object, ...]:
     """Of all but the components, which are the model's own memory."""
-    names = ("mean_", "scale_", "explained_variance_", "noise_variance_")
-    values = [getattr(estimator, name, None) for name in names]
-    return estimator.whiten, *(None if v is None else np.asarray(v).tobytes() for v in values)
+    scale = getattr(estimator, "scale_", None)
+    return (
+        estimator.whiten,
+        np.asarray(estimator.mean_).tobytes(),
+        None if scale is None else np.asarray(scale).tobytes(),
+        np.asarray(getattr(estimator, "explained_variance_", 0)).tobytes(),
+        float(getattr(estimator, "noise_variance_", 0)),
+    )
 
 
 class State:
@@ -55,13 +60,14 @@ class State:
     def publish(cls, model: _native.Model, estimator: Any) -> "State":
         """Sets the estimator's attributes from the model."""
         parts = model.parts()
+        attributes = vars(estimator)
         for name in (*VECTORS, "n_samples"):
-            setattr(estimator, name + "_", parts[name])
+            attributes[name + "_"] = parts[name]
         estimator.noise_variance_ = parts["mean"].dtype.type(parts["noise_variance"])
         estimator.scale_ = parts["scale"] if parts["scale"].size else None
         estimator.n_components_, estimator.n_features_in_ = parts["components"].shape
-        estimator.report_ = json.loads(parts["report"])
         estimator._mean_remainder = parts["mean_remainder"]
+        attributes.pop("report_", None)
         return cls(model, estimator, parts["components"])
 
     @classmethod

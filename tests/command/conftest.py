@@ -29,7 +29,7 @@ class Command:
         return json.loads(result.stdout)
 
     def peak_bytes(self, *arguments):
-        """Of resident memory. A child of this process would inherit its peak, so there is a go-between."""
+        """Of resident memory. Our own child would inherit its peak, hence a go-between."""
         measure = (
             "import os, subprocess as s, sys; print(*os.wait4(s.Popen(sys.argv[1:]).pid, 0)[1:])"
         )
