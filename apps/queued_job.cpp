@@ -23,6 +23,8 @@ std::string word_of(const std::string& key, const Json& value) {
   if (!(value.is_string() || value.is_number()) || word.empty() ||
       word.find('\0') != std::string::npos)
     throw InputError(fmt::format("\"{}\" takes a text or a number, not {}", key, value.dump()));
+  // Some programs write the count 20 so. 1.0 could as well be a share.
+  if (value.is_number() && word != "1.0" && word.ends_with(".0")) word.resize(word.size() - 2);
   return word;
 }
 

@@ -127,6 +127,8 @@ class ManyFits {
     if (!outcomes_[item].error) step();
   } catch (const InputError&) {
     outcomes_[item].error = std::current_exception();
+  } catch (const MemoryError&) {  // its spectrum may call for a route that needs more
+    outcomes_[item].error = std::current_exception();
   }
 
   void keep(Index item, ModelParts parts) {

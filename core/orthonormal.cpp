@@ -42,7 +42,9 @@ void complete_basis(Job& job, Random& random, MutableView vectors, Index good) {
   const MutableView fresh = vectors.row_range(good, vectors.rows - good);
   fill_random(job, random, fresh);
   // Each pass loses as much orthogonality as its rows shrink, so repeat until they hardly do.
-  for (double shortest = 0; shortest < 0.5;) {
+  // The second also takes what the first has left of good rows that are not quite orthogonal.
+  double shortest = 0;
+  for (int pass = 0; pass < 2 || shortest < 0.5; ++pass) {
     project_out(job, vectors.row_range(0, good), fresh, job.allocate(fresh.type, fresh.rows, good));
     const Table factor = factor_rows(job, fresh);
     shortest = 1;

@@ -276,6 +276,14 @@ TEST_P(Accuracy, MovesUpAndSaysSo) {
   EXPECT_NE(last.reason.find("too wide a range"), std::string::npos) << last.reason;
 }
 
+TEST_P(Accuracy, TheNullComponentBesideNearlyEqualValues) {
+  for (const double step : {1e-3, 2e-5, 1e-7}) {
+    std::vector<double> spectrum(45);
+    for (Index i = 0; i < 45; ++i) spectrum[i] = 1 - step * real(i);
+    check(planted(46, 113, spectrum, 23).view(), {46});
+  }
+}
+
 TEST_P(Accuracy, SmallValuesBesideLargeOnes) {
   for (const auto& [rows, cols] : {std::pair<Index, Index>(150, 40), {40, 150}}) {
     for (const double drop : {1e-3, 1e-6, 1e-9, 1e-12, 0.0}) {

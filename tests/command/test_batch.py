@@ -83,7 +83,7 @@ def test_a_bad_job_fails_alone(gpupca, samples):
 
 
 def test_a_file_from_windows_is_read(gpupca, samples):
-    lines = [json.dumps(fit_job(name), ensure_ascii=False) for name in ("é", "b")]
+    lines = [json.dumps(fit_job(name, k=2.0), ensure_ascii=False) for name in ("é", "b")]
     Path("jobs.jsonl").write_bytes(("\ufeff" + "\r\n\r\n".join(lines)).encode())
     assert [result["output"] for result in run_queue(gpupca)] == ["é.npz", "b.npz"]
 
