@@ -5,7 +5,7 @@ gpupca_configure(gpupca_app)
 target_link_libraries(gpupca_app PUBLIC gpupca::io fmt::fmt nlohmann_json::nlohmann_json
                                         Threads::Threads PRIVATE CLI11::CLI11)
 # Nothing here takes time, and CLI11 and the JSON library are slow to optimise.
-target_compile_options(gpupca_app PRIVATE -O1)
+target_compile_options(gpupca_app PRIVATE $<IF:$<BOOL:${GPUPCA_SANITIZE}>,-O0,-O1>)
 
 add_executable(gpupca_command main.cpp)
 gpupca_configure(gpupca_command)

@@ -61,7 +61,7 @@ std::vector<Workload> chosen_workloads(const std::vector<std::string>& names) {
                                     [&](const Workload& work) { return work.name == name; });
     std::string fields = name;
     std::replace(fields.begin(), fields.end(), ',', ' ');
-    chosen.push_back(found != known.end() ? *found : parse_workload(name + " " + fields));
+    chosen.push_back(found != known.end() ? *found : parse_workload(fields.insert(0, name + " ")));
   }
   std::erase_if(known, [](const Workload& work) { return work.note != "any"; });
   return names.empty() ? known : chosen;

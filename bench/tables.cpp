@@ -64,7 +64,8 @@ void print_workload(const Json& workload, bool with_stages) {
     }
     const std::string solver = words(row, "solver");
     fmt::print("  {:<16}{:<24}{:>10.2f}{:>10.2f}{:>9.2f}x{:>9.0e}{:>10.1f}\n",
-               words(row, "backend"), asked == solver ? solver : asked + " -> " + solver,
+               words(row, "backend"),
+               asked == solver ? solver : fmt::format("{} -> {}", asked, solver),
                1e3 * number(row, "seconds"), 1e3 * number(row, "first_seconds"),
                number(row, "speed_up"), number(row, "error"), number(row, "peak_bytes") / 0x1p20);
     if (with_stages) print_stages(row.at("stages"));

@@ -1,6 +1,7 @@
 add_library(
   gpupca_core OBJECT
   accumulator.cpp
+  back_projection.cpp
   backend_choice.cpp
   bottom_vectors.cpp
   candidates.cpp

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "core/arithmetic.hpp"
+#include "core/back_projection.hpp"
 #include "core/orthonormal.hpp"
-#include "core/products.hpp"
 #include "core/refinement.hpp"
 #include "core/ritz.hpp"
 #include "core/square.hpp"
@@ -24,26 +24,6 @@ Buffer completed(Job& job, Random& random, Buffer vectors, Index good, Index cou
   }
   complete_basis(job, random, vectors, good);
   return vectors;
-}
-
-/// Dividing by a small s magnifies what rounding left of the larger components. An overlap g with
-/// one of value l spoils orthogonality, and adds g l to the residual.
-bool are_orthogonal_enough(Job& job, MatrixView vectors, const std::vector<double>& values,
-                           const Contract& contract) {
-  const Buffer products = job.zeros(vectors.type, vectors.rows, vectors.rows);
-  job.backend().syrk({vectors.transposed()}, products);
-  const Table overlaps = job.fetch(products);
-  for (Index i = 0; i < vectors.rows; ++i) {
-    double squares = 0;
-    for (Index j = 0; j < i; ++j) {
-      if (std::abs(overlaps(i, j)) > contract.orthonormality() / 8) return false;
-      squares += squared(overlaps(i, j) * values[j]);
-    }
-    if (contract.relative_residual(values[i], std::sqrt(squares), values[0]) >
-        contract.tolerance() / 4)
-      return false;
-  }
-  return true;
 }
 
 /// Runs routes until one meets the contract.
@@ -114,7 +94,10 @@ class Decomposer {
         size_of(route.precision) > size_of(loaded_.route.precision)) {
       square = {};
     } else if (route.precision != loaded_.route.precision) {
-      square.matrix = job_.copy(square.matrix, route.precision);
+      const bool both_fit = job_.team().is_alone() &&
+                            2 * square.matrix.bytes() + data_.copied_bytes() <= job_.memory_limit();
+      square =
+          both_fit ? Square{job_.copy(square.matrix, route.precision), square.excess} : Square{};
     }
     excess_ = square.excess;
     if (route.forms_square()) return attempt_on_square(route, std::move(square));
@@ -259,30 +242,6 @@ class Decomposer {
 
 Decomposition decompose(Job& job, Loaded& loaded, const Request& request) {
   return Decomposer(job, loaded, request).run();
-}
-
-Buffer project_back(Job& job, const Side& a, MatrixView vectors, const std::vector<double>& values,
-                    const Contract& contract, Random& random, double noise) {
-  const Index count = std::ssize(values);
-  const Index rank = count - std::count(values.begin(), values.end(), 0.0);
-  Buffer all = job.allocate(vectors.type, count, a.rows());
-  if (rank > 0) {
-    const MutableView images = all.rows(0, rank);
-    multiply(job, a, vectors.row_range(0, rank), images);
-    std::vector<double> factors = norms(job, images);
-    for (double& factor : factors) factor = 1 / factor;
-    scale_rows(job, images, factors);
-    // The overlaps are at most noise / (s_i s_j).
-    const double least = values[rank - 1];
-    const double residual = noise * std::sqrt(values[0] / least);
-    const bool is_safe =
-        noise <= least * contract.orthonormality() / 2 &&
-        contract.relative_residual(least, residual, values[0]) <= contract.tolerance() / 4;
-    if (!is_safe && !are_orthogonal_enough(job, images, values, contract))
-      orthonormalise(job, images);
-  }
-  complete_basis(job, random, all, rank);
-  return all;
 }
 
 }  // namespace gpupca

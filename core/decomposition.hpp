@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "core/loading.hpp"
-#include "core/random.hpp"
 #include "core/request.hpp"
 
 namespace gpupca {
@@ -17,11 +16,5 @@ struct Decomposition {
 
 /// Plans, solves, and moves up to a more accurate route until the contract holds.
 Decomposition decompose(Job& job, Loaded& loaded, const Request& request);
-
-/// The singular vectors on the other side, vectors A' / s, one for each value s^2. Where that
-/// is 0, a random vector completes the orthonormal rows. `noise` bounds the error of the matrix
-/// that the vectors came from.
-Buffer project_back(Job& job, const Side& a, MatrixView vectors, const std::vector<double>& values,
-                    const Contract& contract, Random& random, double noise = HUGE_VAL);
 
 }  // namespace gpupca

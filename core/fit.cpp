@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/arithmetic.hpp"
+#include "core/back_projection.hpp"
 #include "core/backend_choice.hpp"
 #include "core/decomposition.hpp"
 #include "core/dimension.hpp"

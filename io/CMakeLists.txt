@@ -19,6 +19,7 @@ add_library(
   csv_layout.cpp
   csv_reader.cpp
   csv_writer.cpp
+  derived_data.cpp
   folder_listing.cpp
   foreign_model.cpp
   image.cpp

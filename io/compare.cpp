@@ -9,6 +9,7 @@
 
 #include "core/arithmetic.hpp"
 #include "gpupca/fit.hpp"
+#include "io/derived_data.hpp"
 #include "io/parallel.hpp"
 #include "io/stored_array.hpp"
 

@@ -7,6 +7,7 @@
 
 #include "gpupca/error.hpp"
 #include "gpupca/io/model_file.hpp"
+#include "io/derived_data.hpp"
 #include "io/stored_array.hpp"
 
 namespace gpupca::io {

@@ -2,6 +2,7 @@
 #include <array>
 #include <cerrno>
 
+#include "io/derived_data.hpp"
 #include "io/files.hpp"
 #include "io/mat.hpp"
 #include "io/stored_array.hpp"

@@ -1,4 +1,5 @@
 #include "io/csv.hpp"
+#include "io/derived_data.hpp"
 #include "io/files.hpp"
 #include "io/mat.hpp"
 #include "io/npy.hpp"

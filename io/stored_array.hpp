@@ -45,12 +45,4 @@ Data samples_of(StoredArray array, Habit habit, const Wanted& wanted, const std:
 /// The same for a matrix that has been read.
 Data oriented(Data matrix, Habit habit, const Wanted& wanted, const std::string& what);
 
-/// `data` with each chunk of its rows replaced by what map(chunk, out) writes; a stream stays one.
-Data with_mapped_rows(Data data, ElementType type, Index cols,
-                      const std::function<void(MatrixView, MutableView)>& map);
-/// `data` with feature j taken from its feature from[j].
-Data with_features(const Data& data, const std::vector<Index>& from);
-/// For with_features: how to bring the pixels of an image into another order.
-std::vector<Index> pixel_permutation(ImageShape from, Axis order);
-
 }  // namespace gpupca::io

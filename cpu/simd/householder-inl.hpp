@@ -28,7 +28,9 @@ struct Householder {
 
   static std::pair<double, double> reflect(const double* row, Index k, const Reflectors& step) {
     constexpr double kNegligible = 1e-280;
-    const auto [u, v, w] = step;
+    double* u = step.u;
+    const double* v = step.v;
+    const double* w = step.w;
     assign(u, k, [&](Index j) HWY_ATTR {
       return hn::NegMulAdd(repeated(v[k]), load(w + j),
                            hn::NegMulAdd(repeated(w[k]), load(v + j), load(row + j)));
@@ -48,7 +50,9 @@ struct Householder {
   template <Index kRows>
   static HWY_INLINE void sweep_rows(Rows<double> a, Index first, const Reflectors& step,
                                     double* product) {
-    const auto [u, v, w] = step;
+    double* u = step.u;
+    const double* v = step.v;
+    const double* w = step.w;
     Register us[kRows];
     Register vs[kRows];
     Register ws[kRows];

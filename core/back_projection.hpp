@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cmath>
+#include <vector>
+
+#include "core/contract.hpp"
+#include "core/random.hpp"
+#include "core/samples.hpp"
+
+namespace gpupca {
+
+/// The singular vectors on the other side, vectors A' / s, one for each value s^2. Where that
+/// is 0, a random vector completes the orthonormal rows. `noise` bounds the error of the matrix
+/// that the vectors came from.
+Buffer project_back(Job& job, const Side& a, MatrixView vectors, const std::vector<double>& values,
+                    const Contract& contract, Random& random, double noise = HUGE_VAL);
+
+}  // namespace gpupca
