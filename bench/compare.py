@@ -22,6 +22,7 @@ from harness import Result, Trial, Workload, timed
 
 PACKAGES = ("numpy", "scikit-learn", "scikit-learn-intelex", "faiss-cpu", "torch")
 MOST_DENSE_FLOPS = 3e11  # a full decomposition beyond this takes minutes, and is not the fastest
+MOST_SLOW_FLOPS = 3e10  # the same for faiss, ARPACK and the full SVD, which are far slower
 BY_HAND = "NumPy by hand"
 
 
@@ -77,8 +78,8 @@ def peer_results(data: np.ndarray, k: int | float, reference: np.ndarray) -> dic
     n, p = data.shape
     short, count = min(n, p), len(reference)
     truncates = isinstance(k, int) and 2 * k <= short
-    solvers = ["auto", "arpack"] if truncates else ["auto"]
-    solvers += ["full"] if n * p * short < MOST_DENSE_FLOPS else []
+    solvers = ["auto", "arpack"] if truncates and n * p * count < MOST_SLOW_FLOPS / 3 else ["auto"]
+    solvers += ["full"] if n * p * short < 2 * MOST_SLOW_FLOPS else []
     solvers += ["covariance_eigh"] if p**3 < MOST_DENSE_FLOPS else []
     estimators = {
         f"scikit-learn {solver}": sklearn.decomposition.PCA(k, svd_solver=solver, random_state=0)
@@ -91,7 +92,7 @@ def peer_results(data: np.ndarray, k: int | float, reference: np.ndarray) -> dic
     fits = {name: partial(peers.by_estimator, pca, data) for name, pca in estimators.items()}
     if short**3 < MOST_DENSE_FLOPS:
         fits[BY_HAND] = partial(peers.by_numpy, data, min(count, n - 1))
-        if data.dtype == np.float32:
+        if data.dtype == np.float32 and n * p * short < MOST_SLOW_FLOPS:
             fits["faiss"] = partial(peers.by_faiss, data, count)
     results = {name: Result(timed(fit)) for name, fit in fits.items()}
     if not truncates:

@@ -61,11 +61,8 @@ def main() -> None:
     print_heading("peer")
     classes = gpupca.IncrementalPCA, sklearn.decomposition.IncrementalPCA
     floats = lfw / np.float32(255)
-    for name, data, repeats in (
-        ("bytes", lfw, 1),
-        ("float32", floats, 1),
-        ("bytes, 4 times", lfw, 4),
-    ):
+    cases = ("bytes", lfw, 1), ("float32", floats, 1), ("bytes, twice over", lfw, 2)
+    for name, data, repeats in cases:
         ours = partial(accumulate, classes[0], data, repeats)
         print_race(
             f"`IncrementalPCA`, `lfw` {name}",

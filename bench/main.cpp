@@ -24,7 +24,7 @@ struct Settings {
   std::string input;
   std::string components;
   int threads = 0;
-  double seconds = 2;
+  double seconds = 4;
   bool solvers = false;
   bool stages = false;
   bool json = false;
@@ -150,7 +150,7 @@ void add_options(CLI::App& app, Settings& settings) {
                  "As in gpupca fit (the workload's, or 50)");
   app.add_flag("--solvers", settings.solvers, "Also time each solver that would not take minutes");
   app.add_flag("--stages", settings.stages, "Show each stage beside the ceiling that binds it");
-  app.add_option("--seconds", settings.seconds, "The least time for each row (2)")
+  app.add_option("--seconds", settings.seconds, "The least time for each row (4)")
       ->check(CLI::Range(1e-3, 3600.0));
   app.add_option("--threads", settings.threads, "CPU threads (all)");
   app.add_flag("--json", settings.json, "Print one JSON object, with the stages");
