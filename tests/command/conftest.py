@@ -1,8 +1,10 @@
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -38,6 +40,25 @@ class Command:
         last = subprocess.check_output(line, text=True, env=settings).splitlines()[-1]
         assert last.startswith("0 ")
         return 1024 * int(re.search(r"maxrss=(\d+)", last)[1])
+
+    def signal_early_in_write(self, number, source, output, *options):
+        """The status of a `convert` that gets the signal with less than source's size written."""
+        line = [self.program, "convert", source, "-o", output, *options]
+        for _ in range(10):  # on a busy machine, it may be through before we get to look
+            with subprocess.Popen(line, stdout=subprocess.DEVNULL) as process:
+                while process.poll() is None:
+                    os.kill(process.pid, signal.SIGSTOP)
+                    os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+                    written = sum(path.stat().st_size for path in Path().glob(".*.part"))
+                    is_early = 0 < written < os.stat(source).st_size
+                    if is_early:
+                        os.kill(process.pid, number)
+                    os.kill(process.pid, signal.SIGCONT)
+                    if is_early:
+                        return process.wait()
+                    time.sleep(0.002)
+            os.remove(output)
+        pytest.fail("it was never seen writing")
 
     def read(self, path, *options):
         self("convert", path, "-o", "converted.npy", *options)

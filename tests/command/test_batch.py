@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -132,10 +133,7 @@ def test_a_killed_queue_of_1000_resumes(gpupca, samples):
 
 def test_a_killed_write_is_cleared_away_by_the_next(gpupca, rng):
     np.save("big.npy", rng.normal(size=(100_000, 30)))
-    with subprocess.Popen([gpupca.program, "convert", "big.npy", "-o", "big.csv"]) as process:
-        while not any(path.stat().st_size for path in Path().glob(".*.part")):
-            time.sleep(0.01)
-        process.kill()
+    gpupca.signal_early_in_write(signal.SIGKILL, "big.npy", "big.csv")
     assert not os.path.exists("big.csv")
     np.save("big.npy", np.eye(2))
     gpupca("convert", "big.npy", "-o", "big.csv")

@@ -166,11 +166,7 @@ def test_a_reader_that_leaves_early_does_not_cost_the_model(gpupca, samples):
 
 def test_ctrl_c_during_a_write_leaves_no_partial_file(gpupca, rng):
     np.save("data.npy", rng.normal(size=(3000, 500)))
-    line = [gpupca.program, "convert", "data.npy", "-o", "x.csv"]
-    with subprocess.Popen(line, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None and os.listdir() == ["data.npy"]:
-            time.sleep(0.002)
-        process.send_signal(signal.SIGINT)
+    assert gpupca.signal_early_in_write(signal.SIGINT, "data.npy", "x.csv") == -signal.SIGINT
     assert set(os.listdir()) <= {"data.npy", "x.csv"}
     assert not Path("x.csv").exists() or Path("x.csv").read_text().count("\n") == 3001
 

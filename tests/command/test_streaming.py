@@ -2,8 +2,6 @@
 
 import os
 import signal
-import subprocess
-import time
 
 import numpy as np
 import pytest
@@ -113,13 +111,8 @@ def test_resident_memory_stays_within_the_limit(gpupca, rng, order):
         assert large < small + (40 << 20), "the file has 120 MB"
 
 
-def test_a_signal_ends_a_long_write_and_leaves_nothing(gpupca, tall):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_a_long_write_and_leaves_nothing(gpupca, tall, number):
     np.save("big.npy", np.tile(tall / 7, (10, 1)))
-    with subprocess.Popen(
-        [gpupca.program, "convert", "big.npy", "-o", "big.csv", *LIMIT]
-    ) as process:
-        while not any(name.endswith(".part") and os.stat(name).st_size for name in os.listdir()):
-            time.sleep(0.01)
-        process.send_signal(signal.SIGINT)
-    assert process.returncode == -signal.SIGINT
+    assert gpupca.signal_early_in_write(number, "big.npy", "big.csv", *LIMIT) == -number
     assert os.listdir() == ["big.npy"]
