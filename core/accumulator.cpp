@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/arithmetic.hpp"
+#include "core/device_copy.hpp"
 #include "core/host_memory.hpp"
 #include "core/input_checks.hpp"
 #include "core/lease.hpp"
@@ -20,12 +21,7 @@ constexpr double kSummingBytes = 40;
 constexpr double kLargestEntry = 1e140;
 
 /// One that holds every value of both.
-ElementType common_type(ElementType a, ElementType b) {
-  if (a == b) return a;
-  const bool wide =
-      result_type_of(a) == ElementType::float64 || result_type_of(b) == ElementType::float64;
-  return wide ? ElementType::float64 : ElementType::float32;
-}
+ElementType common_type(ElementType a, ElementType b) { return a == b ? a : result_type_of(a, b); }
 
 /// Rows that have been taken in can never be taken out, so they are checked first.
 void require_summable(MatrixView packed) {
@@ -75,12 +71,7 @@ void Accumulator::hold(MatrixView chunk, ElementType type) {
     copy_on_host(waiting(), larger.mutable_view().row_range(0, waiting_));
   }
   const MutableView place = (grows ? larger : room_).mutable_view().row_range(waiting_, chunk.rows);
-  if (chunk.memory == Memory::host) {
-    copy_on_host(chunk, place);
-  } else {
-    const Lease lease(context_, Lease::required_by(context_, {chunk}));
-    Job(lease.backend(), {}).read(chunk, place);
-  }
+  copy_to_host(context_, chunk, place);
   require_summable(place);
   if (grows) room_ = std::move(larger);
   waiting_ = needed;

@@ -11,6 +11,11 @@ constexpr Index round_up(Index value, Index multiple) {
 constexpr double real(Index value) { return static_cast<double>(value); }
 constexpr double squared(double value) { return value * value; }
 
+/// The type of results that depend on inputs of both types.
+constexpr ElementType result_type_of(ElementType a, ElementType b) {
+  return result_type_of(a) == ElementType::float64 ? ElementType::float64 : result_type_of(b);
+}
+
 /// A row stride that starts every row on a cache line and does not map all rows to one cache set.
 constexpr Index padded_stride(ElementType type, Index cols) {
   constexpr Index kLine = 64;

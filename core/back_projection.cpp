@@ -39,9 +39,7 @@ Buffer project_back(Job& job, const Side& a, MatrixView vectors, const std::vect
   if (rank > 0) {
     const MutableView images = all.rows(0, rank);
     multiply(job, a, vectors.row_range(0, rank), images);
-    std::vector<double> factors = norms(job, images);
-    for (double& factor : factors) factor = 1 / factor;
-    scale_rows(job, images, factors);
+    scale_rows(job, images, inverses_of(norms(job, images)));
     // The overlaps are at most noise / (s_i s_j).
     const double least = values[rank - 1];
     const double residual = noise * std::sqrt(values[0] / least);

@@ -115,7 +115,8 @@ class Backend {
                              MutableView indices) = 0;
 
   /// The largest eigenvalues (1 x count, falling) of `square`, and their vectors (count x m).
-  virtual void eigh(MatrixView square, MutableView values, MutableView vectors) = 0;
+  /// Returns how many it gives: it may stop once their sum is above `enough`.
+  virtual Index eigh(MatrixView square, MutableView values, MutableView vectors, double enough) = 0;
   /// The singular values (1 x m, falling) and left singular vectors (m x m, one per row) of an
   /// m x m float64 matrix with contiguous rows.
   virtual void svd(MatrixView matrix, MutableView values, MutableView vectors) = 0;
@@ -139,7 +140,7 @@ class Backend {
 /// The CUDA module's entry point. It returns a new backend, or throws BackendError.
 using CreateBackend = Backend* (*)(int device, void* stream);
 /// Its name. Raise the number with every change to Backend, Rates, Centred or the views.
-#define GPUPCA_BACKEND_ENTRY gpupca_create_backend_v2
+#define GPUPCA_BACKEND_ENTRY gpupca_create_backend_v3
 
 /// Calls `function` with a zero of the C++ type of a real `type`.
 template <class Function>

@@ -32,6 +32,12 @@ Context Context::with(ContextOptions options) const {
   return {std::move(options), same_gpu ? gpu_ : std::make_shared<Gpu>()};
 }
 
+Context Context::without_progress() const {
+  Context quiet = *this;
+  quiet.options_.progress = nullptr;
+  return quiet;
+}
+
 void Context::report(const Progress& progress) const {
   if (options_.progress && !options_.progress(progress)) throw Cancelled();
 }

@@ -26,6 +26,15 @@ Buffer completed(Job& job, Random& random, Buffer vectors, Index good, Index cou
   return vectors;
 }
 
+/// What one route has found, and what its rounding errors depend on.
+struct Attempt {
+  Route route;
+  std::optional<Eigenpairs> pairs = {};  // none if Lanczos gave up
+  double largest_diagonal = 0;           // of the square matrix
+  double excess = 0;                     // as in Square
+  bool is_refined = false;
+};
+
 /// Runs routes until one meets the contract.
 class Decomposer {
  public:
@@ -44,6 +53,8 @@ class Decomposer {
     workload_.holds_bytes = data_.holds_bytes();
     workload_.mean_is_small = data_.mean_is_small();
     if (!data_.suits_float32()) constraints_.least_precision = ElementType::float64;
+    suits_float32_ =
+        constraints_.least_precision == ElementType::float32 && contract_.allows_rounded_vectors();
   }
 
   Decomposition run() {
@@ -53,8 +64,8 @@ class Decomposer {
     if (data_.total() == 0 || selection_.fixed_count() == 0) return without_solving(route);
     for (;; route = plan()) {
       reason_ += describe(route, workload_);
-      std::optional<Eigenpairs> pairs = attempt(route);
-      if (!pairs) {
+      Attempt found = attempt(route);
+      if (!found.pairs) {
         const bool first_sign = problem_.learnt_flat && !workload_.is_flat;
         reason_ += first_sign ? "; the spectrum is flat, so " : "; it converged too slowly, so ";
         workload_.count = problem_.learnt_count;
@@ -64,9 +75,9 @@ class Decomposer {
         if (first_sign && route.budget.is_for_a_steep_spectrum) continue;
         constraints_.implicit_lanczos = false;
         constraints_.formed_lanczos = route.solver == Solver::lanczos;
-      } else if (is_accurate(route, *pairs)) {
-        return finish(route, std::move(*pairs));
-      } else if (excess_ = 0; is_accurate(route, *pairs)) {
+      } else if (is_accurate(found)) {
+        return finish(found);
+      } else if (found.excess = 0; is_accurate(found)) {
         reason_ += "; the first rows were too far from the mean, so again ";
       } else {
         reason_ += "; the singular values span too wide a range for that, so ";
@@ -88,7 +99,7 @@ class Decomposer {
     return plan_route(job_, workload_, constraints_, job_.memory_limit() - data_.copied_bytes());
   }
 
-  std::optional<Eigenpairs> attempt(const Route& route) {
+  Attempt attempt(const Route& route) {
     Square square = std::exchange(loaded_.square, {});
     if (!route.forms_square() || route.gram_side != loaded_.route.gram_side ||
         size_of(route.precision) > size_of(loaded_.route.precision)) {
@@ -99,7 +110,6 @@ class Decomposer {
       square =
           both_fit ? Square{job_.copy(square.matrix, route.precision), square.excess} : Square{};
     }
-    excess_ = square.excess;
     if (route.forms_square()) return attempt_on_square(route, std::move(square));
 
     const Side a = data_.centred(route.precision, route.gram_side);
@@ -109,16 +119,17 @@ class Decomposer {
       factor = triangular_factor(job_, a);
     }
     job_.begin_stage("eigensolve");
-    return solve_on_leader(problem_, implicit_operator(job_, a, route.fused),
-                           [&](const Operator& c) -> std::optional<Eigenpairs> {
-                             if (route.solver == Solver::svd) return solve_by_svd(problem_, factor);
-                             if (route.solver == Solver::randomized)
-                               return solve_by_subspace_iteration(problem_, c);
-                             return solve_by_lanczos(problem_, c, route.budget);
-                           });
+    return {route, solve_on_leader(problem_, implicit_operator(job_, a, route.fused),
+                                   [&](const Operator& c) -> std::optional<Eigenpairs> {
+                                     if (route.solver == Solver::svd)
+                                       return solve_by_svd(problem_, factor);
+                                     if (route.solver == Solver::randomized)
+                                       return solve_by_subspace_iteration(problem_, c);
+                                     return solve_by_lanczos(problem_, c, route.budget);
+                                   })};
   }
 
-  std::optional<Eigenpairs> attempt_on_square(const Route& route, Square square) {
+  Attempt attempt_on_square(const Route& route, Square square) {
     if (square.matrix.view().empty()) {
       job_.begin_stage("product");
       square.matrix = form_square(job_, data_, route);
@@ -126,37 +137,38 @@ class Decomposer {
     job_.begin_stage("eigensolve");
     const MatrixView c = square.matrix;
     const Table diagonal = job_.fetch({c.data, c.type, c.rows, 1, c.row_stride + 1, 1, c.memory});
-    largest_diagonal_ = 0;
+    Attempt found{.route = route, .excess = square.excess};
     for (Index i = 0; i < c.rows; ++i)
-      largest_diagonal_ = std::max(largest_diagonal_, diagonal(i, 0));
-    std::optional<Eigenpairs> pairs = solve_on_leader(
+      found.largest_diagonal = std::max(found.largest_diagonal, diagonal(i, 0));
+    found.pairs = solve_on_leader(
         problem_, formed_operator(job_, c),
         [&](const Operator& formed) -> std::optional<Eigenpairs> {
           if (route.dense)
             return solve_densely(
                 problem_, c, std::exchange(loaded_.pairs, {}),
-                [&](MatrixView wide, RitzPairs& found) { mend(route, wide, found); });
+                [&](MatrixView wide, RitzPairs& pairs) { mend(found, wide, pairs); });
           return solve_by_lanczos(problem_, formed, route.budget);
         });
-    if (!pairs) {  // the next route may need the same square
+    if (!found.pairs) {  // the next route may need the same square
       loaded_.square = std::move(square);
       loaded_.route = route;
     }
-    return pairs;
+    return found;
   }
 
   /// Where float64 has been too coarse for the small values, this is sooner done than an SVD.
-  void mend(const Route& route, MatrixView square, RitzPairs& pairs) {
+  void mend(Attempt& attempt, MatrixView square, RitzPairs& pairs) {
+    const Route& route = attempt.route;
     const Index used =
         selection_.needs_all_values() ? selection_.rank_limit() : selection_.count(pairs.values);
-    const double noise = noise_of(route, pairs.values[0]);
+    const double noise = noise_of(attempt, pairs.values[0], route.precision);
     if (!may_refine(route) || contract_.tolerates(noise, pairs.values[used - 1], pairs.values[0]))
       return;
     if (std::ssize(pairs.values) < square.rows) pairs = leading_pairs(job_, square, square.rows);
     job_.begin_stage("refinement");
-    refined_ = refine_small_pairs(job_, data_.centred(route.precision, route.gram_side), contract_,
-                                  noise, used, pairs);
-    if (refined_) reason_ += ", and the smallest values again from the data";
+    attempt.is_refined = refine_small_pairs(job_, data_.centred(route.precision, route.gram_side),
+                                            contract_, noise, used, pairs);
+    if (attempt.is_refined) reason_ += ", and the smallest values again from the data";
   }
 
   [[nodiscard]] bool may_refine(const Route& route) const {
@@ -165,20 +177,26 @@ class Decomposer {
 
   /// Rounding moves each eigenvalue of a squared matrix by a share of the largest, and a sum of
   /// products by a share of the largest diagonal entry. The factors are measured, with a margin.
-  [[nodiscard]] double noise_of(const Route& route, double top) const {
+  [[nodiscard]] double noise_of(const Attempt& attempt, double top, ElementType precision) const {
+    const Route& route = attempt.route;
     const double sums = !route.forms_square() ? 2 * data_.largest_feature()
                         : route.exact         ? 0
-                                              : 8 * largest_diagonal_ + excess_;
-    const double solving = route.precision == ElementType::float32 ? 0.75 * top : 4 * top;
-    return epsilon_of(route.precision) * (solving + sums);
+                                              : 8 * attempt.largest_diagonal + attempt.excess;
+    const double solving = precision == ElementType::float32 ? 0.75 * top : 4 * top;
+    return epsilon_of(precision) * (solving + sums);
   }
 
-  [[nodiscard]] bool is_accurate(const Route& route, const Eigenpairs& pairs) const {
-    if (route.solver == Solver::svd || refined_) return true;
-    const double top = pairs.values[0];
-    bool accurate = contract_.tolerates(noise_of(route, top), pairs.smallest_used, top);
+  [[nodiscard]] bool would_be_accurate(const Attempt& attempt, double top,
+                                       ElementType precision) const {
+    bool accurate =
+        contract_.tolerates(noise_of(attempt, top, precision), attempt.pairs->smallest_used, top);
     job_.team().agree(accurate);
     return accurate;
+  }
+
+  [[nodiscard]] bool is_accurate(const Attempt& attempt) const {
+    return attempt.route.solver == Solver::svd || attempt.is_refined ||
+           would_be_accurate(attempt, attempt.pairs->values[0], attempt.route.precision);
   }
 
   [[nodiscard]] Report report_of(const Route& route) const {
@@ -198,7 +216,22 @@ class Decomposer {
     return {std::vector<double>(count), std::move(components), report_of(route)};
   }
 
-  Decomposition finish(const Route& route, Eigenpairs pairs) {
+  /// The dense solver's vectors are float64, but are rounded where all could have been float32.
+  Buffer components_from_gram_side(Attempt& attempt, const std::vector<double>& values) {
+    Buffer& vectors = attempt.pairs->vectors;
+    ElementType precision = attempt.route.precision;
+    if (attempt.route.dense && suits_float32_ &&
+        would_be_accurate(attempt, values[0], ElementType::float32))
+      precision = ElementType::float32;
+    if (vectors.view().type != precision) vectors = job_.copy(vectors, precision);
+    const double noise = 2 * noise_of(attempt, values[0], precision);
+    return project_back(job_, data_.centred(precision, true), vectors, values, contract_, random_,
+                        attempt.route.forms_square() ? noise : HUGE_VAL);
+  }
+
+  Decomposition finish(Attempt& attempt) {
+    const Route& route = attempt.route;
+    Eigenpairs& pairs = *attempt.pairs;
     Decomposition result{std::move(pairs.values), {}, report_of(route)};
     const double top = result.values[0];
     const Index found = std::ssize(result.values);
@@ -214,11 +247,13 @@ class Decomposer {
     result.values.resize(count);
     if (route.gram_side) {
       job_.begin_stage("back-projection");
-      result.components = project_back(job_, data_.centred(pairs.vectors.view().type, true),
-                                       pairs.vectors, result.values, contract_, random_,
-                                       route.forms_square() ? 2 * noise_of(route, top) : HUGE_VAL);
+      result.components = components_from_gram_side(attempt, result.values);
     } else {
       result.components = completed(job_, random_, std::move(pairs.vectors), found, count);
+      if (count > found && route.solver != Solver::svd && data_.form() != Form::scatter) {
+        refine_null_component(job_, data_.centred(result.components.view().type), result.values,
+                              result.components);
+      }
     }
     return result;
   }
@@ -233,9 +268,7 @@ class Decomposer {
   Workload workload_;
   Constraints constraints_;
   std::string reason_;
-  double largest_diagonal_ = 0;  // of the last attempt's square matrix
-  double excess_ = 0;
-  bool refined_ = false;
+  bool suits_float32_ = false;  // by the types and the tolerance, whatever the spectrum
 };
 
 }  // namespace

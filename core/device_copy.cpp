@@ -1,12 +1,15 @@
 #include "core/device_copy.hpp"
 
 #include "core/host_memory.hpp"
+#include "core/job.hpp"
 #include "core/lease.hpp"
 
 namespace gpupca {
 
-DeviceCopy::DeviceCopy(Context context) : context_(std::move(context)) {
-  context_.options_.progress = nullptr;
+void copy_to_host(const Context& context, MatrixView callers, MutableView out) {
+  if (callers.memory == Memory::host || callers.empty()) return copy_on_host(callers, out);
+  const Lease lease(context, Lease::required_by(context, {callers}));
+  Job(lease.backend(), {}).read(callers, out);
 }
 
 DeviceCopy::~DeviceCopy() {

@@ -5,10 +5,13 @@
 
 namespace gpupca {
 
+/// Copies a caller's matrix, wherever it lies.
+void copy_to_host(const Context& context, MatrixView callers, MutableView out);
+
 /// One matrix kept on a context's GPU between calls.
 class DeviceCopy {
  public:
-  explicit DeviceCopy(Context context);
+  explicit DeviceCopy(const Context& context) : context_(context.without_progress()) {}
   DeviceCopy(const DeviceCopy&) = delete;
   DeviceCopy& operator=(const DeviceCopy&) = delete;
   ~DeviceCopy();

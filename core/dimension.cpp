@@ -8,9 +8,16 @@
 #include "core/text.hpp"
 
 namespace gpupca {
+namespace {
 
-double intrinsic_dimension(const Context& context, MatrixView data,
-                           const DimensionOptions& options) {
+Points distinct_samples(const Context& context, MatrixView data) {
+  Points points(context, data);
+  points.drop_duplicates();
+  return points;
+}
+
+double estimate(const Context& context, const Points& points, const Neighbors& known,
+                const DimensionOptions& options) {
   // Rounding keeps equal distances from being quite equal. A true sum this small would need a
   // dimension of hundreds of thousands.
   constexpr double kZeroSum = 1e-5;
@@ -19,17 +26,16 @@ double intrinsic_dimension(const Context& context, MatrixView data,
     throw InputError(
         text("the neighbours must run upwards from 3 or more, not from ", least, " to ", most));
   }
-  Points points(context, data);
-  points.drop_duplicates();
   if (points.view.rows <= most) {
     throw InputError(text("the intrinsic dimension needs more than ", most,
                           " distinct samples, but the data has ", points.view.rows));
   }
-  const Neighbors neighbors = find_neighbors(context, points, nullptr, most);
+  const Neighbors neighbors =
+      known.count >= most ? known : find_neighbors(context, points, nullptr, most);
   double total = 0;
   Index estimates = 0;
   for (Index i = 0; i < points.view.rows; ++i) {
-    const double* distance = &neighbors.distances[i * most];
+    const double* distance = &neighbors.distances[i * neighbors.count];
     double sum = 0;  // of ln(T_m / T_j) over j < m
     for (Index m = 2; m <= most; ++m) {
       sum += real(m - 1) * std::log(distance[m - 1] / distance[m - 2]);
@@ -43,9 +49,21 @@ double intrinsic_dimension(const Context& context, MatrixView data,
   return total / real(estimates);
 }
 
+}  // namespace
+
+double intrinsic_dimension(const Context& context, MatrixView data,
+                           const DimensionOptions& options) {
+  return estimate(context, distinct_samples(context, data), {}, options);
+}
+
 Index intrinsic_count(const Context& context, MatrixView data) {
-  const double dimension = std::round(intrinsic_dimension(context, data));
-  return static_cast<Index>(std::clamp(dimension, 1.0, real(std::min(data.rows - 1, data.cols))));
+  return intrinsic_count(context, distinct_samples(context, data), {});
+}
+
+Index intrinsic_count(const Context& context, const Points& distinct, const Neighbors& known) {
+  const double dimension = std::round(estimate(context, distinct, known, {}));
+  const Index most = std::min(distinct.view.rows - 1, distinct.view.cols);
+  return static_cast<Index>(std::clamp(dimension, 1.0, real(most)));
 }
 
 }  // namespace gpupca

@@ -31,7 +31,8 @@ Eigenpairs solve_densely(EigenProblem& problem, MatrixView square, std::optional
       square.type == ElementType::float64 ? Buffer() : job.copy(square, ElementType::float64);
   const MatrixView c = widened.view().empty() ? square : widened;
   RitzPairs pairs = known ? std::move(*known)
-                          : leading_pairs(job, c, pairs_to_compute(problem.selection, c.rows, 0));
+                          : leading_pairs(job, c, pairs_to_compute(problem.selection, c.rows, 0),
+                                          problem.selection.enough());
   mend(c, pairs);
   const Index count = problem.selection.count(pairs.values);
   std::vector<double> residuals = sampled_residuals(job, c, pairs, count);

@@ -75,17 +75,12 @@ EmbeddingParts checked_embedding(EmbeddingParts parts) {
   return parts;
 }
 
-Context without_callback(const Context& context) {
-  ContextOptions options = context.options();
-  options.progress = nullptr;
-  return context.with(options);
-}
-
 }  // namespace
 
 Embedding::Embedding(EmbeddingParts parts, const Context& context)
     : parts_(std::make_shared<const EmbeddingParts>(checked_embedding(std::move(parts)))),
-      context_(without_callback(context)) {}
+      context_(context.without_progress()),
+      samples_(std::make_shared<const Points>(context_, parts_->samples)) {}
 
 Embedding Embedding::on(Context context) const {
   Embedding embedding = *this;
@@ -110,7 +105,7 @@ Matrix Embedding::transform(MatrixView data) const {
   const MatrixView known = parts_->coordinates;
   Matrix placed(ElementType::float64, data.rows, known.cols);
   if (data.rows == 0) return placed;
-  const Points samples(context_, parts_->samples);
+  const Points& samples = *samples_;
   const Points queries(context_, data);
   const SparseRows w = weights_of(context_, samples, queries.view,
                                   find_neighbors(context_, samples, &queries, parts_->neighbors),
@@ -146,14 +141,16 @@ Embedding locally_linear_embedding(const Context& context, MatrixView data,
                           " neighbours need more distinct samples than that, but the data has ",
                           distinct));
   }
-  const Index count = rule == Components::Rule::count ? options.components.count
-                                                      : intrinsic_count(context, points.view);
-  if (const Index most = std::min(data.cols, distinct - 1); count < 1 || count > most) {
+  const bool is_intrinsic = rule == Components::Rule::intrinsic;
+  Index count = options.components.count;
+  if (const Index most = std::min(data.cols, distinct - 1);
+      !is_intrinsic && (count < 1 || count > most)) {
     throw InputError(text("cannot embed in ", count, " dimensions: ", distinct,
                           " distinct samples of ", data.cols, " features allow from 1 to ", most));
   }
   Report& report = parts.report;
   Neighbors neighbors = find_neighbors(context, points, nullptr, options.neighbors, &report);
+  if (is_intrinsic) count = intrinsic_count(context, points, neighbors);
 
   job.begin_stage("weights");
   const SparseRows w =

@@ -116,8 +116,10 @@ class LanczosRun {
   /// A spectrum with a wide gap converges long before faces do: look early if that costs little.
   [[nodiscard]] Index first_target() const {
     const Index early = count_ + count_ / 4 + 3 * budget_.block;
+    // A few dozen values foretell how many a share of the variance takes.
+    if (!problem_.selection.fixed_count()) return std::min(early, 48 + 3 * budget_.block);
     const bool cheap = check_in_vectors(early) < 0.05 * real(expected());
-    return cheap || !problem_.selection.fixed_count() ? early : likely_enough();
+    return cheap ? early : likely_enough();
   }
 
   /// Vectors to add before the next look. Near the end, each pair takes about one and a half.

@@ -12,18 +12,13 @@
 #include "core/input_checks.hpp"
 #include "core/lease.hpp"
 #include "core/model_checks.hpp"
+#include "core/products.hpp"
 #include "core/projection.hpp"
 #include "core/text.hpp"
 #include "gpupca/error.hpp"
 
 namespace gpupca {
 namespace {
-
-ElementType wider(ElementType a, ElementType b) {
-  const bool wide =
-      result_type_of(a) == ElementType::float64 || result_type_of(b) == ElementType::float64;
-  return wide ? ElementType::float64 : ElementType::float32;
-}
 
 /// Whether float32 can hold the factors that the model multiplies by.
 bool suits_float32(const ModelParts& model) {
@@ -40,7 +35,7 @@ void require_columns(MatrixView input, Index expected, std::string_view what) {
 }
 
 Matrix new_output(const Context& context, const ModelParts& model, MatrixView input, Index cols) {
-  const ElementType type = wider(model.components.type(), input.type);
+  const ElementType type = result_type_of(model.components.type(), input.type);
   require_memory(real(input.rows) * real(cols) * real(size_of(type)), context.memory_limit());
   return {type, input.rows, cols};
 }
@@ -110,11 +105,10 @@ class Model::Runner {
   RowSource stream(RowSource input, Index in, std::string_view what, Index out,
                    void (Model::*mapping)(MatrixView, MutableView) const) const {
     require_columns({nullptr, input.type, 0, input.cols}, in, what);
-    ContextOptions quiet = model_.context_.options();
-    quiet.progress = nullptr;  // the reader tells how far it is
-    const ElementType type = wider(model_.components().type(), input.type);
+    const ElementType type = result_type_of(model_.components().type(), input.type);
+    // The reader tells how far it is.
     return mapped(model_.context_, std::move(input), type, out,
-                  [model = model_.on(model_.context_.with(quiet)), mapping](
+                  [model = model_.on(model_.context_.without_progress()), mapping](
                       MatrixView rows, Index first, MutableView result) {
                     try {
                       (model.*mapping)(rows, result);
@@ -132,7 +126,8 @@ class Model::Runner {
     Job job(backend, options);
     job.begin_stage(stage);
     const ModelParts& parts = model_.parts();
-    const ElementType type = wider(wider(parts.components.type(), input.type), out.type);
+    const ElementType type =
+        result_type_of(result_type_of(parts.components.type(), input.type), out.type);
     Projection projection(job, parts,
                           job.on_host() ? parts.components.view() : model_.device_components(),
                           suits_float32(parts) ? type : ElementType::float64);
@@ -143,12 +138,10 @@ class Model::Runner {
   const Model& model_;
 };
 
-Model::Model(ModelParts parts, Context context)
+Model::Model(ModelParts parts, const Context& context)
     : parts_(std::make_shared<const ModelParts>(checked_model(std::move(parts)))),
-      context_(std::move(context)),
-      device_copy_(std::make_shared<DeviceCopy>(context_)) {
-  context_.options_.progress = nullptr;
-}
+      context_(context.without_progress()),
+      device_copy_(std::make_shared<DeviceCopy>(context_)) {}
 
 Model Model::on(Context context) const {
   Model model = *this;

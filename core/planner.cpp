@@ -53,7 +53,7 @@ class Estimator {
   [[nodiscard]] Route dense() const {
     Route route = formed();
     route.dense = true;
-    route.seconds += eigh_seconds(rates_, order_, pairs(order_));
+    route.seconds += eigh_seconds(rates_, order_, work_.needs_all_values ? order_ : work_.count);
     route.bytes += 8 * m_ * ((size_ == 4 ? 4 : 3) * m_ + 2 * k_);
     return route;
   }

@@ -6,6 +6,7 @@
 
 #include "core/arithmetic.hpp"
 #include "core/dataset.hpp"
+#include "core/device_copy.hpp"
 #include "core/host_backend.hpp"
 #include "core/host_memory.hpp"
 #include "core/input_checks.hpp"
@@ -24,8 +25,7 @@ Points::Points(const Context& context, MatrixView data) : view(data) {
   };
   if (data.memory == Memory::device) {
     copy = room(data.type);
-    const Lease lease(context, Lease::required_by(context, {data}));
-    Job(lease.backend(), {}).read(data, copy.mutable_view());
+    copy_to_host(context, data, copy.mutable_view());
     view = copy;
   }
   const Lease host(context, BackendKind::cpu);

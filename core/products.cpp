@@ -84,6 +84,11 @@ std::vector<double> norms(Job& job, MatrixView vectors) {
   return roots;
 }
 
+std::vector<double> inverses_of(std::vector<double> values) {
+  for (double& value : values) value = value > 0 ? 1 / value : 0;
+  return values;
+}
+
 Table scaling_terms(const std::vector<double>& factors) {
   Table terms(Centred::kTerms, std::ssize(factors));
   for (Index i = 0; i < terms.cols(); ++i) terms(Centred::kScale, i) = factors[i];

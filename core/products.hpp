@@ -24,4 +24,7 @@ void scale_rows(Job& job, MutableView vectors, const std::vector<double>& factor
 /// Terms that only scale.
 Table scaling_terms(const std::vector<double>& factors);
 
+/// 1 / value, or 0 for 0.
+std::vector<double> inverses_of(std::vector<double> values);
+
 }  // namespace gpupca

@@ -17,11 +17,6 @@ std::vector<double> score_deviations(const ModelParts& model) {
   return deviations;
 }
 
-std::vector<double> inverses_of(std::vector<double> values) {
-  for (double& value : values) value = value > 0 ? 1 / value : 0;
-  return values;
-}
-
 Projection::Projection(Job& job, const ModelParts& model, MatrixView components, ElementType type)
     : job_(job), model_(model), type_(type), components_(components) {
   if (components.type != type) {
@@ -31,13 +26,14 @@ Projection::Projection(Job& job, const ModelParts& model, MatrixView components,
 }
 
 template <class Visit>
-void Projection::walk(MatrixView input, MatrixView terms, bool project, bool needs_rows,
-                      const Visit& visit) {
+void Projection::walk(MatrixView input, MatrixView terms, Wants wants, const Visit& visit) {
+  const bool project = wants != Wants::rows;
   const MatrixView v = components_;
   const Index wanted = v.rows <= 32 && input.col_stride == 1 ? kThinPanelRows : kBlasPanelRows;
   const Index step = std::min(
       input.rows, panel_rows(job_.rates(), job_.memory_limit(), v.cols * size_of(type_), wanted));
-  const bool in_one = !needs_rows && job_.rates().centres_in_products && v.rows > 32 && step > 128;
+  const bool in_one =
+      wants == Wants::scores && job_.rates().centres_in_products && v.rows > 32 && step > 128;
   const Panel panel(job_, in_one ? input.col_range(0, 0) : input, type_, Panel::Exactly{step});
   const Buffer scores = job_.allocate(type_, project ? step : 0, v.rows);
   // NaN or infinity anywhere in a row reaches each of its scores, and so the sum of the first ones.
@@ -54,8 +50,9 @@ void Projection::walk(MatrixView input, MatrixView terms, bool project, bool nee
     if (in_one) {
       job_.backend().zero(found);
       job_.backend().centred_gemm({part, terms}, {v.transposed()}, found);
-    } else if (project && v.rows > 0)
+    } else if (project && v.rows > 0) {
       job_.backend().gemm(1, rows, v.transposed(), found, false);
+    }
     if (watched > 0) {
       job_.backend().moments((v.rows > 0 ? found : rows).col_range(0, watched), origin, sums);
       job_.backend().accumulate(sums.rows(0, 1), total);
@@ -112,11 +109,12 @@ Buffer Projection::whitening_terms(bool undo) {
 void Projection::transform(MatrixView data, MutableView out) {
   const Buffer whitening = whitening_terms(false);
   const bool zca = model_.whiten == Whitening::zca;
-  walk(data, centring_terms(), true, zca, [&](MutableView rows, MutableView scores, Index first) {
-    scale_columns(scores, whitening);
-    if (zca) expand(scores, rows);
-    if (!out.empty()) job_.read(zca ? rows : scores, out.row_range(first, rows.rows));
-  });
+  walk(data, centring_terms(), zca ? Wants::both : Wants::scores,
+       [&](MutableView rows, MutableView scores, Index first) {
+         scale_columns(scores, whitening);
+         if (zca) expand(scores, rows);
+         if (!out.empty()) job_.read(zca ? rows : scores, out.row_range(first, rows.rows));
+       });
 }
 
 void Projection::inverse_transform(MatrixView scores, MutableView out) {
@@ -124,18 +122,19 @@ void Projection::inverse_transform(MatrixView scores, MutableView out) {
   const Buffer uncentring = uncentring_terms();
   Buffer expanded;
   const bool zca = model_.whiten == Whitening::zca;
-  walk(scores, {}, zca, true, [&](MutableView rows, MutableView whitened, Index first) {
-    if (!zca && first == 0) expanded = job_.allocate(type_, rows.rows, out.cols);
-    const MutableView result = zca ? rows : expanded.rows(0, rows.rows);
-    scale_columns(whitened, colouring);
-    expand(whitened, result);
-    deliver_uncentred(result, uncentring, out.row_range(first, rows.rows));
-  });
+  walk(scores, {}, zca ? Wants::both : Wants::rows,
+       [&](MutableView rows, MutableView whitened, Index first) {
+         if (!zca && first == 0) expanded = job_.allocate(type_, rows.rows, out.cols);
+         const MutableView result = zca ? rows : expanded.rows(0, rows.rows);
+         scale_columns(whitened, colouring);
+         expand(whitened, result);
+         deliver_uncentred(result, uncentring, out.row_range(first, rows.rows));
+       });
 }
 
 void Projection::reconstruct(MatrixView data, MutableView out) {
   const Buffer uncentring = uncentring_terms();
-  walk(data, centring_terms(), true, true, [&](MutableView rows, MutableView scores, Index first) {
+  walk(data, centring_terms(), Wants::both, [&](MutableView rows, MutableView scores, Index first) {
     expand(scores, rows);
     deliver_uncentred(rows, uncentring, out.row_range(first, rows.rows));
   });
@@ -149,7 +148,7 @@ Projection::Distances Projection::distances(MatrixView data, bool off_span,
     const std::vector<double> squares = squared_norms(job_, vectors);
     all.insert(all.end(), squares.begin(), squares.end());
   };
-  walk(data, centring_terms(), true, off_span,
+  walk(data, centring_terms(), off_span ? Wants::both : Wants::scores,
        [&](MutableView rows, MutableView scores, Index /*first*/) {
          if (off_span) {
            // From the residual itself: |x|^2 - |scores|^2 would cancel for a sample that fits well.

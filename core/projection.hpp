@@ -26,11 +26,13 @@ class Projection {
   Distances distances(MatrixView data, bool off_span, const std::vector<double>* weights);
 
  private:
-  /// Calls visit(rows, scores, first row) for each panel, where rows = the input less `terms`.
-  /// With `project`, scores = rows V'; without, they are the rows themselves. Unless
-  /// `needs_rows`, the rows may be left out, and have no columns.
+  /// What a walk hands on: rows = the input less `terms`, scores = rows V', or both.
+  enum class Wants { rows, scores, both };
+
+  /// Calls visit(rows, scores, first row) for each panel. Scores that are not wanted are the rows
+  /// themselves; rows that are not wanted may have no columns.
   template <class Visit>
-  void walk(MatrixView input, MatrixView terms, bool project, bool needs_rows, const Visit& visit);
+  void walk(MatrixView input, MatrixView terms, Wants wants, const Visit& visit);
 
   /// out = scores V.
   void expand(MatrixView scores, MutableView out);
@@ -52,7 +54,5 @@ class Projection {
 
 /// Each component's standard deviation. Unlike its variance, it cannot underflow.
 std::vector<double> score_deviations(const ModelParts& model);
-/// 1 / value, or 0 for 0.
-std::vector<double> inverses_of(std::vector<double> values);
 
 }  // namespace gpupca

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "core/panels.hpp"
+#include "core/products.hpp"
 #include "core/ritz.hpp"
 
 namespace gpupca {
@@ -59,6 +60,24 @@ bool refine_small_pairs(Job& job, const Side& a, const Contract& contract, doubl
       values[i] = std::min(within.values[i - first], values[first - 1]);
     settled = first;
   }
+}
+
+// The null vector z holds d_i = v_i' C z / l_i of each true eigenvector, with C z from the data.
+void refine_null_component(Job& job, const Side& a, const std::vector<double>& values,
+                           MutableView components) {
+  // Rounding would swamp the d of smaller values, which have been refined and add nothing to A z.
+  const Index count = std::count_if(values.begin(), values.end(),
+                                    [&](double value) { return value > 1e-14 * values[0]; });
+  if (count == 0) return;
+  const MutableView others = components.row_range(0, count);
+  const MutableView null = components.row_range(components.rows - 1, 1);
+  const Buffer image = job.allocate(null.type, 1, null.cols);
+  implicit_operator(job, a, false).apply(null, image);
+  const Buffer shares = job.allocate(null.type, count, 1);
+  job.backend().gemm(1, others, image.view().transposed(), shares, false);
+  scale_rows(job, shares, inverses_of({values.begin(), values.begin() + count}));
+  job.backend().gemm(1, shares, null, others, true);
+  job.backend().gemm(-1, shares.view().transposed(), others, null, true);
 }
 
 }  // namespace gpupca

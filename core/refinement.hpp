@@ -9,4 +9,9 @@ namespace gpupca {
 bool refine_small_pairs(Job& job, const Side& a, const Contract& contract, double noise, Index used,
                         RitzPairs& pairs);
 
+/// The last of `components` completes those of `values`, and so lies in the null space of A but for
+/// their errors. Turns all of them a little, until A takes that one to 0 within rounding.
+void refine_null_component(Job& job, const Side& a, const std::vector<double>& values,
+                           MutableView components);
+
 }  // namespace gpupca

@@ -6,11 +6,11 @@
 
 namespace gpupca {
 
-RitzPairs leading_pairs(Job& job, MatrixView square, Index count) {
+RitzPairs leading_pairs(Job& job, MatrixView square, Index count, double enough) {
   const Buffer values = job.allocate(square.type, 1, count);
-  RitzPairs pairs{{}, job.allocate(square.type, count, square.rows)};
-  job.backend().eigh(square, values, pairs.vectors);
-  pairs.values = job.fetch(values).row(0);
+  Buffer vectors = job.allocate(square.type, count, square.rows);
+  const Index found = job.backend().eigh(square, values, vectors, enough);
+  RitzPairs pairs{job.fetch(values.corner(1, found)).row(0), std::move(vectors).first_rows(found)};
   for (double& value : pairs.values) value = std::max(value, 0.0);
   return pairs;
 }

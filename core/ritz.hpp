@@ -1,12 +1,14 @@
 #pragma once
 
+#include <cmath>
 #include <vector>
 
 #include "core/eigensolvers.hpp"
 
 namespace gpupca {
 
-RitzPairs leading_pairs(Job& job, MatrixView square, Index count);
+/// There may be fewer than `count` if their sum is above `enough`.
+RitzPairs leading_pairs(Job& job, MatrixView square, Index count, double enough = HUGE_VAL);
 
 /// How many leading pairs to compute of a matrix of this order, to choose from and to judge.
 Index pairs_to_compute(const Selection& selection, Index order, Index spare);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <numbers>
+#include <numeric>
 #include <vector>
 
 #include "core/arithmetic.hpp"
@@ -50,6 +51,11 @@ bool Selection::needs_all_values() const {
   return rule_.rule == Rule::mle || expected_count() == rank_limit_;
 }
 
+double Selection::enough() const {
+  // A share that equals the fraction but for rounding is not above it.
+  return rule_.rule == Rule::fraction ? rule_.fraction * total_ * (1 + 1e-14) : HUGE_VAL;
+}
+
 Index Selection::expected_count() const {
   if (rule_.rule == Rule::fraction) {
     // Face-like data: each component of the first few hundred leaves about 9 / k unexplained.
@@ -68,15 +74,30 @@ Index Selection::count(std::span<const double> values) const {
     for (Index i = 0; i < rank_limit_; ++i) variances[i] = values[i] * variance_per_unit_;
     return minka_dimension(variances, samples_);
   }
-  // A share that equals the fraction but for rounding is not above it.
-  double missing = rule_.fraction * total_ * (1 + 1e-14);
+  double missing = enough();
   for (Index i = 0; i < std::min(known, rank_limit_); ++i) {
     missing -= values[i];
     if (missing < 0) return i + 1;
   }
-  // The middle value stands for those to come: the last ones of an iteration are far too small.
-  const double more = missing / std::max(values[known / 2], std::numeric_limits<double>::min());
-  return static_cast<Index>(std::min(real(known) + 1 + more, real(rank_limit_)));
+  return std::min(std::max(known + 1, foreseen_count(values)), rank_limit_);
+}
+
+// Of an iteration's values, only the first m, a third, are near the truth. Those after them are
+// taken to fall as l_m (i / m)^-decay: as the last ones did, or more slowly if the total needs
+// that.
+Index Selection::foreseen_count(std::span<const double> values) const {
+  const Index m = std::ssize(values) / 3;
+  if (m < 2 || m >= rank_limit_ || !(values[m - 1] > 0)) return 0;
+  const double head = std::accumulate(values.begin(), values.begin() + m, 0.0);
+  const auto sum_to = [&](Index count, double decay) {
+    const auto integral = [&](Index to) { return std::pow((real(to) + 0.5) / real(m), 1 - decay); };
+    return head + values[m - 1] * real(m) * (integral(count) - integral(m)) / (1 - decay);
+  };
+  double decay = std::log(values[m / 2 - 1] / values[m - 1]) / std::log(real(m) / real(m / 2));
+  while (decay > 0.01 && !(sum_to(rank_limit_, decay) >= total_)) decay *= 0.98;
+  Index count = m;
+  while (count < rank_limit_ && sum_to(count, decay) < enough()) count += 1 + count / 50;
+  return count;
 }
 
 // The Laplace approximation to the evidence, equation 30 of the paper. Its sums over pairs grow by

@@ -24,6 +24,8 @@ class Selection {
   /// The number to keep, if the eigenvalues have no say.
   [[nodiscard]] std::optional<Index> fixed_count() const;
   [[nodiscard]] bool needs_all_values() const;
+  /// Leading eigenvalues whose sum is above this are all that is needed; it may be infinite.
+  [[nodiscard]] double enough() const;
   /// The number of eigenpairs that a solver will probably have to find.
   [[nodiscard]] Index expected_count() const;
   /// The number of eigenpairs to find, at most rank_limit(), given the leading eigenvalues. More
@@ -31,6 +33,8 @@ class Selection {
   [[nodiscard]] Index count(std::span<const double> values) const;
 
  private:
+  [[nodiscard]] Index foreseen_count(std::span<const double> values) const;
+
   Components rule_;
   Index samples_;
   Index most_;

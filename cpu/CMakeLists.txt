@@ -10,7 +10,7 @@ add_library(
   packed_product.cpp
   products.cpp
   sparse.cpp
-  threads.cpp)
+  threads.cpp tridiagonal.cpp)
 gpupca_configure(gpupca_cpu)
 # Highway includes it again for each instruction set.
 set_source_files_properties(kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

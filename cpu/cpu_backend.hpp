@@ -38,7 +38,7 @@ class CpuBackend final : public Backend {
   void update_square(MatrixView in, MatrixView terms, MutableView out) override;
   void apply_scatter(const Centred& a, MatrixView vectors, MutableView out) override;
 
-  void eigh(MatrixView square, MutableView values, MutableView vectors) override;
+  Index eigh(MatrixView square, MutableView values, MutableView vectors, double enough) override;
   void svd(MatrixView matrix, MutableView values, MutableView vectors) override;
   void qr(MutableView vectors, MutableView factor, bool keep_q) override;
 

@@ -60,6 +60,10 @@ struct PackedKernels {
 
 /// The reduction keeps the diagonal blocks of this order whole, and else the lower triangle.
 inline constexpr Index kEighBlock = 8;
+/// The most vectors that are turned back at once.
+inline constexpr Index kEighBatch = 24;
+/// The numbers that a kernel's `work` holds for each row of the matrix.
+inline constexpr Index kEighWork = 32;
 
 /// The reflector of this step is I - u u'. The matrix still lacks the last step's -v w' - w v'.
 struct Reflectors {
@@ -68,12 +72,14 @@ struct Reflectors {
   double* w;
 };
 
-/// Its eigenvalues lie between -1 and 1. beside[i] joins rows i - 1 and i, and is 0 at both ends.
-struct Tridiagonal {
+/// A tridiagonal matrix L D L' whose eigenvalues lie between 0 and 8.
+struct FactoredTridiagonal {
   Index order;
   const double* diagonal;
-  const double* beside;
+  const double* beside;   ///< entry i joins rows i - 1 and i, and is 0 at both ends
   const double* squares;  ///< of `beside`, but not below 1e-36
+  const double* pivots;   ///< D
+  const double* coupled;  ///< the diagonal less D
 };
 
 /// The steps of the dense eigensolver. Rows are aligned, with two spare blocks at their end.
@@ -86,11 +92,11 @@ struct EighKernels {
   /// w = A u - (u' A u / 2) u, from the parts' shares.
   void (*conclude)(Rows<double> products, Index k, const Reflectors& step);
   /// Eigenpairs from the `first` largest on; false if one is not accurate. Those of close values
-  /// are not orthogonal. `work` has room for 24 numbers per row of the matrix, here and below.
-  bool (*pairs)(const Tridiagonal& t, Index first, double* values, Rows<double> vectors,
+  /// are not orthogonal.
+  bool (*pairs)(const FactoredTridiagonal& t, Index first, double* values, Rows<double> vectors,
                 double* work);
   /// Row k of `reflectors` is the u that cleared it.
-  void (*prepare)(Rows<double> reflectors);
+  void (*prepare)(Rows<double> reflectors, int part, int parts);
   void (*turn_back)(Rows<double> reflectors, Rows<double> vectors, double* work);
 };
 

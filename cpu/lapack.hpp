@@ -22,9 +22,6 @@ struct LapackTypes {
                      T* work, const int* lwork, int* info, std::size_t);
   using Stedc = void(const char* compz, const int* n, T* d, T* e, T* z, const int* ldz, T* work,
                      const int* lwork, int* iwork, const int* liwork, int* info, std::size_t);
-  using Ormtr = void(const char* side, const char* uplo, const char* trans, const int* m,
-                     const int* n, T* a, const int* lda, const T* tau, T* c, const int* ldc,
-                     T* work, const int* lwork, int* info, std::size_t, std::size_t, std::size_t);
   using Geqrf = void(const int* m, const int* n, T* a, const int* lda, T* tau, T* work,
                      const int* lwork, int* info);
   using Orgqr = void(const int* m, const int* n, const int* k, T* a, const int* lda, const T* tau,
@@ -40,7 +37,6 @@ LapackTypes<float>::Geqrf sgeqrf_;
 LapackTypes<float>::Orgqr sorgqr_;
 LapackTypes<double>::Sytrd dsytrd_;
 LapackTypes<double>::Stedc dstedc_;
-LapackTypes<double>::Ormtr dormtr_;
 LapackTypes<double>::Geqrf dgeqrf_;
 LapackTypes<double>::Orgqr dorgqr_;
 LapackTypes<double>::Gesdd dgesdd_;

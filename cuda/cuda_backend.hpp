@@ -50,7 +50,7 @@ class CudaBackend final : public Backend {
                      MutableView indices) override;
   void update_square(MatrixView in, MatrixView terms, MutableView out) override;
 
-  void eigh(MatrixView square, MutableView values, MutableView vectors) override;
+  Index eigh(MatrixView square, MutableView values, MutableView vectors, double enough) override;
   void svd(MatrixView matrix, MutableView values, MutableView vectors) override;
   void qr(MutableView vectors, MutableView factor, bool keep_q) override;
 

@@ -64,7 +64,8 @@ void CudaBackend::factorize(const char* routine, const Query& query, const Run& 
   });
 }
 
-void CudaBackend::eigh(MatrixView square, MutableView values, MutableView vectors) {
+Index CudaBackend::eigh(MatrixView square, MutableView values, MutableView vectors,
+                        double /*enough*/) {
   const Index m = square.rows;
   const Scratch all(pool_, square.type, m, m);
   const Scratch rising(pool_, square.type, m, 1);
@@ -80,6 +81,7 @@ void CudaBackend::eigh(MatrixView square, MutableView values, MutableView vector
   factorize("Xsyevd", call(cusolverDnXsyevd_bufferSize), call(cusolverDnXsyevd));
   convert({last_rows(rising.view(), vectors.rows).transposed()}, values);
   convert({last_rows(all.view(), vectors.rows)}, vectors);
+  return vectors.rows;
 }
 
 void CudaBackend::eigh_many(MatrixView squares, MutableView values, MutableView vectors,
@@ -114,7 +116,7 @@ void CudaBackend::eigh_many(MatrixView squares, MutableView values, MutableView 
   const MutableView found = falling.view().row_range(0, m);
   const MutableView found_values = falling.view().row_range(m, 1);
   for (Index i = 0; i < count; ++i) {
-    eigh(squares.row_range(i * m, m), found_values, found);
+    eigh(squares.row_range(i * m, m), found_values, found, HUGE_VAL);
     convert({last_rows(found_values.transposed(), m).transposed()}, values.row_range(i, 1));
     convert({last_rows(found, m)}, vectors.row_range(i * m, m));
   }

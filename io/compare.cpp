@@ -8,9 +8,9 @@
 #include <numeric>
 
 #include "core/arithmetic.hpp"
+#include "gpupca/error.hpp"
 #include "gpupca/fit.hpp"
 #include "io/derived_data.hpp"
-#include "io/parallel.hpp"
 #include "io/stored_array.hpp"
 
 namespace gpupca::io {
@@ -101,7 +101,7 @@ Comparison::Reconstructions reconstructions(const Context& context, const Model&
   const Index step = 1 + kComparedPanelEntries / data.cols;
   const double zero = 0;
   for (Index first = 0; first < data.rows; first += step) {
-    report_progress(context.options(), "comparing", first, data.rows);
+    context.report({"comparing", real(first) / real(data.rows)});
     const MatrixView rows = data.row_range(first, std::min(step, data.rows - first));
     const Matrix by_a = a.reconstruct(rows);
     const Matrix by_b = b.reconstruct(rows);

@@ -12,11 +12,6 @@
 
 namespace gpupca::io {
 
-inline void report_progress(const ContextOptions& options, std::string_view stage, Index done,
-                            Index total) {
-  if (options.progress && !options.progress({stage, real(done) / real(total)})) throw Cancelled();
-}
-
 /// Runs body(0) to body(count - 1) on the context's threads, with a report of progress before each
 /// `batch` of them. If several throw, the first in order is thrown on.
 template <class Body>
@@ -25,7 +20,8 @@ void for_each_index(const ContextOptions& options, std::string_view stage, Index
   [[maybe_unused]] const int threads =
       options.threads > 0 ? options.threads : omp_get_max_threads();
   for (Index first = 0; first < count; first += batch) {
-    report_progress(options, stage, first, count);
+    if (options.progress && !options.progress({stage, real(first) / real(count)}))
+      throw Cancelled();
     const Index end = std::min(count, first + batch);
     Index failed = end;
     std::exception_ptr failure;

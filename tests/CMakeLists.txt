@@ -3,7 +3,9 @@ find_package(GTest REQUIRED)
 # The library's own objects, so that the tests reach the backend seam. It needs no codec.
 add_executable(
   gpupca-tests
-  backend_test.cpp
+  conformance/elementwise_test.cpp
+  conformance/factorizations_test.cpp
+  conformance/products_test.cpp
   contract_test.cpp
   device_test.cpp
   errors_test.cpp

@@ -284,6 +284,14 @@ TEST_P(Accuracy, TheNullComponentBesideNearlyEqualValues) {
   }
 }
 
+TEST_P(Accuracy, TheNullComponentBesideAStep) {
+  for (const double drop : {0.07, 8e-3, 1e-5}) {
+    std::vector<double> spectrum(59, drop);
+    std::fill_n(spectrum.begin(), 25, 1.0);
+    for (const Index cols : {60, 64}) check_both_precisions(planted(60, cols, spectrum, 24), {60});
+  }
+}
+
 TEST_P(Accuracy, SmallValuesBesideLargeOnes) {
   for (const auto& [rows, cols] : {std::pair<Index, Index>(150, 40), {40, 150}}) {
     for (const double drop : {1e-3, 1e-6, 1e-9, 1e-12, 0.0}) {

@@ -114,6 +114,10 @@ TEST_P(Manifold, AHelixHasOneDimensionAndARollTwo) {
   const Table twice = tabulate(2000, 3, [&](Index i, Index j) { return roll(i / 2, j); });
   EXPECT_EQ(intrinsic_dimension(context(), twice.view()), dimension);
   EXPECT_EQ(fit(context(), points, {.components = Components::intrinsic()}).n_components(), 2);
+  for (const Index neighbors : {10, 12, 15}) {  // too few for the estimate, enough, and more
+    const LleOptions options{.components = Components::intrinsic(), .neighbors = neighbors};
+    EXPECT_EQ(locally_linear_embedding(context(), points, options).coordinates().cols(), 2);
+  }
 
   const Table corners =
       tabulate(20, 20, [](Index i, Index j) { return 0.1 * real(j) + (i == j ? 0.7 : 0); });

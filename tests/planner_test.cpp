@@ -3,6 +3,9 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <numeric>
+
+#include "core/arithmetic.hpp"
 
 namespace gpupca {
 namespace {
@@ -53,6 +56,17 @@ TEST(Planner, StartsWithTheSolverNamed) {
 TEST(Planner, LetsLanczosGiveUpOnlyForARouteThatFits) {
   EXPECT_TRUE(std::isfinite(plan(30'000, 20'000, 10).budget.rival_seconds));
   EXPECT_FALSE(std::isfinite(plan(30'000, 20'000, 10, 100 << 20).budget.rival_seconds));
+}
+
+TEST(Planner, ForeseesTheCountForAShareFromAFewValues) {
+  for (const double decay : {0.3, 1.0, 1.2, 2.0}) {
+    std::vector<double> values(2000);
+    for (Index i = 0; i < 2000; ++i) values[i] = std::pow(real(i + 1), -decay);
+    Selection selection(Components::variance(decay < 2 ? 0.95 : 0.995), 5000, 2000, true);
+    selection.set_scale(std::accumulate(values.begin(), values.end(), 0.0), 1);
+    const double count = real(selection.count(values));
+    EXPECT_NEAR(real(selection.count(std::span(values).first(60))), count, 0.2 * count) << decay;
+  }
 }
 
 }  // namespace

@@ -114,24 +114,26 @@ struct Householder {
   }
 
   /// Applies kCount reflectors from `first` in two sweeps, to vectors that lie in the lanes.
-  template <Index kCount>
+  template <Index kCount, Index kSpan>
   static HWY_INLINE void turn_by(Rows<double> reflectors, Index first, double* lanes) {
-    constexpr Index kSpan = 2;
     const Index length = first + kCount - 1;
     const double* v[kCount];
     Register weights[kCount][kSpan];
     GPUPCA_UNROLL
     for (Index r = 0; r < kCount; ++r) {
       v[r] = reflectors[first + r];
-      weights[r][0] = weights[r][1] = hn::Zero(Tag());
+      GPUPCA_UNROLL
+      for (Index s = 0; s < kSpan; ++s) weights[r][s] = hn::Zero(Tag());
     }
     for (Index j = 0; j < length; ++j) {
+      Register z[kSpan];
       GPUPCA_UNROLL
-      for (Index s = 0; s < kSpan; ++s) {
-        const Register z = load(lanes + (j * kSpan + s) * kLanes);
+      for (Index s = 0; s < kSpan; ++s) z[s] = load(lanes + (j * kSpan + s) * kLanes);
+      GPUPCA_UNROLL
+      for (Index r = 0; r < kCount; ++r) {
+        const Register entry = repeated(v[r][j]);
         GPUPCA_UNROLL
-        for (Index r = 0; r < kCount; ++r)
-          weights[r][s] = hn::MulAdd(repeated(v[r][j]), z, weights[r][s]);
+        for (Index s = 0; s < kSpan; ++s) weights[r][s] = hn::MulAdd(entry, z[s], weights[r][s]);
       }
     }
     GPUPCA_UNROLL
@@ -145,44 +147,61 @@ struct Householder {
       }
     }
     for (Index j = 0; j < length; ++j) {
+      double* slots = lanes + j * kSpan * kLanes;
+      Register z[kSpan];
       GPUPCA_UNROLL
-      for (Index s = 0; s < kSpan; ++s) {
-        double* slot = lanes + (j * kSpan + s) * kLanes;
-        Register z = load(slot);
+      for (Index s = 0; s < kSpan; ++s) z[s] = load(slots + s * kLanes);
+      GPUPCA_UNROLL
+      for (Index r = 0; r < kCount; ++r) {
+        const Register entry = repeated(v[r][j]);
+        if (j % 8 == 0) prefetch(v[r], kCount * reflectors.stride + j);
         GPUPCA_UNROLL
-        for (Index r = 0; r < kCount; ++r) z = hn::NegMulAdd(repeated(v[r][j]), weights[r][s], z);
-        hn::Store(z, Tag(), slot);
+        for (Index s = 0; s < kSpan; ++s) z[s] = hn::NegMulAdd(entry, weights[r][s], z[s]);
+      }
+      GPUPCA_UNROLL
+      for (Index s = 0; s < kSpan; ++s) hn::Store(z[s], Tag(), slots + s * kLanes);
+    }
+  }
+
+  static constexpr Index kGroup = kTileVectors;
+
+  /// Notes, in the last block of each row, its products with the rows before it in its group.
+  static void prepare(Rows<double> reflectors, int part, int parts) {
+    for (Index first = part * kGroup; first < reflectors.count; first += parts * kGroup) {
+      for (Index k = first; k < std::min(first + kGroup, reflectors.count); ++k) {
+        for (Index before = first; before < k; ++before) {
+          reflectors[k][reflectors.stride - kEighBlock + before - first] =
+              dot(reflectors[k], reflectors[before], k);
+        }
       }
     }
   }
 
-  static constexpr Index kGroup = 4;
-
-  /// Notes, in the last block of each row, its products with the rows before it in its group.
-  static void prepare(Rows<double> reflectors) {
-    for (Index k = 0; k < reflectors.count; ++k) {
-      for (Index before = k / kGroup * kGroup; before < k; ++before) {
-        reflectors[k][reflectors.stride - kEighBlock + before % kGroup] =
-            dot(reflectors[k], reflectors[before], k);
-      }
+  /// For no more vectors than kSpan registers have lanes.
+  template <Index kSpan>
+  static HWY_NOINLINE void turn_some(Rows<double> reflectors, Rows<double> vectors, double* lanes) {
+    constexpr Index kAtOnce = kSpan * kLanes;
+    const Index order = reflectors.count;
+    for (Index j = 0; j < order; ++j) {
+      for (Index i = 0; i < kAtOnce; ++i)
+        lanes[j * kAtOnce + i] = vectors[std::min(i, vectors.count - 1)][j];
+    }
+    Index k = 0;
+    for (; k + kGroup <= order; k += kGroup) turn_by<kGroup, kSpan>(reflectors, k, lanes);
+    for (; k < order; ++k) turn_by<1, kSpan>(reflectors, k, lanes);
+    for (Index j = 0; j < order; ++j) {
+      for (Index i = 0; i < vectors.count; ++i) vectors[i][j] = lanes[j * kAtOnce + i];
     }
   }
 
   static void turn_back(Rows<double> reflectors, Rows<double> vectors, double* lanes) {
-    constexpr Index kAtOnce = 2 * kLanes;
-    const Index order = reflectors.count;
-    for (Index first = 0; first < vectors.count; first += kAtOnce) {
-      const Index count = std::min(kAtOnce, vectors.count - first);
-      for (Index j = 0; j < order; ++j) {
-        for (Index i = 0; i < kAtOnce; ++i)
-          lanes[j * kAtOnce + i] = vectors[first + std::min(i, count - 1)][j];
-      }
-      Index k = 0;
-      for (; k + kGroup <= order; k += kGroup) turn_by<kGroup>(reflectors, k, lanes);
-      for (; k < order; ++k) turn_by<1>(reflectors, k, lanes);
-      for (Index j = 0; j < order; ++j) {
-        for (Index i = 0; i < count; ++i) vectors[first + i][j] = lanes[j * kAtOnce + i];
-      }
+    for (Index first = 0; first < vectors.count;) {
+      const Index left = vectors.count - first;
+      const bool is_wide = left > 4 * kLanes || divide_up(left, kLanes) == kTileSpan;
+      const Index count = std::min(left, (is_wide ? kTileSpan : 2) * kLanes);
+      (is_wide ? turn_some<kTileSpan>
+               : turn_some<2>)(reflectors, {vectors[first], count, vectors.stride}, lanes);
+      first += count;
     }
   }
 };

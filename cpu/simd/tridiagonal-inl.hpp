@@ -9,7 +9,7 @@ struct Twisted {
   static HWY_INLINE Register repeated(double value) { return hn::Set(Tag(), value); }
 
   /// The eigenvalues below x: the changes of sign along the leading minors of T - x.
-  static HWY_INLINE Register count_below(const Tridiagonal& t, Register x) {
+  static HWY_INLINE Register count_below(const FactoredTridiagonal& t, Register x) {
     const hn::RebindToUnsigned<Tag> bits;
     auto changes = hn::Zero(bits);
     Register before = hn::Zero(Tag());
@@ -33,12 +33,15 @@ struct Twisted {
                    repeated(0x1p52));
   }
 
-  static HWY_INLINE Register bisect(const Tridiagonal& t, Index first) {
-    const Register below = hn::Sub(repeated(real(t.order - 1 - first)), hn::Iota(Tag(), 0));
-    Register x = hn::Zero(Tag());
-    for (double step = 0.5; step > 0x1p-45; step /= 2)
+  static HWY_INLINE Register bisect(const FactoredTridiagonal& t, Index first, Index count) {
+    const Register below = hn::Sub(repeated(real(t.order - 1 - first)),
+                                   hn::Min(hn::Iota(Tag(), 0), repeated(real(count - 1))));
+    Register x = repeated(4);
+    for (double step = 2; step > 0x1p-51; step /= 2) {
       x = hn::Add(
           x, hn::IfThenElse(hn::Gt(count_below(t, x), below), repeated(-step), repeated(step)));
+      if (hn::AllTrue(Tag(), hn::Gt(x, repeated(0x1p40 * step)))) break;
+    }
     return x;
   }
 
@@ -48,32 +51,35 @@ struct Twisted {
 
   /// Solves (T - x) z = gamma e_r with z_r = 1, where gamma is least. Moves x to z's Rayleigh
   /// quotient, and returns 1 / |z| and the residual of the x given.
-  static HWY_INLINE std::pair<Register, Register> solve(const Tridiagonal& t, Register& x,
+  static HWY_INLINE std::pair<Register, Register> solve(const FactoredTridiagonal& t, Register& x,
                                                         double* work) {
     const Index m = t.order;
     const auto get = [&](Index array, Index i)
                          HWY_ATTR { return hn::Load(Tag(), work + (array * m + i) * kLanes); };
     const auto set = [&](Index array, Index i, Register value)
                          HWY_ATTR { hn::Store(value, Tag(), work + (array * m + i) * kLanes); };
-    constexpr Index kVector = 0;
-    constexpr Index kDown = 1;  // beside[i + 1] over the pivot of row i, from the top
-    constexpr Index kUp = 2;    // beside[i] over the pivot of row i, from the bottom
-    Register down = hn::Zero(Tag());
-    Register up = hn::Zero(Tag());
+    constexpr Index kVector = 0;  // at first, what the rows above add to gamma
+    constexpr Index kBelow = 1;   // the rest of gamma
+    constexpr Index kDown = 2;    // beside[i + 1] over the pivot of row i, from the top
+    constexpr Index kUp = 3;      // beside[i] over the pivot of row i, from the bottom
+    // The differential qd transforms, which never subtract x from an entry of T.
+    Register above = hn::Zero(Tag());
+    Register below = hn::Sub(repeated(t.pivots[m - 1]), x);
     for (Index i = 0, j = m - 1; i < m; ++i, --j) {
-      const Register top =
-          hn::NegMulAdd(repeated(t.beside[i]), down, hn::Sub(repeated(t.diagonal[i]), x));
-      const Register bottom =
-          hn::NegMulAdd(repeated(t.beside[j + 1]), up, hn::Sub(repeated(t.diagonal[j]), x));
-      set(kVector, i, top);
-      set(kDown, i, down = hn::Div(repeated(t.beside[i + 1]), not_zero(top)));
-      set(kUp, j, up = hn::Div(repeated(t.beside[j]), not_zero(bottom)));
+      set(kVector, i, above);
+      set(kBelow, j, below);
+      const Register rest = hn::Sub(above, x);
+      const Register down = hn::Div(repeated(1), not_zero(hn::Add(repeated(t.pivots[i]), rest)));
+      const Register up = hn::Div(repeated(1), not_zero(hn::Add(repeated(t.coupled[j]), below)));
+      set(kDown, i, hn::Mul(repeated(t.beside[i + 1]), down));
+      set(kUp, j, hn::Mul(repeated(t.beside[j]), up));
+      above = hn::Mul(hn::Mul(repeated(t.coupled[i + 1]), rest), down);
+      if (j > 0) below = hn::MulSub(hn::Mul(repeated(t.pivots[j - 1]), below), up, x);
     }
-    Register gamma = get(kVector, m - 1);
-    Register twist = repeated(real(m - 1));
-    for (Index i = 0; i + 1 < m; ++i) {
-      const Register here =
-          hn::NegMulAdd(repeated(t.beside[i + 1]), get(kUp, i + 1), get(kVector, i));
+    Register gamma = repeated(HUGE_VAL);
+    Register twist = hn::Zero(Tag());
+    for (Index i = 0; i < m; ++i) {
+      const Register here = hn::Add(get(kVector, i), get(kBelow, i));
       const auto less = hn::Lt(hn::Abs(here), hn::Abs(gamma));
       gamma = hn::IfThenElse(less, here, gamma);
       twist = hn::IfThenElse(less, repeated(real(i)), twist);
@@ -98,20 +104,25 @@ struct Twisted {
     return {scale, hn::Abs(hn::Mul(gamma, scale))};
   }
 
-  static bool pairs(const Tridiagonal& t, Index first, double* values, Rows<double> vectors,
+  static bool pairs(const FactoredTridiagonal& t, Index first, double* values, Rows<double> vectors,
                     double* work) {
     constexpr double kLargestResidual = 8 * std::numeric_limits<double>::epsilon();
+    constexpr int kMostRounds = 8;
     for (Index done = 0; done < vectors.count; done += kLanes) {
       const Index count = std::min(kLanes, vectors.count - done);
-      Register x = bisect(t, first + done);
-      solve(t, x, work);
-      const auto [scale, residual] = solve(t, x, work);
-      HWY_ALIGN double found[3][kLanes];
+      Register x = bisect(t, first + done, count);
+      Register scale;
+      for (int round = 0;; ++round) {
+        if (round == kMostRounds) return false;
+        const auto [inverse_length, residual] = solve(t, x, work);
+        scale = inverse_length;
+        const auto is_small = hn::Le(residual, hn::Mul(repeated(kLargestResidual), x));
+        if (hn::AllTrue(Tag(), hn::And(is_small, hn::Gt(scale, hn::Zero(Tag()))))) break;
+      }
+      HWY_ALIGN double found[2][kLanes];
       hn::Store(x, Tag(), found[0]);
       hn::Store(scale, Tag(), found[1]);
-      hn::Store(residual, Tag(), found[2]);
       for (Index i = 0; i < count; ++i) {
-        if (!(found[2][i] <= kLargestResidual && found[1][i] > 0)) return false;
         values[done + i] = found[0][i];
         for (Index j = 0; j < t.order; ++j)
           vectors[done + i][j] = work[j * kLanes + i] * found[1][i];

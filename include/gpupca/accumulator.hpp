@@ -7,7 +7,7 @@
 
 namespace gpupca {
 
-/// Samples that are no longer there, in a form that holds the accuracy contract.
+/// Summed-up samples, in a form that holds the accuracy contract.
 struct Summary {
   Index n_samples = 0;
   std::vector<double> mean;            ///< p; the mean is the sum of this

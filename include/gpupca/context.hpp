@@ -51,6 +51,8 @@ class GPUPCA_API Context {
   [[nodiscard]] const ContextOptions& options() const { return options_; }
   /// A context with other options. It shares this one's GPU if the device and stream are the same.
   [[nodiscard]] Context with(ContextOptions options) const;
+  /// This context without its callback, for work that may outlive what that refers to.
+  [[nodiscard]] Context without_progress() const;
   /// The options' threads, or OpenMP's current number.
   [[nodiscard]] int threads() const;
   /// The options' limit, or machine_memory() if that is less or they have none.

@@ -51,6 +51,8 @@ struct EmbeddingParts {
   Report report;
 };
 
+struct Points;
+
 /// A locally linear embedding. It never changes, and copies are cheap.
 class GPUPCA_API Embedding {
  public:
@@ -72,6 +74,7 @@ class GPUPCA_API Embedding {
  private:
   std::shared_ptr<const EmbeddingParts> parts_;
   Context context_;
+  std::shared_ptr<const Points> samples_;  // the parts' own, checked and measured once
 };
 
 /// Roweis and Saul's method. Throws InputError if the neighbour graph is in several pieces.

@@ -39,7 +39,7 @@ class GPUPCA_API Model {
  public:
   /// Throws InputError if the parts do not agree. The model runs on the context's backend, with its
   /// threads and memory limit, but without its callback, whose captures the model may outlive.
-  explicit Model(ModelParts parts, Context context = {});
+  explicit Model(ModelParts parts, const Context& context = {});
 
   /// The same model, running in `context`, callback included.
   [[nodiscard]] Model on(Context context) const;

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <atomic>
+#include <vector>
+
+#include "cpu/scratch.hpp"
+
+namespace gpupca::cpu {
+
+/// A symmetric matrix. beside[i] joins rows i - 1 and i, and is 0 at both ends.
+struct Tridiagonal {
+  std::vector<double> diagonal;
+  std::vector<double> beside;
+};
+
+/// Which of the largest eigenpairs to find.
+struct WantedPairs {
+  Index count;
+  double enough;  ///< as for Backend::eigh
+};
+
+/// Returns the values, falling. `vectors` has a row more than is wanted, or one for each of t's.
+std::vector<double> solve_tridiagonal(const EighKernels& kernels, int threads, Tridiagonal t,
+                                      WantedPairs wanted, MutableView vectors);
+
+/// Calls body(first, rows, work) for a few vectors at a time, from the last.
+template <class Body>
+void share_vectors(int parts, MutableView vectors, const Body& body) {
+  const Index step = vectors.rows >= 4 * kEighBatch * parts ? kEighBatch : 2 * kEighBlock;
+  std::atomic<Index> left = divide_up(vectors.rows, step);
+  run_parts(parts, [&](int /*part*/) {
+    const Scratch<double> work(1, kEighWork * vectors.cols);
+    for (Index first = 0; (first = --left * step) >= 0;) {
+      body(first, rows_of<double>(vectors.row_range(first, std::min(step, vectors.rows - first))),
+           work[0]);
+    }
+  });
+}
+
+}  // namespace gpupca::cpu

@@ -1,0 +1,154 @@
+#include "tests/conformance/fixture.hpp"
+
+namespace gpupca::test {
+namespace {
+
+TEST_P(Conformance, MultipliesInEveryLayout) {
+  const std::vector<std::array<Index, 3>> shapes = {{1, 1, 1},     {1, 70, 1},      {1, 1, 70},
+                                                    {70, 1, 3},    {15, 1101, 101}, {101, 577, 7},
+                                                    {13, 99, 531}, {45, 67, 83},    {5, 5, 5}};
+  for (const auto& [m, k, n] : shapes) {
+    const Table a = gaussian(m, k, 6);
+    const Table b = gaussian(k, n, 7);
+    const Table expected = product(a, b);
+    for (const ElementType type : kReals) {
+      for (unsigned layout = 0; layout < 8; ++layout) {
+        const MatrixView left = put(a, type, (layout & 1U) != 0);
+        const MatrixView right = put(b, type, (layout & 2U) != 0);
+        const MutableView c = output(m, n, type, (layout & 4U) != 0);
+        backend().gemm(2, left, right, c, false);
+        backend().gemm(-1, left, right, c, true);
+        EXPECT_LE(error(c, expected), 10 * real(k + 1) * epsilon_of(type))
+            << m << " " << k << " " << n << " " << layout;
+      }
+    }
+  }
+}
+
+TEST_P(Conformance, MultipliesBytesExactly) {
+  if (backend().rates().byte_syrk == 0) GTEST_SKIP() << "not offered";
+  for (const auto& [depth, order] :
+       {std::pair<Index, Index>(1, 1), {2051, 53}, {1030, 417}, {7, 2071}, {kMaxByteDepth, 3}}) {
+    Table a = bytes(depth, order, 10);
+    for (Index i = 0; i < depth; ++i) {
+      a(i, order - 1) = 255;
+      a(i, 0) = 0;
+    }
+    const Table shifted = tabulate(depth, order, [&](Index i, Index j) { return a(i, j) - 128; });
+    const Table expected = lower(product(transposed(shifted), shifted));
+    for (const bool by_columns : {false, true}) {
+      const Buffer aligned = job().zeros(ElementType::int32, order, order);
+      const MutableView square =
+          by_columns ? aligned.view() : put(Table(order, order), ElementType::int32);
+      const MatrixView data = put(a, ElementType::uint8, by_columns);
+      if (depth > 1) backend().byte_syrk(data.row_range(1, depth - 1), square);
+      backend().byte_syrk(data.row_range(0, 1), square);
+      EXPECT_EQ(largest_difference(lower(get(square)).view(), expected.view()), 0)
+          << depth << " " << order;
+    }
+  }
+}
+
+TEST_P(Conformance, MultipliesTwoMatricesOfBytesExactly) {
+  if (backend().rates().byte_syrk == 0) GTEST_SKIP() << "not offered";
+  for (const auto& [depth, rows, cols] :
+       {std::array<Index, 3>{1, 1, 1}, {1030, 37, 401}, {9, 64, 48}}) {
+    const Table a = bytes(depth, rows, 20);
+    const Table b = bytes(depth, cols, 21);
+    const auto shifted = [](const Table& x) {
+      return tabulate(x.rows(), x.cols(), [&](Index i, Index j) { return x(i, j) - 128; });
+    };
+    for (const bool by_columns : {false, true}) {
+      const Buffer aligned = job().zeros(ElementType::int32, rows, cols);
+      const MutableView out =
+          by_columns ? aligned.view() : put(Table(rows, cols), ElementType::int32);
+      backend().byte_gemm(put(a, ElementType::uint8, by_columns),
+                          put(b, ElementType::uint8, by_columns), out);
+      EXPECT_EQ(error(out, product(transposed(shifted(a)), shifted(b))), 0);
+    }
+  }
+}
+
+TEST_P(Conformance, AddsToASquareAndMultipliesByItsTriangle) {
+  for (const auto& [depth, order] :
+       {std::pair<Index, Index>(1, 1), {2311, 19}, {61, 211}, {9, 1031}}) {
+    const Table a = gaussian(depth, order, 8);
+    const Table expected = product(transposed(a), a);
+    for (const ElementType type : kReals) {
+      const double noise = 30 * real(depth) * epsilon_of(type);
+      const MutableView square = put(Table(order, order), type);
+      backend().syrk({put(a, type, order % 3 == 1 && type == ElementType::float32)}, square);
+      EXPECT_LE(largest_difference(lower(get(square)).view(), lower(expected).view()), noise);
+      for (const Index count : {1, 11, 40}) {
+        const Table vectors = gaussian(count, order, 9);
+        const MutableView out = output(count, order, type);
+        backend().symm(put(vectors, type), put(lower(expected, NAN), type), out);
+        EXPECT_LE(error(out, product(vectors, expected)), noise * std::sqrt(real(order)));
+      }
+    }
+  }
+}
+
+TEST_P(Conformance, CentresWithinItsProducts) {
+  if (!backend().rates().centres_in_products) GTEST_SKIP() << "not offered";
+  for (const auto& [depth, cols] : {std::pair<Index, Index>(1, 1), {530, 21}, {19, 2311}}) {
+    const Table raw = bytes(depth, cols, 24);
+    const Table terms = bytes(Centred::kTerms, cols, 25);
+    const Table centred = tabulate(depth, cols, [&](Index i, Index j) {
+      return (raw(i, j) - terms(0, j) - terms(1, j)) * terms(2, j);
+    });
+    const Table vectors = gaussian(11, depth, 26);
+    const Table expected = product(vectors, centred);
+    const Table some = table_of(centred.view().col_range(0, std::min<Index>(cols, 70)));
+    const Table square = lower(product(transposed(some), some));
+    for (const ElementType type : kReals) {
+      for (const bool by_columns : {false, true}) {
+        const Centred b{put(raw, ElementType::uint16, by_columns), put(terms, type)};
+        const MutableView out = put(Table(11, cols), type);
+        backend().centred_gemm({put(vectors, type, !by_columns)}, b, out);
+        EXPECT_LE(error(out, expected), 20 * epsilon_of(type) * largest_entry(expected.view()));
+        const MutableView sum = put(Table(some.cols(), some.cols()), type);
+        backend().syrk(b.col_range(0, some.cols()), sum);
+        EXPECT_LE(largest_difference(lower(get(sum)).view(), square.view()),
+                  20 * epsilon_of(type) * largest_entry(square.view()));
+      }
+    }
+  }
+}
+
+// Wilkinson's matrix has pairs of eigenvalues at every distance down to rounding.
+TEST_P(Conformance, AppliesTheScatterInOnePass) {
+  for (const ElementType input : {ElementType::uint8, ElementType::float32, ElementType::float64}) {
+    if ((input == ElementType::uint8 ? backend().rates().fused_bytes : backend().rates().fused) ==
+        0)
+      continue;
+    const ElementType type = result_type_of(input);
+    for (const auto& [rows, cols] : {std::pair<Index, Index>(3, 5), {803, 37}, {101, 2203}}) {
+      for (const bool features_are_rows : {false, true}) {
+        const Table raw = bytes(rows, cols, 12);
+        const Table terms = tabulate(3, features_are_rows ? rows : cols, [](Index term, Index j) {
+          return term == 0 ? 120 + real(j % 9) : real(1 + j % 3) / 4;
+        });
+        const Table a = tabulate(rows, cols, [&](Index i, Index j) {
+          const Index f = features_are_rows ? i : j;
+          return (raw(i, j) - terms(0, f) - terms(1, f)) * terms(2, f);
+        });
+        const Table vectors = gaussian(11, cols, 13);
+        const Table expected = product(product(vectors, transposed(a)), a);
+        const MutableView out = output(11, cols, type);
+        backend().apply_scatter({put(raw, input), put(terms, type), features_are_rows},
+                                put(vectors, type), out);
+        const double precision = input == ElementType::uint8
+                                     ? 0x1p-14
+                                     : (10 + std::sqrt(real(rows + cols))) * epsilon_of(type);
+        EXPECT_LE(error(out, expected), precision * largest_entry(expected.view()));
+      }
+    }
+  }
+}
+
+RUN_ON(Conformance, "vnni", "avx512", "avx2", "neon", "generic", "double",
+       "gpu");  // all three files
+
+}  // namespace
+}  // namespace gpupca::test
