@@ -52,6 +52,9 @@ class Decomposer {
     workload_.streams = !job.can_read(data_.raw().own());
     workload_.holds_bytes = data_.holds_bytes();
     workload_.mean_is_small = data_.mean_is_small();
+    // Vectors are rounded after their scaling, so the largest factor sets the step for all.
+    const auto [least, most] = std::ranges::minmax(data_.deviation());
+    if (most > 4 * least) workload_.allows_rounded_vectors = false;
     if (!data_.suits_float32()) constraints_.least_precision = ElementType::float64;
     suits_float32_ =
         constraints_.least_precision == ElementType::float32 && contract_.allows_rounded_vectors();
@@ -75,6 +78,9 @@ class Decomposer {
         if (first_sign && route.budget.is_for_a_steep_spectrum) continue;
         constraints_.implicit_lanczos = false;
         constraints_.formed_lanczos = route.solver == Solver::lanczos;
+      } else if (route.fused && !has_fine_products(*found.pairs)) {
+        reason_ += "; vectors of 16 bits were too coarse, so ";
+        workload_.allows_rounded_vectors = false;
       } else if (is_accurate(found)) {
         return finish(found);
       } else if (found.excess = 0; is_accurate(found)) {
@@ -184,6 +190,20 @@ class Decomposer {
                                               : 8 * attempt.largest_diagonal + attempt.excess;
     const double solving = precision == ElementType::float32 ? 0.75 * top : 4 * top;
     return epsilon_of(precision) * (solving + sums);
+  }
+
+  /// The error of a fused product of bytes passes into each residual, and in part into each value.
+  /// The factors are measured, with a margin.
+  [[nodiscard]] bool has_fine_products(const Eigenpairs& pairs) const {
+    const double error = 2 * pairs.product_error;
+    const double top = pairs.values[0];
+    bool fine = workload_.input != ElementType::uint8 ||
+                (contract_.relative_residual(pairs.smallest_used, error, top) <=
+                     contract_.tolerance() / 2 &&
+                 contract_.tolerates(error / std::sqrt(real(selection_.rank_limit())),
+                                     pairs.smallest_used, top));
+    job_.team().agree(fine);
+    return fine;
   }
 
   [[nodiscard]] bool would_be_accurate(const Attempt& attempt, double top,

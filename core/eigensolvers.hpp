@@ -39,6 +39,7 @@ struct Eigenpairs {
   Buffer vectors;                 ///< orthonormal rows
   /// The smallest eigenvalue that had a say in the result.
   double smallest_used = 0;
+  double product_error = 0;  ///< as KrylovBasis measures it
 };
 
 /// What the planner knows of a Lanczos run's costs.

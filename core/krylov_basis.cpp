@@ -64,6 +64,8 @@ void KrylovBasis::extend() {
     for (Index j = 0; j < recent; ++j)
       projection_(first + i, coupled_from_ + j) += found(i, size_ + width + j);
   }
+  stray_squares_ += sum_of_squares(found, 0, coupled_from_);
+  if (coupled_from_ > 0) strayed_ += width;
   coupled_from_ = first;
 
   if (next_width() == block_) {
@@ -72,6 +74,10 @@ void KrylovBasis::extend() {
     complete_basis(job_, problem_.random, rows_.rows(0, c_.order), size_);
     coupled_from_ = 0;
   }
+}
+
+double KrylovBasis::product_error() const {
+  return strayed_ > 0 ? std::sqrt(stray_squares_ / real(strayed_)) : HUGE_VAL;
 }
 
 Table KrylovBasis::orthogonalise(MutableView block, Index recent) {

@@ -22,6 +22,9 @@ class KrylovBasis {
     return spans_everything() || next_width() == block_;
   }
 
+  /// The length of one product's error, as its parts along rows that it should not reach show.
+  [[nodiscard]] double product_error() const;
+
   /// Adds the next block.
   void extend();
   void reserve(Index capacity);
@@ -47,10 +50,12 @@ class KrylovBasis {
   Index block_;
   Index capacity_ = 0;
   Index size_ = 0;
-  Index coupled_from_ = 0;  // the first row of Q on which the next product has more than noise
-  Buffer rows_;             // Q, then N
-  Table projection_;        // T's lower triangle
-  Table coupling_;          // L
+  Index coupled_from_ = 0;    // the first row of Q on which the next product has more than noise
+  double stray_squares_ = 0;  // of the parts along the rows before that
+  Index strayed_ = 0;         // the products summed there
+  Buffer rows_;               // Q, then N
+  Table projection_;          // T's lower triangle
+  Table coupling_;            // L
 };
 
 }  // namespace gpupca

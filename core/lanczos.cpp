@@ -67,8 +67,10 @@ class LanczosRun {
 
   Eigenpairs result() {
     Buffer vectors = basis_.ritz_vectors(pairs_, count_);
-    return keep_first(count_, std::move(pairs_.values), std::move(residuals_), std::move(vectors),
-                      problem_.selection);
+    Eigenpairs kept = keep_first(count_, std::move(pairs_.values), std::move(residuals_),
+                                 std::move(vectors), problem_.selection);
+    kept.product_error = basis_.product_error();
+    return kept;
   }
 
  private:

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/arithmetic.hpp"
+#include "core/host_backend.hpp"
 #include "core/random.hpp"
 #include "tests/support/contract_check.hpp"
 #include "tests/support/targets.hpp"
@@ -281,6 +282,28 @@ TEST_P(Accuracy, TheNullComponentBesideNearlyEqualValues) {
     std::vector<double> spectrum(45);
     for (Index i = 0; i < 45; ++i) spectrum[i] = 1 - step * real(i);
     check(planted(46, 113, spectrum, 23).view(), {46});
+  }
+}
+
+TEST_P(Accuracy, StandardizedBytesWithRarelyLitColumns) {
+  Table data = pixels(310, 200, 25);
+  for (Index j = 0; j < 200; j += 20) {
+    for (Index i = 0; i < 310; ++i) data(i, j) = i == j ? 1 : 0;
+  }
+  check(Stored(data, ElementType::uint8), {12}, true);
+  check(Stored(data, ElementType::uint8, Layout::columns), {12}, true);
+}
+
+TEST_P(Accuracy, BytesWhoseSmallValuesAreTheirRounding) {
+  for (const Index rank : {9, 12}) {
+    const Table data =
+        changed(planted(140, 100, std::vector(rank, 4800 / std::sqrt(real(rank))), 26),
+                [](double x, Index) { return std::clamp(std::round(128 + x / 1.5), 0.0, 255.0); });
+    const Stored bytes(data, ElementType::uint8);
+    check(bytes, {rank + 6});
+    const Model model = fit(context(), bytes, {.components = rank + 6, .solver = Solver::lanczos});
+    EXPECT_EQ(model.report().reason.find("16 bits") != std::string::npos,
+              GetParam() == "cpu" && make_host_backend(1)->rates().fused_bytes > 0);
   }
 }
 
