@@ -55,7 +55,7 @@ std::size_t closing_quote(std::string_view text, char delimiter) {
 template <class Words>
 bool take_prefix(std::string_view& text, const Words& words) {
   for (const std::string_view word : words) {
-    if (!text.starts_with(word)) continue;
+    if (!text.starts_with(word[0]) || !text.starts_with(word)) continue;  // the first is quicker
     text.remove_prefix(word.size());
     return true;
   }

@@ -63,12 +63,31 @@ bool take_plain_number(std::string_view& rest, const Dialect& dialect, bool like
   return true;
 }
 
+/// Takes up to `count` such cells, and returns how many. A loop of its own stays in registers.
+[[gnu::noinline, gnu::flatten]] std::size_t take_plain_numbers(std::string_view& cells,
+                                                               Dialect dialect, const char* whole,
+                                                               std::size_t count, double* values) {
+  std::string_view rest = cells;
+  std::size_t taken = 0;
+  while (taken < count && take_plain_number(rest, dialect, whole[taken] != 0, values[taken]))
+    ++taken;
+  cells = rest;
+  return taken;
+}
+
 /// The records that start in a stretch of text.
 struct Stretch {
   std::size_t start = 0;
   std::size_t end = 0;
   std::vector<std::string_view> records = {};
+  bool has_only_samples = true;  // noted while the records are in the cache
 };
+
+bool is_blank(std::string_view record, char delimiter) {
+  return std::all_of(record.begin(), record.end(), [&](char c) {
+    return c == ' ' || c == '\t' || c == '\r' || c == '"' || c == '\x1a' || c == delimiter;
+  });
+}
 
 /// Each stretch is split on the guess that a line's start is a record's. Where a quoted cell
 /// reaches into one from before, it is split again.
@@ -79,7 +98,9 @@ std::vector<Stretch> split_records(std::string_view text, const Dialect& dialect
     Stretch stretch{start, start};
     for (std::string_view rest = text.substr(start);
          !rest.empty() && stretch.end <= (index + 1) * kStretchBytes;) {
-      stretch.records.push_back(take_record(rest, dialect));
+      const std::string_view record = stretch.records.emplace_back(take_record(rest, dialect));
+      if (record.starts_with('#') || is_blank(record, dialect.delimiter))
+        stretch.has_only_samples = false;
       stretch.end = text.size() - rest.size();
     }
     return stretch;
@@ -104,7 +125,11 @@ class TableReader {
       : text_(text),
         wanted_(wanted),
         layout_(find_layout(text, wanted)),
-        dialect_(layout_.dialect) {}
+        dialect_(layout_.dialect),
+        runs_(layout_.roles.size() + 1) {
+    for (std::size_t j = layout_.roles.size(); j-- > 0;)
+      runs_[j] = layout_.roles[j] == Role::feature ? runs_[j + 1] + 1 : 0;
+  }
 
   Data read() {
     const std::vector<std::string_view> records = sample_records();
@@ -150,10 +175,13 @@ class TableReader {
     std::vector<std::string_view> records;
     std::size_t before_blank = 0;
     Index remarks = 0;
-    const std::string blanks = {' ', '\t', '\r', '"', '\x1a', dialect_.delimiter};
     for (const Stretch& stretch : split_records(layout_.body, dialect_, wanted_.context)) {
+      if (stretch.has_only_samples) {
+        records.insert(records.end(), stretch.records.begin(), stretch.records.end());
+        continue;
+      }
       for (const std::string_view record : stretch.records) {
-        if (record.find_first_not_of(blanks) == std::string_view::npos) {
+        if (is_blank(record, dialect_.delimiter)) {
           if (before_blank == 0 || before_blank == records.size() || !is_remark(records.back()))
             before_blank = records.size();
         } else if (record.starts_with('#') && is_remark(record)) {
@@ -184,11 +212,12 @@ class TableReader {
                    std::string* label) const {
     std::string_view rest = record;
     for (std::size_t j = 0; j < layout_.roles.size(); ++j) {
+      const std::size_t taken =
+          take_plain_numbers(rest, dialect_, &layout_.whole[j], runs_[j], row);
+      row += taken;
+      j += taken;
+      if (j == layout_.roles.size()) break;
       const Role role = layout_.roles[j];
-      if (role == Role::feature && take_plain_number(rest, dialect_, layout_.whole[j] != 0, *row)) {
-        ++row;
-        continue;
-      }
       const std::string_view cell = take_cell(rest, dialect_.delimiter);
       if (role == Role::feature) {
         const std::optional<double> number = parse_number(cell, dialect_.decimal);
@@ -256,6 +285,7 @@ class TableReader {
   const Wanted& wanted_;
   CsvLayout layout_;
   Dialect dialect_;
+  std::vector<std::size_t> runs_;  // the features side by side from each column on
 };
 
 }  // namespace
