@@ -65,17 +65,23 @@ TEST_P(Accuracy, RandomShapesAndSpectra) {
       return 1 + static_cast<Index>(real(most) * (random.next() + 1) / 2);
     };
     const Index rows = 1 + up_to(trial % 3 == 0 ? 12 : 250);
-    const Index cols = up_to(trial % 5 == 0 ? 12 : 250);
+    const bool is_square = trial % 8 == 1;  // with all components, so that the last is null
+    const Index cols = is_square ? rows : up_to(trial % 5 == 0 ? 12 : 250);
     const Index most = std::min(rows - 1, cols);
     const Index rank = trial % 4 == 0 ? up_to(most) : most;
     const double decay = std::array{0.0, 0.1, 0.6, 1.0, 2.0, 6.0}[up_to(6) - 1];
     const double size = std::pow(10, 6 * random.next());
     const double offset = size * std::pow(10, 2 * random.next() - 1);
-    const Table data = changed(planted(rows, cols, power_law(rank, decay, size), trial),
-                               [&](double x, Index) { return x + offset; });
+    const Table centred = planted(rows, cols, power_law(rank, decay, size), trial);
+    const ElementType type = up_to(3) == 1 ? ElementType::uint8 : kReals[up_to(2) - 1];
+    const double per_level = largest_entry(centred.view()) / 127;
+    const Table data = changed(centred, [&](double x, Index j) {
+      if (type != ElementType::uint8) return x + offset;
+      return j % 9 == 8 ? (x > 60 * per_level ? 1 : 0) : std::round(128 + x / per_level);
+    });
     const auto layout = static_cast<Layout>(up_to(6) - 1);
-    check(Stored(data, kReals[up_to(2) - 1], layout), {up_to(up_to(std::min(rows, cols)))},
-          trial % 7 == 0);
+    check(Stored(data, type, layout), {is_square ? rows : up_to(up_to(std::min(rows, cols)))},
+          up_to(4) == 1);
   }
 }
 
