@@ -54,7 +54,7 @@ class Estimator {
     Route route = formed();
     route.dense = true;
     route.seconds += eigh_seconds(rates_, order_, work_.needs_all_values ? order_ : work_.count);
-    route.bytes += 8 * m_ * ((size_ == 4 ? 4 : 3) * m_ + 2 * k_);
+    route.bytes += 8 * m_ * ((size_ == 4 ? 4.75 : 3.75) * m_ + 2 * k_);
     return route;
   }
 

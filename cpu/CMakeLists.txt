@@ -1,6 +1,6 @@
 add_library(
   gpupca_cpu OBJECT
-  blas.cpp
+  band.cpp blas.cpp
   cpu_backend.cpp
   eigh.cpp
   elementwise.cpp

@@ -31,7 +31,8 @@ void run_tasks(int threads, Index count, const std::function<void(Index)>& task)
 
 namespace cpu {
 
-CpuBackend::CpuBackend(int threads, const Kernels& kernels) : threads_(threads), kernels_(kernels) {
+CpuBackend::CpuBackend(int threads, const Kernels& kernels, Index most_one_stage_order)
+    : threads_(threads), kernels_(kernels), most_one_stage_order_(most_one_stage_order) {
   prepare_for_forks();
 }
 

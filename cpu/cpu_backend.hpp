@@ -8,7 +8,8 @@ namespace gpupca::cpu {
 /// The backend on the host's cores. It holds no state, so each call of the library makes its own.
 class CpuBackend final : public Backend {
  public:
-  CpuBackend(int threads, const Kernels& kernels);
+  /// Beyond that order, eigh may reduce in two stages, since the matrix leaves the caches.
+  CpuBackend(int threads, const Kernels& kernels, Index most_one_stage_order = 1800);
 
   [[nodiscard]] BackendKind kind() const override { return BackendKind::cpu; }
   [[nodiscard]] std::string description() const override;
@@ -48,6 +49,7 @@ class CpuBackend final : public Backend {
 
   int threads_;
   const Kernels& kernels_;
+  Index most_one_stage_order_;
 };
 
 }  // namespace gpupca::cpu

@@ -1,19 +1,16 @@
-// The dense eigensolver: reduce to a tridiagonal matrix, solve that, turn the vectors back. While
-// the matrix stays in the caches, the kernels reduce it several times as fast as LAPACK.
+// The dense eigensolver: reduce to a tridiagonal matrix, solve that, turn the vectors back.
 
 #include <algorithm>
 #include <cmath>
 #include <vector>
 
-#include "core/narrow.hpp"
+#include "cpu/band.hpp"
 #include "cpu/cpu_backend.hpp"
-#include "cpu/lapack.hpp"
 #include "cpu/tridiagonal.hpp"
 
 namespace gpupca::cpu {
 namespace {
 
-constexpr Index kMostKernelOrder = 1800;
 constexpr Index kLeastSharedOrder = 160;
 
 class DenseSolver {
@@ -23,8 +20,7 @@ class DenseSolver {
         parts_(square.rows >= kLeastSharedOrder ? threads : 1),
         m_(square.rows),
         width_(round_up(m_, kEighBlock) + 2 * kEighBlock),
-        a_(m_, width_),
-        t_{std::vector<double>(m_), std::vector<double>(m_ + 1)} {
+        a_(m_, width_) {
     with_real_type(square.type, [&]<class T>(T) {
       run_parts(parts_, [&](int part) {
         for (Index block = part * kEighBlock; block < m_; block += parts_ * kEighBlock) {
@@ -38,22 +34,32 @@ class DenseSolver {
     });
   }
 
-  /// As solve_tridiagonal.
-  std::vector<double> solve(WantedPairs wanted, MutableView vectors) && {
-    m_ <= kMostKernelOrder ? reduce() : reduce_by_lapack();
-    std::vector<double> values =
-        solve_tridiagonal(kernels_, parts_, std::move(t_), wanted, vectors);
-    run_parts(parts_, [&](int part) { kernels_.prepare(a_.rows(), part, parts_); });
+  /// Both as solve_tridiagonal.
+  std::vector<double> in_one_stage(WantedPairs wanted, MutableView vectors) && {
+    return solve(reduce(), {m_, a_.rows()}, wanted, vectors);
+  }
+
+  std::vector<double> in_two_stages(CpuBackend& backend, WantedPairs wanted,
+                                    MutableView vectors) && {
+    const BandReduction reduced(backend, kernels_, parts_, a_.view());
+    return solve(reduced.tridiagonal(), reduced.reflections(), wanted, vectors);
+  }
+
+ private:
+  [[nodiscard]] std::vector<double> solve(Tridiagonal t, const Reflections& way, WantedPairs wanted,
+                                          MutableView vectors) const {
+    std::vector<double> values = solve_tridiagonal(kernels_, parts_, std::move(t), wanted, vectors);
+    run_parts(parts_, [&](int part) { kernels_.prepare(way, part, parts_); });
     share_vectors(parts_, vectors.row_range(0, std::ssize(values)),
                   [&](Index /*first*/, Rows<double> rows, double* work) {
-                    kernels_.turn_back(a_.rows(), rows, work);
+                    kernels_.turn_back(way, rows, work);
                   });
     return values;
   }
 
- private:
   /// Each thread keeps its rows in its own cache, and all meet once in each step.
-  void reduce() {
+  Tridiagonal reduce() {
+    Tridiagonal t{std::vector<double>(m_), std::vector<double>(m_ + 1)};
     const Scratch<double> products(2 * parts_, width_);
     const Scratch<double> own(3 * parts_, width_);
     zero_rows(own.view());
@@ -70,34 +76,17 @@ class DenseSolver {
         kernels_.conclude(shares, k, step);
         if (k / kEighBlock % threads != thread) continue;
         std::copy_n(step.u, round_up(k + 1, kEighBlock), a_[k]);
-        t_.diagonal[k] = diagonal;
-        t_.beside[k] = beside;
+        t.diagonal[k] = diagonal;
+        t.beside[k] = beside;
       }
     };
-    if (parts_ == 1) return run(0, 1);
+    if (parts_ == 1) {
+      run(0, 1);
+    } else {
 #pragma omp parallel num_threads(parts_)
-    run(omp_get_thread_num(), omp_get_num_threads());
-  }
-
-  // To LAPACK, the rows of a lower triangle are the columns of an upper one.
-  void reduce_by_lapack() {
-    const int order = narrow(m_);
-    const int stride = narrow(a_.rows().stride);
-    const int work_size = narrow(kLapackBlock * m_);
-    std::vector<double> work(work_size);
-    std::vector<double> tau(m_);
-    int info = 0;
-    const BlasThreads threads(parts_);
-    dsytrd_("U", &order, a_[0], &stride, t_.diagonal.data(), &t_.beside[1], &tau[1], work.data(),
-            &work_size, &info, 1);
-    check(info, "sytrd");
-    // Its reflectors are I - tau v v', and their last entry, 1, is not stored.
-    for (Index k = 0; k < m_; ++k) {
-      if (k > 0) a_[k][k - 1] = 1;
-      const double scale = std::sqrt(tau[k]);
-      for (Index j = 0; j < round_up(k + 1, kEighBlock); ++j)
-        a_[k][j] = j < k ? scale * a_[k][j] : 0;
+      run(omp_get_thread_num(), omp_get_num_threads());
     }
+    return t;
   }
 
   const EighKernels& kernels_;
@@ -105,15 +94,20 @@ class DenseSolver {
   Index m_;
   Index width_;
   Scratch<double> a_;  // the matrix, and then its reflectors
-  Tridiagonal t_;
 };
 
 }  // namespace
 
 Index CpuBackend::eigh(MatrixView square, MutableView values, MutableView vectors, double enough) {
   const Scratch<double> found(std::min(square.rows, vectors.rows + 1), square.rows);
+  DenseSolver solver(kernels_.eigh, threads_, square);
+  const WantedPairs wanted{vectors.rows, enough};
+  // A second stage doubles the way back, so it pays later the more vectors are wanted.
+  const double share = std::isfinite(enough) ? 0.4 : real(vectors.rows) / real(square.rows);
   const std::vector<double> falling =
-      DenseSolver(kernels_.eigh, threads_, square).solve({vectors.rows, enough}, found.view());
+      real(square.rows) <= real(most_one_stage_order_) * (1 + 0.6 * share)
+          ? std::move(solver).in_one_stage(wanted, found.view())
+          : std::move(solver).in_two_stages(*this, wanted, found.view());
   const Index count = std::ssize(falling);
   convert({row_major(falling.data(), 1, count)}, values.col_range(0, count));
   convert({found.view().row_range(0, count)}, vectors.row_range(0, count));

@@ -54,6 +54,7 @@ HWY_INLINE void prefetch(const T* base, Index offset) {
 #include "cpu/simd/householder-inl.hpp"
 #include "cpu/simd/thin-inl.hpp"
 #include "cpu/simd/tridiagonal-inl.hpp"
+#include "cpu/simd/turn_back-inl.hpp"
 
 template <bool kVnni>
 Kernels kernels_named(std::string_view name) {
@@ -73,8 +74,8 @@ Kernels kernels_named(std::string_view name) {
   kernels.add_moments = add_moments;
   kernels.holds_bytes = holds_bytes;
   kernels.update_square = update_square;
-  kernels.eigh = {Householder::reflect, Householder::sweep,   Householder::conclude,
-                  Twisted::pairs,       Householder::prepare, Householder::turn_back};
+  kernels.eigh = {Householder::reflect, Householder::sweep, Householder::conclude, Twisted::pairs,
+                  Householder::chase,   TurnBack::prepare,  TurnBack::turn_back};
   return kernels;
 }
 

@@ -65,6 +65,20 @@ inline constexpr Index kEighBatch = 24;
 /// The numbers that a kernel's `work` holds for each row of the matrix.
 inline constexpr Index kEighWork = 32;
 
+/// The diagonals below the main one that the first of two stages leaves.
+inline constexpr Index kEighBand = 32;
+/// The entries that a set of kEighBlock reflectors of the second stage covers.
+inline constexpr Index kEighSetLength = kEighBand + kEighBlock - 1;
+
+/// The way back from a tridiagonal matrix: the rows u of `chased`, then those of `whole`, each
+/// applied as I - u u'.
+struct Reflections {
+  Index order;
+  Rows<double> whole;             ///< row k covers the first k entries
+  Rows<double> chased = {};       ///< in sets of kEighBlock
+  const Index* starts = nullptr;  ///< each set's first entry, which may be negative
+};
+
 /// The reflector of this step is I - u u'. The matrix still lacks the last step's -v w' - w v'.
 struct Reflectors {
   double* u;
@@ -95,9 +109,11 @@ struct EighKernels {
   /// are not orthogonal.
   bool (*pairs)(const FactoredTridiagonal& t, Index first, double* values, Rows<double> vectors,
                 double* work);
-  /// Row k of `reflectors` is the u that cleared it.
-  void (*prepare)(Rows<double> reflectors, int part, int parts);
-  void (*turn_back)(Rows<double> reflectors, Rows<double> vectors, double* work);
+  /// Clears row k of a band and chases the bulge up and out. `out` gets each step's reflector.
+  void (*chase)(Rows<double> band, Index k, Rows<double> out);
+  /// Must come before turn_back, for every part.
+  void (*prepare)(const Reflections& way, int part, int parts);
+  void (*turn_back)(const Reflections& way, Rows<double> vectors, double* work);
 };
 
 /// The single-threaded inner loops, compiled for one instruction set. The integer ones are null

@@ -18,8 +18,9 @@ inline void check(int info, const char* routine) {
 
 template <class T>
 struct LapackTypes {
-  using Sytrd = void(const char* uplo, const int* n, T* a, const int* lda, T* d, T* e, T* tau,
-                     T* work, const int* lwork, int* info, std::size_t);
+  using Syr2k = void(const char* uplo, const char* trans, const int* n, const int* k,
+                     const T* alpha, const T* a, const int* lda, const T* b, const int* ldb,
+                     const T* beta, T* c, const int* ldc, std::size_t, std::size_t);
   using Stedc = void(const char* compz, const int* n, T* d, T* e, T* z, const int* ldz, T* work,
                      const int* lwork, int* iwork, const int* liwork, int* info, std::size_t);
   using Geqrf = void(const int* m, const int* n, T* a, const int* lda, T* tau, T* work,
@@ -35,9 +36,10 @@ struct LapackTypes {
 extern "C" {
 LapackTypes<float>::Geqrf sgeqrf_;
 LapackTypes<float>::Orgqr sorgqr_;
-LapackTypes<double>::Sytrd dsytrd_;
+LapackTypes<double>::Syr2k dsyr2k_;
 LapackTypes<double>::Stedc dstedc_;
 LapackTypes<double>::Geqrf dgeqrf_;
+LapackTypes<double>::Geqrf dgeqlf_;
 LapackTypes<double>::Orgqr dorgqr_;
 LapackTypes<double>::Gesdd dgesdd_;
 }

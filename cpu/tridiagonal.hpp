@@ -29,7 +29,7 @@ void share_vectors(int parts, MutableView vectors, const Body& body) {
   const Index step = vectors.rows >= 4 * kEighBatch * parts ? kEighBatch : 2 * kEighBlock;
   std::atomic<Index> left = divide_up(vectors.rows, step);
   run_parts(parts, [&](int /*part*/) {
-    const Scratch<double> work(1, kEighWork * vectors.cols);
+    const Scratch<double> work(1, kEighWork * (vectors.cols + kEighSetLength));
     for (Index first = 0; (first = --left * step) >= 0;) {
       body(first, rows_of<double>(vectors.row_range(first, std::min(step, vectors.rows - first))),
            work[0]);

@@ -1,5 +1,5 @@
-// Householder's reduction of a symmetric matrix to a tridiagonal one, and the way back for the
-// eigenvectors. Included once per instruction set, by kernels.cpp.
+// Householder's reduction of a symmetric matrix to a tridiagonal one. Included once per instruction
+// set, by kernels.cpp.
 
 struct Householder {
   using Tag = hn::ScalableTag<double>;
@@ -13,7 +13,8 @@ struct Householder {
   /// In whole registers.
   static HWY_INLINE double dot(const double* a, const double* b, Index count) {
     Register sum = hn::Zero(Tag());
-    for (Index j = 0; j < count; j += kLanes) sum = hn::MulAdd(load(a + j), load(b + j), sum);
+    for (Index j = 0; j < count; j += kLanes)
+      sum = hn::MulAdd(hn::LoadU(Tag(), a + j), load(b + j), sum);
     return total(sum);
   }
 
@@ -33,7 +34,7 @@ struct Householder {
     const double* w = step.w;
     assign(u, k, [&](Index j) HWY_ATTR {
       return hn::NegMulAdd(repeated(v[k]), load(w + j),
-                           hn::NegMulAdd(repeated(w[k]), load(v + j), load(row + j)));
+                           hn::NegMulAdd(repeated(w[k]), load(v + j), hn::LoadU(Tag(), row + j)));
     });
     const double diagonal = row[k] - 2 * v[k] * w[k];
     if (k == 0) return {diagonal, 0};
@@ -113,95 +114,59 @@ struct Householder {
     assign(w, k, [&](Index j) HWY_ATTR { return hn::NegMulAdd(half, load(u + j), load(w + j)); });
   }
 
-  /// Applies kCount reflectors from `first` in two sweeps, to vectors that lie in the lanes.
-  template <Index kCount, Index kSpan>
-  static HWY_INLINE void turn_by(Rows<double> reflectors, Index first, double* lanes) {
-    const Index length = first + kCount - 1;
-    const double* v[kCount];
-    Register weights[kCount][kSpan];
+  /// out = u B, for the square block B at (row, col).
+  static HWY_INLINE void combine_block(const double* u, Rows<double> band, Index row, Index col,
+                                       double* out) {
+    Register sums[kEighBand / kLanes];
+    for (Register& sum : sums) sum = hn::Zero(Tag());
+    for (Index i = 0; i < kEighBand; ++i) {
+      GPUPCA_UNROLL
+      for (Index j = 0; j < kEighBand / kLanes; ++j)
+        sums[j] =
+            hn::MulAdd(repeated(u[i]), hn::LoadU(Tag(), band[row + i] + col + j * kLanes), sums[j]);
+    }
+    for (Index j = 0; j < kEighBand / kLanes; ++j) hn::Store(sums[j], Tag(), out + j * kLanes);
+  }
+
+  /// row -= a x + b y.
+  static HWY_INLINE void subtract(double* row, double a, const double* x, double b,
+                                  const double* y) {
     GPUPCA_UNROLL
-    for (Index r = 0; r < kCount; ++r) {
-      v[r] = reflectors[first + r];
-      GPUPCA_UNROLL
-      for (Index s = 0; s < kSpan; ++s) weights[r][s] = hn::Zero(Tag());
-    }
-    for (Index j = 0; j < length; ++j) {
-      Register z[kSpan];
-      GPUPCA_UNROLL
-      for (Index s = 0; s < kSpan; ++s) z[s] = load(lanes + (j * kSpan + s) * kLanes);
-      GPUPCA_UNROLL
-      for (Index r = 0; r < kCount; ++r) {
-        const Register entry = repeated(v[r][j]);
-        GPUPCA_UNROLL
-        for (Index s = 0; s < kSpan; ++s) weights[r][s] = hn::MulAdd(entry, z[s], weights[r][s]);
-      }
-    }
-    GPUPCA_UNROLL
-    for (Index r = 1; r < kCount; ++r) {
-      GPUPCA_UNROLL
-      for (Index before = 0; before < r; ++before) {
-        const Register overlap = repeated(v[r][reflectors.stride - kEighBlock + before]);
-        GPUPCA_UNROLL
-        for (Index s = 0; s < kSpan; ++s)
-          weights[r][s] = hn::NegMulAdd(overlap, weights[before][s], weights[r][s]);
-      }
-    }
-    for (Index j = 0; j < length; ++j) {
-      double* slots = lanes + j * kSpan * kLanes;
-      Register z[kSpan];
-      GPUPCA_UNROLL
-      for (Index s = 0; s < kSpan; ++s) z[s] = load(slots + s * kLanes);
-      GPUPCA_UNROLL
-      for (Index r = 0; r < kCount; ++r) {
-        const Register entry = repeated(v[r][j]);
-        if (j % 8 == 0) prefetch(v[r], kCount * reflectors.stride + j);
-        GPUPCA_UNROLL
-        for (Index s = 0; s < kSpan; ++s) z[s] = hn::NegMulAdd(entry, weights[r][s], z[s]);
-      }
-      GPUPCA_UNROLL
-      for (Index s = 0; s < kSpan; ++s) hn::Store(z[s], Tag(), slots + s * kLanes);
+    for (Index j = 0; j < kEighBand; j += kLanes) {
+      const Register rest = hn::NegMulAdd(repeated(a), load(x + j), hn::LoadU(Tag(), row + j));
+      hn::StoreU(hn::NegMulAdd(repeated(b), load(y + j), rest), Tag(), row + j);
     }
   }
 
-  static constexpr Index kGroup = kTileVectors;
-
-  /// Notes, in the last block of each row, its products with the rows before it in its group.
-  static void prepare(Rows<double> reflectors, int part, int parts) {
-    for (Index first = part * kGroup; first < reflectors.count; first += parts * kGroup) {
-      for (Index k = first; k < std::min(first + kGroup, reflectors.count); ++k) {
-        for (Index before = first; before < k; ++before) {
-          reflectors[k][reflectors.stride - kEighBlock + before - first] =
-              dot(reflectors[k], reflectors[before], k);
-        }
+  /// Each step's reflector acts on the entries from `first` to `end`. The last one's has filled the
+  /// block below theirs, of which only the last row is cleared; later rows take the rest along.
+  static void chase(Rows<double> band, Index k, Rows<double> out) {
+    HWY_ALIGN double room[4][kEighBand + kEighBlock] = {};
+    double* u = room[0];
+    double* before = room[1];
+    double* y = room[2];
+    double* zeros = room[3];
+    for (Index step = 0, end = k; end > 0; ++step, end -= kEighBand, std::swap(u, before)) {
+      const Index first = end - kEighBand;
+      const Index row = step == 0 ? k : end + kEighBand - 1;
+      if (step > 0) combine_block(before, band, end, first, y);
+      subtract(band[row] + first, before[kEighBand - 1], y, 0, zeros);
+      const double beside = reflect(band[row] + first, kEighBand, {u, zeros, zeros}).second;
+      std::fill_n(band[row] + first, kEighBand - 1, 0);
+      band[row][end - 1] = beside;
+      std::copy_n(u, kEighBand, out[step]);
+      const double shared = dot(y, u, kEighBand);
+      for (Index i = end; i < row; ++i) {
+        const double weight = before[i - end];
+        subtract(band[i] + first, weight, y, dot(band[i] + first, u, kEighBand) - weight * shared,
+                 u);
       }
-    }
-  }
 
-  /// For no more vectors than kSpan registers have lanes.
-  template <Index kSpan>
-  static HWY_NOINLINE void turn_some(Rows<double> reflectors, Rows<double> vectors, double* lanes) {
-    constexpr Index kAtOnce = kSpan * kLanes;
-    const Index order = reflectors.count;
-    for (Index j = 0; j < order; ++j) {
-      for (Index i = 0; i < kAtOnce; ++i)
-        lanes[j * kAtOnce + i] = vectors[std::min(i, vectors.count - 1)][j];
-    }
-    Index k = 0;
-    for (; k + kGroup <= order; k += kGroup) turn_by<kGroup, kSpan>(reflectors, k, lanes);
-    for (; k < order; ++k) turn_by<1, kSpan>(reflectors, k, lanes);
-    for (Index j = 0; j < order; ++j) {
-      for (Index i = 0; i < vectors.count; ++i) vectors[i][j] = lanes[j * kAtOnce + i];
-    }
-  }
-
-  static void turn_back(Rows<double> reflectors, Rows<double> vectors, double* lanes) {
-    for (Index first = 0; first < vectors.count;) {
-      const Index left = vectors.count - first;
-      const bool is_wide = left > 4 * kLanes || divide_up(left, kLanes) == kTileSpan;
-      const Index count = std::min(left, (is_wide ? kTileSpan : 2) * kLanes);
-      (is_wide ? turn_some<kTileSpan>
-               : turn_some<2>)(reflectors, {vectors[first], count, vectors.stride}, lanes);
-      first += count;
+      // The diagonal block is kept whole. It has moved up by a row since the last sweep.
+      for (Index j = first + 1; j < end; ++j) band[first][j] = band[j][first];
+      combine_block(u, band, first, first, y);
+      subtract(y, dot(y, u, kEighBand) / 2, u, 0, zeros);
+      for (Index i = 0; i < kEighBand; ++i) subtract(band[first + i] + first, u[i], y, y[i], u);
     }
   }
 };

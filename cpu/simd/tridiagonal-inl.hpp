@@ -106,7 +106,9 @@ struct Twisted {
 
   static bool pairs(const FactoredTridiagonal& t, Index first, double* values, Rows<double> vectors,
                     double* work) {
-    constexpr double kLargestResidual = 8 * std::numeric_limits<double>::epsilon();
+    // The residual is the error of x, a few eps, times |z|, which is at most the root of the order.
+    const double largest_residual =
+        (8 + std::sqrt(real(t.order))) * std::numeric_limits<double>::epsilon();
     constexpr int kMostRounds = 8;
     for (Index done = 0; done < vectors.count; done += kLanes) {
       const Index count = std::min(kLanes, vectors.count - done);
@@ -116,7 +118,7 @@ struct Twisted {
         if (round == kMostRounds) return false;
         const auto [inverse_length, residual] = solve(t, x, work);
         scale = inverse_length;
-        const auto is_small = hn::Le(residual, hn::Mul(repeated(kLargestResidual), x));
+        const auto is_small = hn::Le(residual, hn::Mul(repeated(largest_residual), x));
         if (hn::AllTrue(Tag(), hn::And(is_small, hn::Gt(scale, hn::Zero(Tag()))))) break;
       }
       HWY_ALIGN double found[2][kLanes];

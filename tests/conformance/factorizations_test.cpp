@@ -54,25 +54,25 @@ TEST_P(Conformance, SolvesSquaresWithCloseRepeatedAndGradedValues) {
       rotated(power_law(203, 2)),
       rotated(power_law(30, 8)),
       tabulate(24, 24, [](Index i, Index j) { return i == j ? real(i - 7) : 0; })};
-  if (GetParam() == "avx2")
-    squares.push_back(tabulate(
-        1801, 1801, [](Index i, Index j) { return 1 / real(1 + i + j); }));  // LAPACK's part
+  // In two stages on the CPU, with last panels of every kind.
+  for (const Index order : {192, 193, 194, 223}) squares.push_back(rotated(power_law(order, 0.4)));
+  squares.push_back(tabulate(201, 201, [](Index i, Index j) { return 1 / real(1 + i + j); }));
+  squares.push_back(wilkinson(197));
   for (const Table& square : squares) {
     const Index order = square.rows();
-    const Index count = order > 1000 ? 5 : order;
-    const MutableView values = output(1, count, ElementType::float64);
-    const MutableView vectors = output(count, order, ElementType::float64);
+    const MutableView values = output(1, order, ElementType::float64);
+    const MutableView vectors = output(order, order, ElementType::float64);
     backend().eigh(put(lower(square, NAN), ElementType::float64), values, vectors, HUGE_VAL);
     const Table l = get(values);
     const Table v = get(vectors);
     const std::vector<double> falling = l.row(0);
     EXPECT_TRUE(std::is_sorted(falling.rbegin(), falling.rend()));
     const Table scaled =
-        tabulate(count, order, [&](Index i, Index j) { return l(0, i) * v(i, j); });
+        tabulate(order, order, [&](Index i, Index j) { return l(0, i) * v(i, j); });
     EXPECT_LE(largest_difference(product(v, square).view(), scaled.view()),
               5e-15 * std::abs(l(0, 0)))
         << order;
-    EXPECT_LE(largest_difference(product(v, transposed(v)).view(), identity(count).view()), 2e-11)
+    EXPECT_LE(largest_difference(product(v, transposed(v)).view(), identity(order).view()), 2e-11)
         << order;
   }
 }

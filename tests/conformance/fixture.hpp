@@ -45,7 +45,7 @@ class Conformance : public OnTarget, public testing::WithParamInterface<Target> 
     const std::string name = GetParam() == "vnni" ? "avx512-vnni" : GetParam();
     const cpu::Kernels& kernels = cpu::select_kernels(name);
     if (kernels.name != name) GTEST_SKIP() << "this processor has no " << name;
-    job_.emplace(host_.emplace(3, kernels), ContextOptions{});
+    job_.emplace(host_.emplace(3, kernels, 118), ContextOptions{});
   }
 
   void TearDown() override {
