@@ -2,11 +2,11 @@
 // term is negative, so nothing cancels however the data drifts.
 
 #include "core/summary.hpp"
-#include "core/arithmetic.hpp"
 
 #include <cmath>
 #include <numeric>
 
+#include "core/arithmetic.hpp"
 #include "core/backend_choice.hpp"
 #include "core/lease.hpp"
 #include "core/products.hpp"

@@ -22,14 +22,18 @@ void householder(MutableView vectors, MutableView factor, bool keep_q) {
   const int stride = narrow(vectors.row_stride);
   const int work_size = narrow(vectors.rows * kLapackBlock);
   std::vector<T> work(work_size);
-  std::vector<T> tau(count);
+  // With its recursive panels, geqrt is up to twice as fast as geqrf on long vectors.
+  const int block = std::min(count, count < 400 ? 32 : kLapackBlock);
+  std::vector<T> triangles(work_size);
   int info = 0;
-  Lapack<T>::geqrf(&length, &count, vectors.at<T>(), &stride, tau.data(), work.data(), &work_size,
-                   &info);
-  check(info, "geqrf");
+  Lapack<T>::geqrt(&length, &count, &block, vectors.at<T>(), &stride, triangles.data(), &block,
+                   work.data(), &info);
+  check(info, "geqrt");
   zero_rows(factor);
   for (Index i = 0; i < count; ++i) std::copy_n(vectors.at<T>(i), i + 1, factor.at<T>(i));
   if (!keep_q) return;
+  std::vector<T> tau(count);
+  for (Index i = 0; i < count; ++i) tau[i] = triangles[i * block + i % block];
   Lapack<T>::orgqr(&length, &count, &count, vectors.at<T>(), &stride, tau.data(), work.data(),
                    &work_size, &info);
   check(info, "orgqr");

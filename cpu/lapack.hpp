@@ -23,7 +23,9 @@ struct LapackTypes {
                      const T* beta, T* c, const int* ldc, std::size_t, std::size_t);
   using Stedc = void(const char* compz, const int* n, T* d, T* e, T* z, const int* ldz, T* work,
                      const int* lwork, int* iwork, const int* liwork, int* info, std::size_t);
-  using Geqrf = void(const int* m, const int* n, T* a, const int* lda, T* tau, T* work,
+  using Geqrt = void(const int* m, const int* n, const int* nb, T* a, const int* lda, T* t,
+                     const int* ldt, T* work, int* info);
+  using Geqlf = void(const int* m, const int* n, T* a, const int* lda, T* tau, T* work,
                      const int* lwork, int* info);
   using Orgqr = void(const int* m, const int* n, const int* k, T* a, const int* lda, const T* tau,
                      T* work, const int* lwork, int* info);
@@ -34,12 +36,12 @@ struct LapackTypes {
 
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
-LapackTypes<float>::Geqrf sgeqrf_;
+LapackTypes<float>::Geqrt sgeqrt_;
 LapackTypes<float>::Orgqr sorgqr_;
 LapackTypes<double>::Syr2k dsyr2k_;
 LapackTypes<double>::Stedc dstedc_;
-LapackTypes<double>::Geqrf dgeqrf_;
-LapackTypes<double>::Geqrf dgeqlf_;
+LapackTypes<double>::Geqrt dgeqrt_;
+LapackTypes<double>::Geqlf dgeqlf_;
 LapackTypes<double>::Orgqr dorgqr_;
 LapackTypes<double>::Gesdd dgesdd_;
 }
@@ -50,13 +52,13 @@ struct Lapack;
 
 template <>
 struct Lapack<float> {
-  static constexpr auto* geqrf = sgeqrf_;
+  static constexpr auto* geqrt = sgeqrt_;
   static constexpr auto* orgqr = sorgqr_;
 };
 
 template <>
 struct Lapack<double> {
-  static constexpr auto* geqrf = dgeqrf_;
+  static constexpr auto* geqrt = dgeqrt_;
   static constexpr auto* orgqr = dorgqr_;
 };
 

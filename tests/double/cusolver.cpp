@@ -256,9 +256,10 @@ cusolverStatus_t cusolverDnXgeqrf(cusolverDnHandle_t handle, cusolverDnParams_t,
                    const int size = 64 * cols;
                    std::vector<T> work(size);
                    int status = 0;
-                   Lapack<T>::geqrf(&rows, &cols, input<T>(a, m, n, lda), &stride,
-                                    matrix<T>(tau, std::min(m, n), 1, n), work.data(), &size,
-                                    &status);
+                   std::get<typename gpupca::cpu::LapackTypes<T>::Geqlf*>(
+                       std::pair(&gpupca::test::sgeqrf_, &gpupca::test::dgeqrf_))(
+                       &rows, &cols, input<T>(a, m, n, lda), &stride,
+                       matrix<T>(tau, std::min(m, n), 1, n), work.data(), &size, &status);
                    return status;
                  });
                });

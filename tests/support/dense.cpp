@@ -23,8 +23,7 @@ Table orthonormal(Table vectors) {
   std::vector<double> tau(count);
   std::vector<double> work(size);
   int info = 0;
-  cpu::dgeqrf_(&length, &count, entries_of(vectors), &length, tau.data(), work.data(), &size,
-               &info);
+  dgeqrf_(&length, &count, entries_of(vectors), &length, tau.data(), work.data(), &size, &info);
   cpu::dorgqr_(&length, &count, &count, entries_of(vectors), &length, tau.data(), work.data(),
                &size, &info);
   return vectors;

@@ -23,6 +23,8 @@ void sger_(const int* m, const int* n, const float* alpha, const float* x, const
 void dgesvd_(const char* jobu, const char* jobvt, const int* m, const int* n, double* a,
              const int* lda, double* s, double* u, const int* ldu, double* vt, const int* ldvt,
              double* work, const int* lwork, int* info, std::size_t, std::size_t);
+cpu::LapackTypes<float>::Geqlf sgeqrf_;  // the same arguments
+cpu::LapackTypes<double>::Geqlf dgeqrf_;
 Syevd<float> ssyevd_;
 Syevd<double> dsyevd_;
 }
