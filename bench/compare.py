@@ -51,10 +51,9 @@ class Outcome:
         )
 
 
-def general_names() -> list[str]:
+def general_names(shapes: list[str], counts: list[str]) -> list[str]:
     """Each shape with each k in both types. Of each pair of types, one has a flat spectrum."""
-    shapes = "100000,100", "20000,500", "1500,1500", "500,10000"
-    cases = itertools.product(enumerate(shapes), enumerate(("2", "50", "0.9", "all")), (0, 1))
+    cases = itertools.product(enumerate(shapes), enumerate(counts), (0, 1))
     return [
         f"{shape},float{32 << wide},{k}{',flat' * ((i + j + wide) % 2)}"
         for (i, shape), (j, k), wide in cases
@@ -127,6 +126,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="of workloads.txt, or ROWS,COLUMNS,TYPE,K[,flat]")
     parser.add_argument("--general", action="store_true", help="32 cases of floating-point data")
+    shapes = ["100000,100", "20000,500", "1500,1500", "500,10000"]
+    parser.add_argument("--shapes", nargs="+", default=shapes, help="those of --general")
+    parser.add_argument("--counts", nargs="+", default=["2", "50", "0.9", "all"], help="its k")
     parser.add_argument("--data", type=Path, default=Path(), help="make_workloads.py's folder")
     parser.add_argument("--driver", type=Path, default=Path("build/bin/gpupca-time-fit"))
     parser.add_argument("--rounds", type=int, default=5)
@@ -139,9 +141,10 @@ def main() -> None:
             print(
                 f"OpenBLAS {pool['version']}, {pool['architecture']}, {pool['num_threads']} threads"
             )
+    names = general_names(args.shapes, args.counts) if args.general else args.names
     outcomes = []
     with tempfile.TemporaryDirectory() as scratch:
-        for work in harness.workloads(general_names() if args.general else args.names, gpu=False):
+        for work in harness.workloads(names, gpu=False):
             with harness.data_file(work, args.driver, args.data, Path(scratch)):
                 outcomes.append(compare(work, args.driver, args.rounds))
     print("\n| Workload | gpupca, ms | Error | Peer | ms | Error | Speed-up ", end="")

@@ -54,5 +54,6 @@ function(gpupca_test name filter)
 endfunction()
 gpupca_test(cpu "*-*/double:*/gpu:OnTheDouble.*:Planted.*")
 gpupca_test(cpu-avx2 "*Accuracy.*/cpu:*Manifold.*/cpu" ENVIRONMENT GPUPCA_MAX_ISA=avx2)
-gpupca_test(cuda-on-the-double "*/double:OnTheDouble.*:Planted.*")
+# Waking threads for each of its small products would take half of its time.
+gpupca_test(cuda-on-the-double "*/double:OnTheDouble.*:Planted.*" ENVIRONMENT OMP_NUM_THREADS=1)
 gpupca_test(cuda-on-a-gpu "*/gpu")
