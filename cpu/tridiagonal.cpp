@@ -35,9 +35,9 @@ Index count_to_keep(std::span<const double> values, WantedPairs wanted) {
 }
 
 /// T / norm + shift, with about the least shift that makes it positive definite.
-class Factors {
+class ShiftedFactors {
  public:
-  Factors(const Tridiagonal& t, double norm)
+  ShiftedFactors(const Tridiagonal& t, double norm)
       : order_(std::ssize(t.diagonal)), norm_(norm), rows_(5, order_ + 1) {
     const auto [diagonal, beside, squares, pivots, coupled] =
         std::array{rows_[0], rows_[1], rows_[2], rows_[3], rows_[4]};
@@ -113,7 +113,7 @@ std::optional<std::vector<double>> solve_by_kernels(const EighKernels& kernels, 
     norm = std::max(norm, row);
   }
   if (norm == 0) return std::nullopt;
-  const Factors factors(t, norm);
+  const ShiftedFactors factors(t, norm);
   std::vector<double> shifted(vectors.rows);
   std::vector<double> values;
   const Index step = std::isfinite(wanted.enough) ? 2 * kEighBlock * threads : vectors.rows;
