@@ -6,6 +6,7 @@
 
 #include "core/cholesky.hpp"
 #include "core/narrow.hpp"
+#include "cpu/blas.hpp"
 #include "cpu/lapack.hpp"
 
 namespace gpupca::cpu {
@@ -112,16 +113,8 @@ void BandReduction::reflect_both_sides(MatrixView reflectors, MutableView square
   backend_.symm(v.view(), square, w.view());
   backend_.gemm(1, w.view(), v.view().transposed(), small.mutable_view(), false);
   backend_.gemm(-0.5, small.view(), reflectors, w.view(), true);
-
-  const int order = narrow(square.rows);
-  const int depth = narrow(count);
-  const int stride = narrow(a_.row_stride);
-  const int w_stride = narrow(w.rows().stride);
-  const double minus = -1;
-  const double plus = 1;
   const BlasThreads threads(threads_);
-  dsyr2k_("U", "N", &order, &depth, &minus, reflectors.at<double>(), &stride, w[0], &w_stride,
-          &plus, square.at<double>(), &stride, 1, 1);
+  blas::subtract_both_ways(reflectors, w.view(), square);
 }
 
 void BandReduction::chase() {

@@ -46,4 +46,17 @@ void symm(MatrixView vectors, MatrixView square, MutableView out) {
   });
 }
 
+// Eigen declares syr2k, but has no expression that calls it.
+void subtract_both_ways(MatrixView a, MatrixView b, MutableView square) {
+  const int order = narrow(square.rows);
+  const int depth = narrow(a.rows);
+  const int a_stride = narrow(a.row_stride);
+  const int b_stride = narrow(b.row_stride);
+  const int stride = narrow(square.row_stride);
+  const double minus = -1;
+  const double plus = 1;
+  dsyr2k_("U", "N", &order, &depth, &minus, a.at<double>(), &a_stride, b.at<double>(), &b_stride,
+          &plus, square.at<double>(), &stride);
+}
+
 }  // namespace gpupca::cpu::blas

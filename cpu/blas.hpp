@@ -9,5 +9,7 @@ namespace gpupca::cpu::blas {
 void gemm(double alpha, MatrixView a, MatrixView b, MutableView c);
 /// out += vectors square, from the square's lower triangle.
 void symm(MatrixView vectors, MatrixView square, MutableView out);
+/// square -= a' b + b' a in its lower triangle, all in float64 with contiguous rows.
+void subtract_both_ways(MatrixView a, MatrixView b, MutableView square);
 
 }  // namespace gpupca::cpu::blas

@@ -18,9 +18,6 @@ inline void check(int info, const char* routine) {
 
 template <class T>
 struct LapackTypes {
-  using Syr2k = void(const char* uplo, const char* trans, const int* n, const int* k,
-                     const T* alpha, const T* a, const int* lda, const T* b, const int* ldb,
-                     const T* beta, T* c, const int* ldc, std::size_t, std::size_t);
   using Stedc = void(const char* compz, const int* n, T* d, T* e, T* z, const int* ldz, T* work,
                      const int* lwork, int* iwork, const int* liwork, int* info, std::size_t);
   using Geqrt = void(const int* m, const int* n, const int* nb, T* a, const int* lda, T* t,
@@ -38,7 +35,6 @@ struct LapackTypes {
 extern "C" {
 LapackTypes<float>::Geqrt sgeqrt_;
 LapackTypes<float>::Orgqr sorgqr_;
-LapackTypes<double>::Syr2k dsyr2k_;
 LapackTypes<double>::Stedc dstedc_;
 LapackTypes<double>::Geqrt dgeqrt_;
 LapackTypes<double>::Geqlf dgeqlf_;
