@@ -69,19 +69,17 @@ class Decomposer {
       reason_ += describe(route, workload_);
       Attempt found = attempt(route);
       if (!found.pairs) {
-        const bool first_sign = problem_.learnt_flat && !workload_.is_flat;
-        reason_ += first_sign ? "; the spectrum is flat, so " : "; it converged too slowly, so ";
-        workload_.count = problem_.learnt_count;
-        workload_.count_is_known = true;
-        workload_.slowness = problem_.learnt_slowness;
-        workload_.is_flat = workload_.is_flat || first_sign;
-        if (first_sign && route.budget.is_for_a_steep_spectrum) continue;
-        constraints_.implicit_lanczos = false;
-        constraints_.formed_lanczos = route.solver == Solver::lanczos;
+        learn_from_lanczos(route);
       } else if (route.fused && !has_fine_products(*found.pairs)) {
         reason_ += "; vectors of 16 bits were too coarse, so ";
         workload_.allows_rounded_vectors = false;
       } else if (is_accurate(found)) {
+        return finish(found);
+      } else if (may_measure_again(found)) {
+        reason_ += ", and the values again from the data in float64";
+        job_.begin_stage("refinement");
+        refine_within_span(job_, data_.centred(ElementType::float64, route.gram_side),
+                           *found.pairs);
         return finish(found);
       } else if (found.excess = 0; is_accurate(found)) {
         reason_ += "; the first rows were too far from the mean, so again ";
@@ -103,6 +101,23 @@ class Decomposer {
     if (!loaded_.square.matrix.view().empty())
       workload_.kept_square = {loaded_.route.precision, loaded_.route.gram_side};
     return plan_route(job_, workload_, constraints_, job_.memory_limit() - data_.copied_bytes());
+  }
+
+  /// After it has given up.
+  void learn_from_lanczos(const Route& route) {
+    const bool is_flat = problem_.learnt_flat && !workload_.is_flat;
+    const bool is_more =
+        !workload_.count_is_known && problem_.learnt_count >= kMisjudgedCount * workload_.count;
+    reason_ += is_flat   ? "; the spectrum is flat, so "
+               : is_more ? "; the share takes many components, so "
+                         : "; it converged too slowly, so ";
+    workload_.count = problem_.learnt_count;
+    workload_.count_is_known = true;
+    workload_.slowness = problem_.learnt_slowness;
+    workload_.is_flat = workload_.is_flat || is_flat;
+    if (is_flat ? route.budget.is_for_a_steep_spectrum : is_more) return;
+    constraints_.implicit_lanczos = false;
+    constraints_.formed_lanczos = route.solver == Solver::lanczos;
   }
 
   Attempt attempt(const Route& route) {
@@ -175,6 +190,26 @@ class Decomposer {
     attempt.is_refined = refine_small_pairs(job_, data_.centred(route.precision, route.gram_side),
                                             contract_, noise, used, pairs);
     if (attempt.is_refined) reason_ += ", and the smallest values again from the data";
+  }
+
+  /// Rounding adds to the residuals, and so enters values that are measured again only by its
+  /// square. Those need none of the allowance that `converged` leaves for rounding, hence the
+  /// factor.
+  [[nodiscard]] bool may_measure_again(const Attempt& attempt) const {
+    const Eigenpairs& pairs = *attempt.pairs;
+    // The exact product is sooner formed again.
+    if (attempt.route.precision != ElementType::float32 || attempt.route.exact ||
+        !job_.team().is_alone() || data_.form() != Form::samples || selection_.needs_all_values())
+      return false;
+    const double top = pairs.values[0];
+    const double noise = noise_of(attempt, top, ElementType::float32);
+    for (Index i = 0; i < std::ssize(pairs.values); ++i) {
+      const double gap = pairs.values[i] - pairs.next_value - 2 * noise;
+      if (!(gap > 0 &&
+            contract_.converged(pairs.values[i], 0.75 * (pairs.residuals[i] + noise), gap, top)))
+        return false;
+    }
+    return true;
   }
 
   [[nodiscard]] bool may_refine(const Route& route) const {

@@ -13,6 +13,10 @@
 /// The four ways to the leading eigenpairs of C = A' A. docs/algorithms.md has their steps.
 namespace gpupca {
 
+/// Lanczos gives up once, for a new plan, if it finds that it needs so many times the pairs
+/// guessed.
+inline constexpr Index kMisjudgedCount = 2;
+
 struct EigenProblem {
   Job& job;
   const Selection& selection;
@@ -39,7 +43,9 @@ struct Eigenpairs {
   Buffer vectors;                 ///< orthonormal rows
   /// The smallest eigenvalue that had a say in the result.
   double smallest_used = 0;
-  double product_error = 0;  ///< as KrylovBasis measures it
+  /// Lanczos also gives these: how high the first value left out may be, and as KrylovBasis.
+  double next_value = std::numeric_limits<double>::infinity();
+  double product_error = 0;
 };
 
 /// What the planner knows of a Lanczos run's costs.

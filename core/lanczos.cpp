@@ -59,7 +59,7 @@ class LanczosRun {
                                            budget_.block, 100 * epsilon_of(c_.type));
         return lacks ? End::lacks_copies : End::converged;
       }
-      if (has_faster_rival(converged)) return give_up(converged);
+      if (needs_a_new_plan() || has_faster_rival(converged)) return give_up(converged);
       target = done_ + next_stride(converged);
       make_room();
     }
@@ -67,8 +67,11 @@ class LanczosRun {
 
   Eigenpairs result() {
     Buffer vectors = basis_.ritz_vectors(pairs_, count_);
+    const double next =
+        count_ < std::ssize(pairs_.values) ? pairs_.values[count_] + residuals_[count_] : HUGE_VAL;
     Eigenpairs kept = keep_first(count_, std::move(pairs_.values), std::move(residuals_),
                                  std::move(vectors), problem_.selection);
+    kept.next_value = next;
     kept.product_error = basis_.product_error();
     return kept;
   }
@@ -152,6 +155,12 @@ class LanczosRun {
     return vectors * budget_.seconds_per_vector +
            check_seconds(
                std::min(last_size, basis_capacity(count_, budget_.block, is_tight(), c_.order)));
+  }
+
+  /// The route was chosen for a guess at the count that a share takes.
+  [[nodiscard]] bool needs_a_new_plan() const {
+    return problem_.learnt_count == 0 && std::isfinite(budget_.rival_seconds) &&
+           count_ >= kMisjudgedCount * problem_.selection.expected_count();
   }
 
   [[nodiscard]] bool has_faster_rival(Index converged) const {

@@ -166,8 +166,8 @@ class Estimator {
     const double idle = std::max(1.0, real(rates_.least_block) / real(block));
     route.budget.seconds_per_vector =
         (product_seconds + orthogonalising) * idle + rates_.step_seconds / real(block);
-    // A guessed count is as often too low as too high, and too low costs more.
-    const double runs = work_.slowness * (work_.count_is_known ? 1 : 2.5);
+    // A guessed count costs more when it is too low; a much higher one gets a new plan.
+    const double runs = work_.slowness * (work_.count_is_known ? 1 : 1.3);
     route.iterating_seconds =
         runs * (basis * route.budget.seconds_per_vector + eigh_seconds(rates_, size, pairs(size))) +
         2 * k_ * basis * m_ / flops_;
@@ -218,10 +218,10 @@ std::vector<Route> candidates(const Workload& work, const Constraints& allowed, 
     add_routes({work, rates, limit, gram_side, ElementType::float32}, work, allowed, gram_side,
                routes);
     // Float32 may prove too coarse, and then its time is lost: the more likely, the more is kept.
-    // It lasts for about 200 components of faces, and for all of a flat spectrum.
+    // It lasts for about 400 components of faces, and for all of a flat spectrum.
     const double share = real(work.count) / real(std::min(work.samples, work.features));
     const double risk =
-        work.is_flat ? 0 : std::min(0.9, 0.1 + 0.6 * share + squared(real(work.count) / 500));
+        work.is_flat ? 0 : std::min(1.5, 0.1 + 0.6 * share + squared(real(work.count) / 600));
     for (std::size_t i = first; i < routes.size(); ++i) routes[i].seconds *= 1 + risk;
   }
   std::erase_if(routes, [&](const Route& route) {

@@ -62,6 +62,15 @@ bool refine_small_pairs(Job& job, const Side& a, const Contract& contract, doubl
   }
 }
 
+void refine_within_span(Job& job, const Side& a, Eigenpairs& pairs) {
+  const Buffer span = job.copy(pairs.vectors, ElementType::float64);
+  const RitzPairs within = leading_pairs(job, scatter_within(job, a, span), span.view().rows);
+  const Buffer turned = job.allocate(ElementType::float64, span.view().rows, span.view().cols);
+  job.backend().gemm(1, within.vectors, span, turned, false);
+  job.backend().convert({turned}, pairs.vectors);
+  pairs.values = within.values;
+}
+
 // The null vector z holds d_i = v_i' C z / l_i of each true eigenvector, with C z from the data.
 void refine_null_component(Job& job, const Side& a, const std::vector<double>& values,
                            MutableView components) {

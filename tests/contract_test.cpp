@@ -313,6 +313,28 @@ TEST_P(Accuracy, BytesWhoseSmallValuesAreTheirRounding) {
   }
 }
 
+TEST_P(Accuracy, ValuesJustTooSmallForFloat32AreMeasuredAgain) {
+  for (const auto& [rows, cols] : {std::pair<Index, Index>(260, 150), {150, 260}}) {
+    const Stored data(planted(rows, cols, power_law(149, 1.8), 27), ElementType::float32);
+    check(data, {12});
+    if (GetParam() != "cpu") continue;  // a GPU starts so small a fit in float64
+    const Report report =
+        fit(context(), data, {.components = 12, .solver = Solver::lanczos}).report();
+    EXPECT_NE(report.reason.find("values again from the data in float64"), std::string::npos)
+        << report.reason;
+  }
+}
+
+TEST_P(Accuracy, AShareThatTakesManyMoreComponentsThanGuessed) {
+  const Stored data(planted(900, 800, power_law(799, 0.35), 28), ElementType::float32);
+  const Model model = fit(context(), data, {.components = Components::variance(0.5)});
+  EXPECT_TRUE(Reference(data, false).holds_for(model));
+  EXPECT_EQ(model.n_components(), 113);  // the sum of i^-0.7 passes half its total there
+  if (GetParam() == "gpu") return;       // whose rates are not known
+  EXPECT_NE(model.report().reason.find("takes many components"), std::string::npos)
+      << model.report().reason;
+}
+
 TEST_P(Accuracy, TheNullComponentBesideAStep) {
   for (const double drop : {0.07, 8e-3, 1e-5}) {
     std::vector<double> spectrum(59, drop);
