@@ -38,6 +38,13 @@ class Accuracy : public OnEveryTarget {
     }
   }
 
+  /// For tests of the route, which depends on the threads.
+  Context with_two_threads() {
+    ContextOptions options = context().options();
+    options.threads = 2;
+    return context().with(options);
+  }
+
   void check_both_precisions(const Table& data, std::initializer_list<Index> counts) {
     for (const ElementType type : kReals) check(Stored(data, type), counts);
   }
@@ -307,7 +314,8 @@ TEST_P(Accuracy, BytesWhoseSmallValuesAreTheirRounding) {
                 [](double x, Index) { return std::clamp(std::round(128 + x / 1.5), 0.0, 255.0); });
     const Stored bytes(data, ElementType::uint8);
     check(bytes, {rank + 6});
-    const Model model = fit(context(), bytes, {.components = rank + 6, .solver = Solver::lanczos});
+    const Model model =
+        fit(with_two_threads(), bytes, {.components = rank + 6, .solver = Solver::lanczos});
     EXPECT_EQ(model.report().reason.find("16 bits") != std::string::npos,
               GetParam() == "cpu" && make_host_backend(1)->rates().fused_bytes > 0);
   }
@@ -319,7 +327,7 @@ TEST_P(Accuracy, ValuesJustTooSmallForFloat32AreMeasuredAgain) {
     check(data, {12});
     if (GetParam() != "cpu") continue;  // a GPU starts so small a fit in float64
     const Report report =
-        fit(context(), data, {.components = 12, .solver = Solver::lanczos}).report();
+        fit(with_two_threads(), data, {.components = 12, .solver = Solver::lanczos}).report();
     EXPECT_NE(report.reason.find("values again from the data in float64"), std::string::npos)
         << report.reason;
   }
@@ -327,7 +335,7 @@ TEST_P(Accuracy, ValuesJustTooSmallForFloat32AreMeasuredAgain) {
 
 TEST_P(Accuracy, AShareThatTakesManyMoreComponentsThanGuessed) {
   const Stored data(planted(900, 800, power_law(799, 0.35), 28), ElementType::float32);
-  const Model model = fit(context(), data, {.components = Components::variance(0.5)});
+  const Model model = fit(with_two_threads(), data, {.components = Components::variance(0.5)});
   EXPECT_TRUE(Reference(data, false).holds_for(model));
   EXPECT_EQ(model.n_components(), 113);  // the sum of i^-0.7 passes half its total there
   if (GetParam() == "gpu") return;       // whose rates are not known
