@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 from PIL import Image
 from sklearn.datasets import make_swiss_roll
 from sklearn.manifold import LocallyLinearEmbedding
+from threadpoolctl import threadpool_limits
 
 
 def assert_same_but_for_signs(ours, theirs):
@@ -21,7 +22,8 @@ def test_frey_gives_the_known_answers(gpupca, data_dir):
     result = gpupca("lle", *frey, "-o", "y.npy", "--plot", "y.png")
     assert result["reconstruction_error"] == pytest.approx(5.02532e-06, rel=1e-5)
     faces = scipy.io.loadmat(frey[0])["ff"].T.astype(float)
-    theirs = LocallyLinearEmbedding(n_neighbors=12, random_state=0).fit_transform(faces)
+    with threadpool_limits(1):  # with many threads, it does not break ties by index
+        theirs = LocallyLinearEmbedding(n_neighbors=12, random_state=0).fit_transform(faces)
     assert_same_but_for_signs(np.load("y.npy"), theirs)
     assert gpupca("fit", *frey, "-k", "intrinsic", "-o", "model.npz")["n_components"] == 6
     assert gpupca("lle", *frey, "-k", "intrinsic", "-o", "y.csv")["n_components"] == 6
