@@ -197,9 +197,13 @@ class Decomposer {
   /// factor.
   [[nodiscard]] bool may_measure_again(const Attempt& attempt) const {
     const Eigenpairs& pairs = *attempt.pairs;
-    // The exact product is sooner formed again.
-    if (attempt.route.precision != ElementType::float32 || attempt.route.exact ||
-        !job_.team().is_alone() || data_.form() != Form::samples || selection_.needs_all_values())
+    // Beside the exact product, a pass in float64 may take longer than the whole route again.
+    const double operations =
+        2 * real(data_.samples() * data_.features()) * real(std::ssize(pairs.values));
+    const double seconds = operations * job_.rates().float64_slowdown / job_.rates().gemm;
+    if (attempt.route.precision != ElementType::float32 ||
+        (attempt.route.exact && seconds > attempt.route.seconds) || !job_.team().is_alone() ||
+        data_.form() != Form::samples || selection_.needs_all_values())
       return false;
     const double top = pairs.values[0];
     const double noise = noise_of(attempt, top, ElementType::float32);

@@ -56,7 +56,7 @@ class LanczosRun {
       const Index converged = count_converged(problem_.contract, pairs_.values, residuals_, count_);
       if (converged == count_ && count_ < size) {
         const bool lacks = may_lack_copies(problem_.contract, pairs_.values, residuals_, count_,
-                                           budget_.block, 100 * epsilon_of(c_.type));
+                                           budget_.block, 25 * epsilon_of(c_.type));
         return lacks ? End::lacks_copies : End::converged;
       }
       if (needs_a_new_plan() || has_faster_rival(converged)) return give_up(converged);
