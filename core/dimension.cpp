@@ -22,10 +22,6 @@ double estimate(const Context& context, const Points& points, const Neighbors& k
   // dimension of hundreds of thousands.
   constexpr double kZeroSum = 1e-5;
   const auto [least, most] = options;
-  if (least < 3 || most < least) {
-    throw InputError(
-        text("the neighbours must run upwards from 3 or more, not from ", least, " to ", most));
-  }
   if (points.view.rows <= most) {
     throw InputError(text("the intrinsic dimension needs more than ", most,
                           " distinct samples, but the data has ", points.view.rows));
@@ -53,6 +49,11 @@ double estimate(const Context& context, const Points& points, const Neighbors& k
 
 double intrinsic_dimension(const Context& context, MatrixView data,
                            const DimensionOptions& options) {
+  const auto [least, most] = options;
+  if (least < 3 || most < least) {
+    throw InputError(
+        text("the neighbours must run upwards from 3 or more, not from ", least, " to ", most));
+  }
   return estimate(context, distinct_samples(context, data), {}, options);
 }
 

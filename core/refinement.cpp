@@ -29,6 +29,13 @@ Buffer scatter_within(Job& job, const Side& a, MatrixView span) {
   return square;
 }
 
+/// Turns float64 vectors into the best pairs within their span, and returns the values.
+std::vector<double> turn_within(Job& job, const Side& a, MutableView span) {
+  RitzPairs within = leading_pairs(job, scatter_within(job, a, span), span.rows);
+  job.backend().gemm(1, within.vectors, job.copy(span, span.type), span, false);
+  return std::move(within.values);
+}
+
 }  // namespace
 
 bool refine_small_pairs(Job& job, const Side& a, const Contract& contract, double noise, Index used,
@@ -50,25 +57,20 @@ bool refine_small_pairs(Job& job, const Side& a, const Contract& contract, doubl
     while (first > settled && values[first - 1] < 4 * doubtful) --first;
     if (first == settled || round == kMostRounds) return false;
 
-    const MutableView span = pairs.vectors.rows(first, order - first);
-    const Buffer square = scatter_within(job, a, span);
-    const RitzPairs within = leading_pairs(job, square, span.rows);
-    job.backend().gemm(1, within.vectors, job.copy(span, span.type), span, false);
+    const std::vector<double> within =
+        turn_within(job, a, pairs.vectors.rows(first, order - first));
     leaked += squared(noise) / (values[first - 1] - doubtful);
-    noise = 12 * epsilon_of(ElementType::float64) * within.values[0];
+    noise = 12 * epsilon_of(ElementType::float64) * within[0];
     for (Index i = first; i < order; ++i)
-      values[i] = std::min(within.values[i - first], values[first - 1]);
+      values[i] = std::min(within[i - first], values[first - 1]);
     settled = first;
   }
 }
 
 void refine_within_span(Job& job, const Side& a, Eigenpairs& pairs) {
   const Buffer span = job.copy(pairs.vectors, ElementType::float64);
-  const RitzPairs within = leading_pairs(job, scatter_within(job, a, span), span.view().rows);
-  const Buffer turned = job.allocate(ElementType::float64, span.view().rows, span.view().cols);
-  job.backend().gemm(1, within.vectors, span, turned, false);
-  job.backend().convert({turned}, pairs.vectors);
-  pairs.values = within.values;
+  pairs.values = turn_within(job, a, span);
+  job.backend().convert({span}, pairs.vectors);
 }
 
 // The null vector z holds d_i = v_i' C z / l_i of each true eigenvector, with C z from the data.

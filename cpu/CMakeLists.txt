@@ -1,6 +1,7 @@
 add_library(
   gpupca_cpu OBJECT
-  band.cpp blas.cpp
+  band.cpp
+  blas.cpp
   cpu_backend.cpp
   eigh.cpp
   elementwise.cpp
@@ -10,7 +11,8 @@ add_library(
   packed_product.cpp
   products.cpp
   sparse.cpp
-  threads.cpp tridiagonal.cpp)
+  threads.cpp
+  tridiagonal.cpp)
 gpupca_configure(gpupca_cpu)
 # Highway includes it again for each instruction set.
 set_source_files_properties(kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
