@@ -117,7 +117,13 @@ BottomVectors bottom_vectors(Job& job, const SparseRows& w, Index count, std::ui
   const Contract contract(ElementType::float64, kInverseTolerance);
   EigenProblem problem{job, selection, contract, random};
   const LanczosBudget budget{.block = count <= 2 ? 2 : 4, .seconds_per_vector = 3e-7 * real(order)};
-  BottomVectors found{job.fetch(solve_by_lanczos(problem, c, budget)->vectors), {}};
+  const std::optional<Eigenpairs> pairs = solve_by_lanczos(problem, c, budget);
+  if (!pairs) {
+    throw InputError(
+        "the embedding does not converge, as when the neighbor graph is nearly in pieces; take "
+        "more neighbors");
+  }
+  BottomVectors found{job.fetch(pairs->vectors), {}};
   found.products = problem.products;
   measure(w, found);
   return found;

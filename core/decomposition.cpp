@@ -15,6 +15,9 @@
 namespace gpupca {
 namespace {
 
+/// Each attempt that fails rules out some routes, and there are fewer kinds of route than this.
+constexpr int kMostAttempts = 16;
+
 /// `vectors` with more rows, of which the first `good` stay and the others are random.
 Buffer completed(Job& job, Random& random, Buffer vectors, Index good, Index count) {
   if (vectors.view().rows != count) {
@@ -65,10 +68,12 @@ class Decomposer {
     reason_ = named ? "asked for by name: " : "estimated fastest: ";
     Route route = loaded_.square.matrix.view().empty() ? plan() : loaded_.route;
     if (data_.total() == 0 || selection_.fixed_count() == 0) return without_solving(route);
-    for (;; route = plan()) {
+    for (int attempts = 0; attempts < kMostAttempts; ++attempts, route = plan()) {
       reason_ += describe(route, workload_);
       Attempt found = attempt(route);
-      if (!found.pairs) {
+      if (std::exchange(problem_.stalled, false)) {
+        require_more_precision(route);
+      } else if (!found.pairs) {
         learn_from_lanczos(route);
       } else if (route.fused && !has_fine_products(*found.pairs)) {
         reason_ += "; vectors of 16 bits were too coarse, so ";
@@ -84,15 +89,10 @@ class Decomposer {
       } else if (found.excess = 0; is_accurate(found)) {
         reason_ += "; the first rows were too far from the mean, so again ";
       } else {
-        reason_ += "; the singular values span too wide a range for that, so ";
-        if (may_refine(route) && !route.dense) {
-          constraints_ = {.implicit_lanczos = false, .formed_lanczos = false};
-        } else if (route.precision == ElementType::float64) {
-          constraints_.solver = Solver::svd;
-        }
-        constraints_.least_precision = ElementType::float64;
+        require_more_precision(route);
       }
     }
+    throw Error("no solver met the accuracy contract: " + reason_ + "the fit ends here");
   }
 
  private:
@@ -101,6 +101,18 @@ class Decomposer {
     if (!loaded_.square.matrix.view().empty())
       workload_.kept_square = {loaded_.route.precision, loaded_.route.gram_side};
     return plan_route(job_, workload_, constraints_, job_.memory_limit() - data_.copied_bytes());
+  }
+
+  /// Rules out the route's arithmetic: float32 gives way to float64, an iteration in float64 to the
+  /// dense eigensolver, and that to an SVD.
+  void require_more_precision(const Route& route) {
+    reason_ += "; the singular values span too wide a range for that, so ";
+    if (may_refine(route) && !route.dense) {
+      constraints_ = {.implicit_lanczos = false, .formed_lanczos = false};
+    } else if (route.precision == ElementType::float64) {
+      constraints_.solver = Solver::svd;
+    }
+    constraints_.least_precision = ElementType::float64;
   }
 
   /// After it has given up.
@@ -116,6 +128,7 @@ class Decomposer {
     workload_.slowness = problem_.learnt_slowness;
     workload_.is_flat = workload_.is_flat || is_flat;
     if (is_flat ? route.budget.is_for_a_steep_spectrum : is_more) return;
+    if (constraints_.solver == Solver::lanczos) constraints_.solver = Solver::automatic;
     constraints_.implicit_lanczos = false;
     constraints_.formed_lanczos = route.solver == Solver::lanczos;
   }

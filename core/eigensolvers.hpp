@@ -28,6 +28,7 @@ struct EigenProblem {
   Index learnt_count = 0;
   double learnt_slowness = 1;
   bool learnt_flat = false;
+  bool stalled = false;  ///< the run gave up because rounding errors kept it from converging
 };
 
 /// The leading eigenpairs of a symmetric matrix.
@@ -63,7 +64,8 @@ struct LanczosBudget {
 Index expected_basis(Index count, Index block, bool tight);
 Index basis_capacity(Index count, Index block, bool tight, Index order);
 
-/// Block Lanczos with thick restarts. Returns nothing if it gives up.
+/// Block Lanczos with thick restarts. Returns nothing if it gives up, which it does whatever the
+/// budget once it has stalled, or has multiplied more vectors than forming C would take.
 std::optional<Eigenpairs> solve_by_lanczos(EigenProblem& problem, const Operator& c,
                                            const LanczosBudget& budget);
 

@@ -92,7 +92,8 @@ Table KrylovBasis::orthogonalise(MutableView block, Index recent) {
 void KrylovBasis::normalise_next(Table found) {
   const MutableView next = rows_.rows(size_, block_);
   const Buffer spare = job_.allocate(c_.type, block_, c_.order);
-  for (bool first = true;; first = false) {
+  for (int pass = 0;; ++pass) {
+    require_few_passes(pass);
     Table factor = cholesky(found, size_);
     const Table inverse = lower_inverse(factor);
     // The factor by which a typical row's rounding errors grow, counting what the projection took.
@@ -110,7 +111,7 @@ void KrylovBasis::normalise_next(Table found) {
       for (Index i = 0; i < block_; ++i) sizes(i, i) = epsilon_of(c_.type) / 2;
       job_.backend().gemm(1, job_.send(sizes.view(), c_.type), spare, next, true);
     }
-    coupling_ = first ? factor : lower_product(coupling_, factor);
+    coupling_ = pass == 0 ? factor : lower_product(coupling_, factor);
     if (condition <= kOnePassCondition) return;
     found = orthogonalise(next, 0);
   }

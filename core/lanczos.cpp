@@ -9,6 +9,9 @@
 namespace gpupca {
 namespace {
 
+/// The restarts that a run is granted before either of its bounds applies.
+constexpr Index kGrantedRestarts = 8;
+
 /// A block of b vectors finds at most b copies of a repeated eigenvalue, and no residual shows the
 /// others. So b values that their residuals cannot tell apart, above the last one kept, may be
 /// more.
@@ -59,7 +62,10 @@ class LanczosRun {
                                            budget_.block, 25 * epsilon_of(c_.type));
         return lacks ? End::lacks_copies : End::converged;
       }
-      if (needs_a_new_plan() || has_faster_rival(converged)) return give_up(converged);
+      problem_.stalled = restarts_ >= kGrantedRestarts && is_limited_by_rounding();
+      const bool exhausted = restarts_ >= kGrantedRestarts && done_ > 2 * c_.order;
+      if (problem_.stalled || exhausted || needs_a_new_plan() || has_faster_rival(converged))
+        return give_up(converged);
       target = done_ + next_stride(converged);
       make_room();
     }
@@ -157,6 +163,15 @@ class LanczosRun {
                std::min(last_size, basis_capacity(count_, budget_.block, is_tight(), c_.order)));
   }
 
+  /// Whether an error of 4 eps times the largest eigenvalue, which no iteration removes, is more
+  /// than the contract allows the smallest wanted one.
+  [[nodiscard]] bool is_limited_by_rounding() const {
+    const Index last = std::min(count_, std::ssize(pairs_.values)) - 1;
+    const double top = pairs_.values[0];
+    return !problem_.contract.tolerates(4 * epsilon_of(c_.type) * top,
+                                        pairs_.values[last] + residuals_[last], top);
+  }
+
   /// The route was chosen for a guess at the count that a share takes.
   [[nodiscard]] bool needs_a_new_plan() const {
     return problem_.learnt_count == 0 && std::isfinite(budget_.rival_seconds) &&
@@ -189,13 +204,15 @@ class LanczosRun {
     const Index kept = std::min(std::ssize(pairs_.values), count_ + (size - count_) / 3 + 1);
     pairs_.values.resize(kept);
     basis_.restart(pairs_);
+    ++restarts_;
   }
 
   EigenProblem& problem_;
   const Operator& c_;
   LanczosBudget budget_;
-  Index count_;              // pairs wanted
-  Index done_ = 0;           // vectors multiplied, over all restarts
+  Index count_;     // pairs wanted
+  Index done_ = 0;  // vectors multiplied, over all restarts
+  Index restarts_ = 0;
   double crowded_need_ = 0;  // the vectors that a crowded spectrum will take
   KrylovBasis basis_;
   RitzPairs pairs_;

@@ -28,6 +28,7 @@ std::optional<Eigenpairs> solve_on_leader(
   team.agree(problem.learnt_count);
   team.agree(problem.learnt_slowness);
   team.agree(problem.learnt_flat);
+  team.agree(problem.stalled);
   if (!solved) return std::nullopt;
   if (!pairs) pairs.emplace();
   team.agree(pairs->values);

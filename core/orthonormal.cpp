@@ -37,6 +37,11 @@ void project_out(Job& job, MatrixView basis, MutableView vectors, MutableView ov
   job.backend().gemm(-1, overlaps, basis, vectors, true);
 }
 
+void require_few_passes(int passes) {
+  constexpr int kMostPasses = 32;
+  if (passes >= kMostPasses) throw BackendError("an orthogonalization does not converge");
+}
+
 void complete_basis(Job& job, Random& random, MutableView vectors, Index good) {
   if (good == vectors.rows) return;
   const MutableView fresh = vectors.row_range(good, vectors.rows - good);
@@ -45,6 +50,7 @@ void complete_basis(Job& job, Random& random, MutableView vectors, Index good) {
   // The second also takes what the first has left of good rows that are not quite orthogonal.
   double shortest = 0;
   for (int pass = 0; pass < 2 || shortest < 0.5; ++pass) {
+    require_few_passes(pass);
     project_out(job, vectors.row_range(0, good), fresh, job.allocate(fresh.type, fresh.rows, good));
     const Table factor = factor_rows(job, fresh);
     shortest = 1;

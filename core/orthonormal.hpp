@@ -19,6 +19,10 @@ void orthonormalise(Job& job, MutableView vectors);
 /// Subtracts from `vectors` their parts along the orthonormal `basis`: overlaps = vectors basis'.
 void project_out(Job& job, MatrixView basis, MutableView vectors, MutableView overlaps);
 
+/// Bounds a loop that repeats a projection until the rows stop shrinking. Two or three passes are
+/// enough in sound arithmetic, so this throws BackendError after many.
+void require_few_passes(int passes);
+
 /// Replaces the rows after the first `good` by random ones, orthonormal to all before them.
 void complete_basis(Job& job, Random& random, MutableView vectors, Index good);
 

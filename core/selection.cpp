@@ -94,6 +94,7 @@ Index Selection::foreseen_count(std::span<const double> values) const {
     return head + values[m - 1] * real(m) * (integral(count) - integral(m)) / (1 - decay);
   };
   double decay = std::log(values[m / 2 - 1] / values[m - 1]) / std::log(real(m) / real(m / 2));
+  decay = std::min(decay, 64.0);  // the quotient may overflow
   while (decay > 0.01 && !(sum_to(rank_limit_, decay) >= total_)) decay *= 0.98;
   Index count = m;
   while (count < rank_limit_ && sum_to(count, decay) < enough()) count += 1 + count / 50;

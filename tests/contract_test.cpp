@@ -290,6 +290,18 @@ TEST_P(Accuracy, MovesUpAndSaysSo) {
   EXPECT_NE(last.reason.find("too wide a range"), std::string::npos) << last.reason;
 }
 
+TEST_P(Accuracy, LanczosMovesUpWhereRoundingKeepsItFromConverging) {
+  for (std::uint64_t seed = 0; seed < 6; ++seed) {
+    Table data = product(gaussian(400, 150, seed), gaussian(150, 400, seed + 10));
+    for (Index i = 0; i < 400; ++i) data(i, 0) = 1.7e9 + real(i) * 2e6 * real(1 + seed);  // times
+    ContextOptions bounded = options();
+    bounded.progress = [steps = 0](const Progress&) mutable { return ++steps < 5000; };
+    const Model model =
+        fit(context().with(bounded), data.view(), {.components = 20, .solver = Solver::lanczos});
+    EXPECT_TRUE(Reference(data.view()).holds_for(model));
+  }
+}
+
 TEST_P(Accuracy, TheNullComponentBesideNearlyEqualValues) {
   for (const double step : {1e-3, 2e-5, 1e-7}) {
     std::vector<double> spectrum(45);
