@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "core/arithmetic.hpp"
@@ -137,6 +138,15 @@ void Dataset::require_no_underflow(const std::vector<double>& origin) const {
   });
 }
 
+/// The test of scikit-learn's StandardScaler: a standard deviation of at most n eps |mean|. Here n
+/// is capped, since the two-term mean is as accurate for many samples as for few.
+bool Dataset::varies_only_by_rounding(Index feature) const {
+  if (raw_.type() != ElementType::float64 || form_ == Form::scatter) return false;
+  const double n = real(samples());
+  const double rounding = std::min(n, 1024.0) * std::numeric_limits<double>::epsilon();
+  return std::sqrt(squares_[feature] / n) <= rounding * std::abs(shift_[feature] + rest_[feature]);
+}
+
 /// `origin` is what the rows would hold if they did not vary.
 void Dataset::summarise(const std::vector<double>& origin) {
   const double total = std::accumulate(squares_.begin(), squares_.end(), 0.0);
@@ -147,9 +157,14 @@ void Dataset::summarise(const std::vector<double>& origin) {
 
   const double n = real(samples());
   deviation_.assign(features(), 1);
+  factors_.assign(features(), 1);
   double mean_squares = 0;
   for (Index j = 0; j < features(); ++j) {
     if (preparation_ == Preparation::standardize && squares_[j] > 0) {
+      if (varies_only_by_rounding(j)) {
+        factors_[j] = 0;
+        continue;
+      }
       deviation_[j] = std::sqrt(squares_[j] / n);
     }
     const double scaled = squares_[j] / squared(deviation_[j]);
@@ -158,23 +173,22 @@ void Dataset::summarise(const std::vector<double>& origin) {
     mean_squares += n * squared((shift_[j] + rest_[j]) / deviation_[j]);
   }
   mean_is_small_ = form_ != Form::samples || mean_squares <= 64 * total_;
-  if (total_ == 0) return;
   unit_ = unit_for(total_);
   total_ *= squared(unit_);
   largest_feature_ *= squared(unit_);
-  for (const double deviation : deviation_) {
-    suits_float32_ = suits_float32_ && std::abs(std::ilogb(unit_ / deviation)) < 50;
+  for (Index j = 0; j < features(); ++j) {
+    if (factors_[j] == 0) continue;
+    factors_[j] = unit_ / deviation_[j];
+    suits_float32_ = suits_float32_ && std::abs(std::ilogb(factors_[j])) < 50;
   }
 }
 
 Side Dataset::centred(ElementType type, bool turned) {
   Buffer& terms = type == ElementType::float32 ? float_terms_ : double_terms_;
   if (terms.view().empty()) {
-    std::vector<double> scale(features());
-    for (Index j = 0; j < features(); ++j) scale[j] = unit_ / deviation_[j];
     const bool centring = form_ == Form::samples;
     terms = job_.send(
-        (centring ? centring_terms(shift_, rest_, scale, type) : scaling_terms(scale)).view(),
+        (centring ? centring_terms(shift_, rest_, factors_, type) : scaling_terms(factors_)).view(),
         type);
   }
   return {raw_, terms, turned};

@@ -46,6 +46,9 @@ class Dataset {
   [[nodiscard]] const std::vector<double>& rest() const { return rest_; }
   /// Each feature's standard deviation if standardising and it is not constant, else 1.
   [[nodiscard]] const std::vector<double>& deviation() const { return deviation_; }
+  /// What each centred feature is multiplied by: unit / deviation, or 0 for a feature that is
+  /// standardized and varies only by rounding.
+  [[nodiscard]] const std::vector<double>& factors() const { return factors_; }
   /// Each feature's plain sum; exact if the data holds bytes.
   [[nodiscard]] const std::vector<double>& sums() const { return sums_; }
   /// Each feature's sum of squares about its mean, in the data's units.
@@ -65,6 +68,7 @@ class Dataset {
   Table scan(const Samples& data, const Arrival& arrival);
   bool take_moments(const Table& sums);
   void require_no_underflow(const std::vector<double>& origin) const;
+  [[nodiscard]] bool varies_only_by_rounding(Index feature) const;
   void summarise(const std::vector<double>& origin);
 
   Job& job_;
@@ -73,7 +77,7 @@ class Dataset {
   Index samples_;
   Resident copy_;
   Samples raw_;
-  std::vector<double> shift_, rest_, deviation_, sums_, squares_;
+  std::vector<double> shift_, rest_, deviation_, factors_, sums_, squares_;
   double unit_ = 1;
   double total_ = 0;
   double largest_feature_ = 0;

@@ -33,7 +33,7 @@ Table covariance_terms(const Dataset& data) {
     terms(kV, j) = n * c / 2 + d;
     terms(kF, j) = centring ? d / (2 * n) : 0;
     terms(kG, j) = d;
-    terms(kW, j) = data.unit() / data.deviation()[j];
+    terms(kW, j) = data.factors()[j];
   }
   return terms;
 }
@@ -85,7 +85,7 @@ Buffer updated(Job& job, Buffer sum, const Table& terms, ElementType type) {
 Buffer form_square(Job& job, Dataset& data, const Route& route) {
   if (data.form() == Form::scatter) {
     Table terms(kW + 1, data.features());
-    for (Index j = 0; j < data.features(); ++j) terms(kW, j) = data.unit() / data.deviation()[j];
+    for (Index j = 0; j < data.features(); ++j) terms(kW, j) = data.factors()[j];
     return updated(job, job.send(data.raw().own(), ElementType::float64), terms, route.precision);
   }
   const Side a = route.exact ? Side{data.raw(), {}, route.gram_side}
@@ -115,8 +115,8 @@ Square centre_shifted_square(Job& job, const Dataset& data, const Route& route, 
     const double d = (data.shift()[j] - guess[j]) + data.rest()[j];
     terms(kF, j) = n * d / 2;
     terms(kG, j) = d;
-    terms(kW, j) = data.unit() / data.deviation()[j];
-    if (std::abs(std::ilogb(terms(kW, j))) > safe_exponent) return {};
+    terms(kW, j) = data.factors()[j];
+    if (terms(kW, j) == 0 || std::abs(std::ilogb(terms(kW, j))) > safe_exponent) return {};
     const double surplus = n * squared(d * terms(kW, j));
     total_surplus += surplus;
     largest_surplus = std::max(largest_surplus, surplus);

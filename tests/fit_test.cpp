@@ -220,6 +220,24 @@ TEST_P(Fit, TruncatedSvdCompletesBothSidesBeyondTheRank) {
   EXPECT_NEAR(truncated_svd(context(), data.view().row_range(0, 1)).s[0], std::sqrt(30.0), 1e-14);
 }
 
+TEST_P(Fit, StandardizingLeavesOutAColumnThatVariesOnlyByRounding) {
+  for (const auto& [rows, cols] : {std::pair<Index, Index>(60, 5), {8, 30}}) {
+    Table data = gaussian(rows, cols, 31);
+    for (Index i = 0; i < rows; ++i) data(i, 2) = 0;
+    const FitOptions settings{.components = 4, .standardize = true};
+    const Model expected = fit(context(), data.view(), settings);
+    for (const double size : {1.0, 0x1p80}) {
+      for (Index i = 0; i < rows; ++i) data(i, 2) = size * (i % 2 == 0 ? 0.3 : 0.1 + 0.2);
+      Accumulator sums(context().with({.backend = options().backend, .memory_limit = 1 << 17}));
+      for (int copy = 0; copy < 100; ++copy) sums.add(data.view());
+      for (const Model& model : {fit(context(), data.view(), settings), sums.finish(settings)}) {
+        EXPECT_EQ(model.parts().scale[2], 1);
+        EXPECT_LT(largest_difference(model.components(), expected.components()), 1e-9);
+      }
+    }
+  }
+}
+
 RUN_ON_EVERY_TARGET(Fit);
 
 TEST(Process, KeepsItsThreadSettingAndPrintsNothing) {
