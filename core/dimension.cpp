@@ -4,6 +4,9 @@
 #include <cmath>
 
 #include "core/arithmetic.hpp"
+#include "core/dataset.hpp"
+#include "core/host_memory.hpp"
+#include "core/lease.hpp"
 #include "core/neighbors.hpp"
 #include "core/text.hpp"
 
@@ -14,6 +17,18 @@ Points distinct_samples(const Context& context, MatrixView data) {
   Points points(context, data);
   points.drop_duplicates();
   return points;
+}
+
+/// A standardized copy of host data, up to a factor that is the same for all entries.
+Matrix standardized(const Context& context, MatrixView data) {
+  const ElementType type = ElementType::float64;
+  require_memory(real(matrix_bytes(type, data.rows, data.cols)), context.memory_limit());
+  const Lease host(context, BackendKind::cpu);
+  Job job(host.backend(), context.options());
+  Dataset statistics(job, Samples(data), Preparation::standardize, {});
+  Matrix scaled(type, data.rows, data.cols);
+  job.convert({data, statistics.centred(type).terms}, scaled.mutable_view());
+  return scaled;
 }
 
 double estimate(const Context& context, const Points& points, const Neighbors& known,
@@ -57,8 +72,10 @@ double intrinsic_dimension(const Context& context, MatrixView data,
   return estimate(context, distinct_samples(context, data), {}, options);
 }
 
-Index intrinsic_count(const Context& context, MatrixView data) {
-  return intrinsic_count(context, distinct_samples(context, data), {});
+Index intrinsic_count(const Context& context, MatrixView data, bool standardize) {
+  const Matrix scaled = standardize ? standardized(context, Points(context, data).view) : Matrix();
+  return intrinsic_count(context, distinct_samples(context, standardize ? scaled.view() : data),
+                         {});
 }
 
 Index intrinsic_count(const Context& context, const Points& distinct, const Neighbors& known) {

@@ -114,7 +114,7 @@ TruncatedSvd svd_into(const Context& context, MatrixView data, std::optional<Mut
 Model fit(const Context& context, MatrixView data, const FitOptions& options) {
   FitOptions resolved = options;
   if (options.components.rule == Components::Rule::intrinsic)
-    resolved.components = intrinsic_count(context, data);
+    resolved.components = intrinsic_count(context, data, options.standardize);
   return fit_samples(context, Team(), Samples(data), resolved);
 }
 

@@ -238,6 +238,15 @@ TEST_P(Fit, StandardizingLeavesOutAColumnThatVariesOnlyByRounding) {
   }
 }
 
+TEST_P(Fit, TheIntrinsicCountOfStandardizedDataDoesNotDependOnUnits) {
+  Table data = gaussian(800, 5, 32);
+  const FitOptions settings{.components = Components::intrinsic(), .standardize = true};
+  EXPECT_EQ(fit(context(), data.view(), settings).n_components(), 5);
+  for (Index i = 0; i < 800; ++i) data(i, 1) *= 1e5;
+  EXPECT_EQ(fit(context(), data.view(), settings).n_components(), 5);
+  EXPECT_EQ(fit(context(), data.view(), {.components = settings.components}).n_components(), 1);
+}
+
 RUN_ON_EVERY_TARGET(Fit);
 
 TEST(Process, KeepsItsThreadSettingAndPrintsNothing) {
