@@ -1,5 +1,6 @@
 #include "core/projection.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/dataset.hpp"
@@ -10,6 +11,32 @@
 #include "gpupca/error.hpp"
 
 namespace gpupca {
+
+/// Finds out whether any entry of some panels is NaN or infinite, with one download at the end.
+class FiniteCheck {
+ public:
+  FiniteCheck(Job& job, Index cols)
+      : job_(job),
+        origin_(job.zeros(ElementType::float64, 1, cols)),
+        sums_(job.allocate(ElementType::float64, 2, cols)),
+        total_(job.zeros(ElementType::float64, 1, cols)) {}
+
+  void add(MatrixView panel) {
+    if (panel.empty()) return;
+    job_.backend().moments(panel, origin_, sums_);
+    job_.backend().accumulate(sums_.rows(0, 1), total_);
+  }
+
+  [[nodiscard]] bool passes() const { return all_finite(job_.fetch(total_).row(0)); }
+
+  static bool all_finite(const std::vector<double>& values) {
+    return std::all_of(values.begin(), values.end(), [](double x) { return std::isfinite(x); });
+  }
+
+ private:
+  Job& job_;
+  Buffer origin_, sums_, total_;
+};
 
 std::vector<double> score_deviations(const ModelParts& model) {
   std::vector<double> deviations = model.singular_values;
@@ -36,11 +63,8 @@ void Projection::walk(MatrixView input, MatrixView terms, Wants wants, const Vis
       wants == Wants::scores && job_.rates().centres_in_products && v.rows > 32 && step > 128;
   const Panel panel(job_, in_one ? input.col_range(0, 0) : input, type_, Panel::Exactly{step});
   const Buffer scores = job_.allocate(type_, project ? step : 0, v.rows);
-  // NaN or infinity anywhere in a row reaches each of its scores, and so the sum of the first ones.
-  const Index watched = v.rows > 0 && project ? 1 : input.cols;
-  const Buffer origin = job_.zeros(ElementType::float64, 1, watched);
-  const Buffer sums = job_.allocate(ElementType::float64, 2, watched);
-  const Buffer total = job_.zeros(ElementType::float64, 1, watched);
+  // NaN or infinity in a row reaches each of its results through the components, if there are any.
+  FiniteCheck unused_rows(job_, v.rows == 0 ? input.cols : 0);
   for (Index first = 0; first < input.rows; first += step) {
     job_.report_progress(real(first) / real(input.rows));
     const MatrixView part = input.row_range(first, std::min(step, input.rows - first));
@@ -53,17 +77,34 @@ void Projection::walk(MatrixView input, MatrixView terms, Wants wants, const Vis
     } else if (project && v.rows > 0) {
       job_.backend().gemm(1, rows, v.transposed(), found, false);
     }
-    if (watched > 0) {
-      job_.backend().moments((v.rows > 0 ? found : rows).col_range(0, watched), origin, sums);
-      job_.backend().accumulate(sums.rows(0, 1), total);
-    }
+    if (v.rows == 0) unused_rows.add(rows);
     visit(rows, found, first);
   }
-  for (const double sum : job_.fetch(total).row(0)) {
-    if (std::isfinite(sum)) continue;
-    require_finite(job_, input);
-    throw InputError(text("the values are too large: their scores are beyond ", name_of(type_)));
-  }
+  if (!unused_rows.passes()) refuse(input, type_);
+}
+
+void Projection::refuse(MatrixView input, ElementType type) {
+  require_finite(job_, input);
+  throw InputError(text("the values are too large: their results are beyond ", name_of(type)));
+}
+
+template <class Compute>
+void Projection::map(MatrixView input, MatrixView terms, Wants wants, MatrixView uncentring,
+                     MutableView out, const Compute& compute) {
+  FiniteCheck results(job_, out.cols);
+  const bool direct =
+      !uncentring.empty() && job_.can_read(out) && out.type == type_ && is_contiguous(out);
+  walk(input, terms, wants, [&](MutableView rows, MutableView scores, Index first) {
+    if (out.empty()) return;
+    const MutableView place = out.row_range(first, rows.rows);
+    const MutableView found = compute(rows, scores);
+    if (!uncentring.empty()) job_.backend().convert({found, uncentring}, direct ? place : found);
+    if (direct) return results.add(place);
+    const bool narrows = size_of(out.type) < size_of(type_);
+    results.add(narrows ? job_.copy(found, out.type).view() : found);
+    job_.read(found, place);
+  });
+  if (!results.passes()) refuse(input, out.type == ElementType::float32 ? out.type : type_);
 }
 
 void Projection::expand(MatrixView scores, MutableView out) {
@@ -73,12 +114,6 @@ void Projection::expand(MatrixView scores, MutableView out) {
 
 void Projection::scale_columns(MutableView scores, MatrixView terms) {
   if (!terms.empty()) job_.backend().convert({scores, terms}, scores);
-}
-
-void Projection::deliver_uncentred(MutableView rows, MatrixView terms, MutableView out) {
-  const bool direct = job_.can_read(out) && out.type == type_ && is_contiguous(out);
-  job_.backend().convert({rows, terms}, direct ? out : rows);
-  if (!direct) job_.read(rows, out);
 }
 
 Buffer Projection::centring_terms() {
@@ -109,35 +144,34 @@ Buffer Projection::whitening_terms(bool undo) {
 void Projection::transform(MatrixView data, MutableView out) {
   const Buffer whitening = whitening_terms(false);
   const bool zca = model_.whiten == Whitening::zca;
-  walk(data, centring_terms(), zca ? Wants::both : Wants::scores,
-       [&](MutableView rows, MutableView scores, Index first) {
-         scale_columns(scores, whitening);
-         if (zca) expand(scores, rows);
-         if (!out.empty()) job_.read(zca ? rows : scores, out.row_range(first, rows.rows));
-       });
+  map(data, centring_terms(), zca ? Wants::both : Wants::scores, {}, out,
+      [&](MutableView rows, MutableView scores) {
+        scale_columns(scores, whitening);
+        if (zca) expand(scores, rows);
+        return zca ? rows : scores;
+      });
 }
 
 void Projection::inverse_transform(MatrixView scores, MutableView out) {
   const Buffer colouring = whitening_terms(true);
-  const Buffer uncentring = uncentring_terms();
   Buffer expanded;
   const bool zca = model_.whiten == Whitening::zca;
-  walk(scores, {}, zca ? Wants::both : Wants::rows,
-       [&](MutableView rows, MutableView whitened, Index first) {
-         if (!zca && first == 0) expanded = job_.allocate(type_, rows.rows, out.cols);
-         const MutableView result = zca ? rows : expanded.rows(0, rows.rows);
-         scale_columns(whitened, colouring);
-         expand(whitened, result);
-         deliver_uncentred(result, uncentring, out.row_range(first, rows.rows));
-       });
+  map(scores, {}, zca ? Wants::both : Wants::rows, uncentring_terms(), out,
+      [&](MutableView rows, MutableView whitened) {
+        if (!zca && expanded.view().empty()) expanded = job_.allocate(type_, rows.rows, out.cols);
+        const MutableView result = zca ? rows : expanded.rows(0, rows.rows);
+        scale_columns(whitened, colouring);
+        expand(whitened, result);
+        return result;
+      });
 }
 
 void Projection::reconstruct(MatrixView data, MutableView out) {
-  const Buffer uncentring = uncentring_terms();
-  walk(data, centring_terms(), Wants::both, [&](MutableView rows, MutableView scores, Index first) {
-    expand(scores, rows);
-    deliver_uncentred(rows, uncentring, out.row_range(first, rows.rows));
-  });
+  map(data, centring_terms(), Wants::both, uncentring_terms(), out,
+      [&](MutableView rows, MutableView scores) {
+        expand(scores, rows);
+        return rows;
+      });
 }
 
 Projection::Distances Projection::distances(MatrixView data, bool off_span,
@@ -160,6 +194,8 @@ Projection::Distances Projection::distances(MatrixView data, bool off_span,
            append(found.weighted, scores);
          }
        });
+  if (!FiniteCheck::all_finite(found.off_span) || !FiniteCheck::all_finite(found.weighted))
+    refuse(data, type_);
   return found;
 }
 

@@ -34,11 +34,17 @@ class Projection {
   template <class Visit>
   void walk(MatrixView input, MatrixView terms, Wants wants, const Visit& visit);
 
+  /// A walk that writes compute(rows, scores) of each panel to `out`, through the `uncentring`
+  /// terms if there are any. Throws InputError unless every result is finite.
+  template <class Compute>
+  void map(MatrixView input, MatrixView terms, Wants wants, MatrixView uncentring, MutableView out,
+           const Compute& compute);
+  /// Throws InputError for the input's first NaN or infinity, or else for results beyond `type`.
+  [[noreturn]] void refuse(MatrixView input, ElementType type);
+
   /// out = scores V.
   void expand(MatrixView scores, MutableView out);
   void scale_columns(MutableView scores, MatrixView terms);
-  /// Takes centred rows back to the data's units, and to the caller.
-  void deliver_uncentred(MutableView rows, MatrixView terms, MutableView out);
 
   Buffer centring_terms();
   Buffer uncentring_terms();

@@ -39,6 +39,28 @@ TEST_P(BadInput, NamesTheRowAndColumnOfNanOrInfinity) {
   }
 }
 
+TEST_P(BadInput, AnyResultBeyondItsTypeIsRefused) {
+  const std::array<float, 8> samples = {2, 2, -2, -2, 0.01F, -0.01F, -0.01F, 0.01F};
+  const MatrixView data = row_major(samples.data(), 4, 2);
+  const Model plain = fit(context(), data);  // along (1, 1) and (1, -1)
+  const Model whitened = fit(context(), data, {.whiten = Whitening::pca});
+  const auto refused = [](const auto& call) {
+    return throws<InputError>("beyond float32", [&] { static_cast<void>(call()); });
+  };
+  const std::array<float, 4> entries = {3e38F, -3e38F, 1e37F, -1e37F};
+  const MatrixView huge = row_major(entries.data(), 1, 2);
+  const MatrixView large = row_major(&entries[2], 1, 2);
+  EXPECT_TRUE(refused([&] { return plain.transform(huge); }));
+  EXPECT_TRUE(refused([&] { return plain.inverse_transform(huge); }));
+  EXPECT_TRUE(refused([&] { return plain.reconstruct(huge); }));
+  EXPECT_TRUE(refused([&] { return plain.hotelling_t2(huge); }));
+  EXPECT_TRUE(refused([&] { return whitened.transform(large); }));
+  EXPECT_NEAR(plain.transform(large)(0, 1), std::sqrt(2) * 1e37, 1e32);
+  Matrix narrow(ElementType::float32, 1, 2);
+  EXPECT_TRUE(
+      refused([&] { plain.transform(Matrix(huge, ElementType::float64), narrow.mutable_view()); }));
+}
+
 TEST_P(BadInput, ShapesAndOptions) {
   const Table table = gaussian(6, 9, 3);
   const MatrixView data = table.view();
