@@ -29,10 +29,4 @@ Matrix& Matrix::operator=(Matrix other) noexcept {
 
 Matrix::~Matrix() { std::free(view_.data); }
 
-void Matrix::require_type(ElementType wanted) const {
-  if (wanted != type()) {
-    throw InputError(text("the matrix holds ", name_of(type()), ", not ", name_of(wanted)));
-  }
-}
-
 }  // namespace gpupca

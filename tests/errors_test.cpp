@@ -144,6 +144,14 @@ TEST_P(BadInput, AHugeJobIsRefusedBeforeItsDataIsRead) {
 
 RUN_ON_EVERY_TARGET(BadInput);
 
+TEST(View, RefusesToBeReadAsAnotherType) {
+  const std::array<float, 2> entries = {1, 2};
+  const MatrixView view = row_major(entries.data(), 1, 2);
+  EXPECT_EQ(*view.at<float>(0, 1), 2);
+  EXPECT_TRUE(throws<InputError>("holds float32, not int32",
+                                 [&] { static_cast<void>(view.at<std::int32_t>()); }));
+}
+
 TEST(WithoutAGpu, AutoTakesTheCpuAndCudaIsAnError) {
   const Context context;
   EXPECT_FALSE(context.cuda_status().available);

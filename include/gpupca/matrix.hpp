@@ -32,13 +32,10 @@ class GPUPCA_API Matrix {
   /// All entries, row after row. Throws InputError unless T is the element type.
   template <Element T>
   [[nodiscard]] std::span<const T> values() const {
-    require_type(element_type_of<T>);
     return {view_.at<T>(), static_cast<std::size_t>(rows() * cols())};
   }
 
  private:
-  void require_type(ElementType wanted) const;
-
   MutableView view_;
 };
 

@@ -3,8 +3,11 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <type_traits>
+
+#include "gpupca/error.hpp"
 
 namespace gpupca {
 
@@ -54,6 +57,18 @@ constexpr ElementType result_type_of(ElementType input) {
   return wide ? ElementType::float64 : ElementType::float32;
 }
 
+namespace detail {
+
+[[noreturn, gnu::cold, gnu::noinline]] inline void refuse_type(ElementType held,
+                                                               ElementType wanted) {
+  throw InputError(std::string("the matrix holds ")
+                       .append(name_of(held))
+                       .append(", not ")
+                       .append(name_of(wanted)));
+}
+
+}  // namespace detail
+
 /// Someone else's matrix. Entry (i, j) is element i * row_stride + j * col_stride of `data`.
 template <class Void>
 struct BasicView {
@@ -81,9 +96,10 @@ struct BasicView {
     return transposed().row_range(first, count).transposed();
   }
 
-  /// The address of entry (i, j). T must be the element type.
+  /// The address of entry (i, j). Throws InputError unless T is the element type.
   template <Element T>
   [[nodiscard]] auto* at(Index i = 0, Index j = 0) const {
+    if (type != element_type_of<T>) detail::refuse_type(type, element_type_of<T>);
     using Entry = std::conditional_t<std::is_const_v<Void>, const T, T>;
     return static_cast<Entry*>(data) + i * row_stride + j * col_stride;
   }
