@@ -57,3 +57,14 @@ gpupca_test(cpu-avx2 "*Accuracy.*/cpu:*Manifold.*/cpu" ENVIRONMENT GPUPCA_MAX_IS
 # Waking threads for each of its small products would take half of its time.
 gpupca_test(cuda-on-the-double "*/double:OnTheDouble.*:Planted.*" ENVIRONMENT OMP_NUM_THREADS=1)
 gpupca_test(cuda-on-a-gpu "*/gpu")
+
+# A program of its own, so that the GPU bundle need not carry OpenCV.
+find_path(GPUPCA_OPENCV_HEADERS opencv2/core.hpp PATH_SUFFIXES opencv4)
+find_library(GPUPCA_OPENCV_CORE opencv_core)
+if(GPUPCA_OPENCV_HEADERS AND GPUPCA_OPENCV_CORE)
+  add_executable(gpupca-opencv-test opencv_test.cpp)
+  gpupca_configure(gpupca-opencv-test)
+  target_include_directories(gpupca-opencv-test SYSTEM PRIVATE ${GPUPCA_OPENCV_HEADERS})
+  target_link_libraries(gpupca-opencv-test PRIVATE gpupca ${GPUPCA_OPENCV_CORE} GTest::gtest_main)
+  add_test(NAME opencv COMMAND gpupca-opencv-test --gtest_brief=1)
+endif()

@@ -1,0 +1,36 @@
+#pragma once
+
+/// Views of OpenCV's matrices. Link OpenCV yourself: libgpupca does not.
+
+#include <opencv2/core/mat.hpp>
+
+#include "gpupca/gpupca.hpp"
+
+namespace gpupca {
+
+/// The matrix in place, with a sample per row. Each channel of each column is a feature. Throws
+/// InputError for more than two dimensions, or a depth that the library does not read.
+inline MatrixView view(const cv::Mat& matrix) {
+  if (matrix.dims > 2) throw InputError("the cv::Mat has more than 2 dimensions; reshape it first");
+  const auto as = [&]<class T>(T) {
+    return strided(reinterpret_cast<const T*>(matrix.data), matrix.rows,
+                   Index{matrix.cols} * matrix.channels(), static_cast<Index>(matrix.step1()), 1);
+  };
+  switch (matrix.depth()) {
+    case CV_8U:
+      return as(std::uint8_t{});
+    case CV_16U:
+      return as(std::uint16_t{});
+    case CV_32S:
+      return as(std::int32_t{});
+    case CV_32F:
+      return as(float{});
+    case CV_64F:
+      return as(double{});
+    default:
+      throw InputError(
+          "the cv::Mat is not of CV_8U, CV_16U, CV_32S, CV_32F or CV_64F; convert it to CV_32F");
+  }
+}
+
+}  // namespace gpupca

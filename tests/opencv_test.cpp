@@ -1,0 +1,32 @@
+#include "gpupca/opencv.hpp"
+
+#include <gtest/gtest.h>
+
+#include <opencv2/core.hpp>
+
+namespace {
+
+TEST(OpenCv, AViewHasTheEntriesOfEveryDepthAndChannel) {
+  cv::Mat bytes(6, 5, CV_8UC3);
+  cv::randu(bytes, 0, 256);
+  const cv::Rect window(1, 2, 3, 4);  // its rows have gaps between them
+  for (const int depth : {CV_8U, CV_16U, CV_32S, CV_32F, CV_64F}) {
+    cv::Mat converted;
+    bytes.convertTo(converted, depth);
+    const gpupca::MatrixView view = gpupca::view(converted(window));
+    ASSERT_EQ(view.rows, 4);
+    ASSERT_EQ(view.cols, 9);
+    for (int i = 0; i < 4; ++i) {
+      for (int j = 0; j < 9; ++j)
+        EXPECT_EQ(view(i, j), bytes(window).at<cv::Vec3b>(i, j / 3)[j % 3]);
+    }
+  }
+}
+
+TEST(OpenCv, OtherMatricesAreRefused) {
+  EXPECT_TRUE(gpupca::view(cv::Mat()).empty());
+  EXPECT_THROW(gpupca::view(cv::Mat(2, 2, CV_16S)), gpupca::InputError);
+  EXPECT_THROW(gpupca::view(cv::Mat(std::vector{2, 2, 2}, CV_8U)), gpupca::InputError);
+}
+
+}  // namespace
