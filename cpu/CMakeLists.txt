@@ -6,6 +6,7 @@ add_library(
   eigh.cpp
   elementwise.cpp
   factorizations.cpp
+  forks.cpp
   fused_product.cpp
   kernels.cpp
   packed_product.cpp

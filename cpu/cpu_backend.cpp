@@ -7,6 +7,7 @@
 #include "core/host_backend.hpp"
 #include "core/host_memory.hpp"
 #include "core/text.hpp"
+#include "cpu/forks.hpp"
 #include "cpu/threads.hpp"
 
 namespace gpupca {
@@ -19,10 +20,12 @@ std::unique_ptr<Backend> make_host_backend(int threads) {
   return std::make_unique<cpu::CpuBackend>(host_threads(threads), kernels);
 }
 
-int host_threads(int threads) { return threads > 0 ? threads : omp_get_max_threads(); }
+int host_threads(int threads) {
+  if (cpu::has_lost_its_threads()) return 1;
+  return threads > 0 ? threads : omp_get_max_threads();
+}
 
 void run_tasks(int threads, Index count, const std::function<void(Index)>& task) {
-  cpu::prepare_for_forks();
   std::atomic<Index> next = 0;
   cpu::run_parts(count > 1 ? host_threads(threads) : 1, [&](int /*part*/) {
     for (Index i = next++; i < count; i = next++) task(i);
@@ -32,9 +35,7 @@ void run_tasks(int threads, Index count, const std::function<void(Index)>& task)
 namespace cpu {
 
 CpuBackend::CpuBackend(int threads, const Kernels& kernels, Index most_one_stage_order)
-    : threads_(threads), kernels_(kernels), most_one_stage_order_(most_one_stage_order) {
-  prepare_for_forks();
-}
+    : threads_(threads), kernels_(kernels), most_one_stage_order_(most_one_stage_order) {}
 
 std::string CpuBackend::description() const {
   return text(threads_, threads_ == 1 ? " thread, " : " threads, ", kernels_.name);

@@ -1,18 +1,9 @@
 #include "cpu/threads.hpp"
 
-#include <pthread.h>
-
 namespace gpupca::cpu {
 namespace {
 
 std::mutex threaded_blas;
-
-void before_fork() {
-  threaded_blas.lock();
-  omp_pause_resource_all(omp_pause_soft);
-}
-
-void after_fork() { threaded_blas.unlock(); }
 
 }  // namespace
 
@@ -21,8 +12,8 @@ BlasThreads::BlasThreads(int threads) {
   omp_set_num_threads(threads);
 }
 
-void prepare_for_forks() {
-  [[maybe_unused]] static const int status = pthread_atfork(before_fork, after_fork, after_fork);
-}
+void BlasThreads::before_fork() { threaded_blas.lock(); }
+
+void BlasThreads::after_fork(bool /*in_child*/) { threaded_blas.unlock(); }
 
 }  // namespace gpupca::cpu

@@ -56,12 +56,13 @@ class BlasThreads {
   BlasThreads& operator=(const BlasThreads&) = delete;
   ~BlasThreads() { omp_set_num_threads(before_); }
 
+  /// Bracket a fork(), so that the child inherits no lock that another thread holds.
+  static void before_fork();
+  static void after_fork(bool in_child);
+
  private:
   int before_ = omp_get_max_threads();
   std::unique_lock<std::mutex> turn_;
 };
-
-/// Makes fork() safe after a fit: a child would otherwise wait for OpenMP threads that it lacks.
-void prepare_for_forks();
 
 }  // namespace gpupca::cpu

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <omp.h>
-
 #include <algorithm>
 #include <exception>
 #include <string_view>
@@ -17,8 +15,7 @@ namespace gpupca::io {
 template <class Body>
 void for_each_index(const ContextOptions& options, std::string_view stage, Index count, Index batch,
                     const Body& body) {
-  [[maybe_unused]] const int threads =
-      options.threads > 0 ? options.threads : omp_get_max_threads();
+  [[maybe_unused]] const int threads = Context({.threads = options.threads}).threads();
   for (Index first = 0; first < count; first += batch) {
     if (options.progress && !options.progress({stage, real(first) / real(count)}))
       throw Cancelled();

@@ -11,7 +11,7 @@ build_packages=(
   libexif-dev libfast-float-dev libmatio-dev zlib1g-dev libbenchmark-dev
 )
 mpi_packages=(libopenmpi-dev openmpi-bin)
-test_packages=(libgtest-dev libopencv-core-dev git python3 python3-dev python3-pip)
+test_packages=(libgtest-dev libomp5 libopencv-core-dev git python3 python3-dev python3-pip)
 
 is_installed() {
   grep -qx installed < <(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null)
