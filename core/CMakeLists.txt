@@ -27,6 +27,7 @@ add_library(
   lanczos.cpp
   leader.cpp
   loading.cpp
+  machine_limits.cpp
   matrix.cpp
   model.cpp
   model_checks.cpp

@@ -56,8 +56,9 @@ class Backend {
   [[nodiscard]] virtual Rates rates() const = 0;
   [[nodiscard]] virtual Index free_bytes() const = 0;
 
-  /// Bracket each call of the library, on the calling thread.
-  virtual void enter() {}
+  /// Bracket each call of the library, on the calling thread. A device may use `host_threads` for
+  /// its copies.
+  virtual void enter(int /*host_threads*/) {}
   virtual void leave() noexcept {}
   /// Throws InputError unless a caller's view, marked as on the device, can be read there.
   virtual void require_accessible(MatrixView /*view*/) {}
@@ -140,7 +141,7 @@ class Backend {
 /// The CUDA module's entry point. It returns a new backend, or throws BackendError.
 using CreateBackend = Backend* (*)(int device, void* stream);
 /// Its name. Raise the number with every change to Backend, Rates, Centred or the views.
-#define GPUPCA_BACKEND_ENTRY gpupca_create_backend_v3
+#define GPUPCA_BACKEND_ENTRY gpupca_create_backend_v4
 
 /// Calls `function` with a zero of the C++ type of a real `type`.
 template <class Function>

@@ -76,7 +76,7 @@ Lease::Lease(const Context& context, BackendKind kind) {
   if (!status.available) throw BackendError("the cuda backend is not available: " + status.detail);
   turn_ = std::unique_lock(context.gpu_->turn);
   backend_ = context.gpu_->backend.get();
-  backend_->enter();
+  backend_->enter(context.threads());
 }
 
 BackendKind Lease::required_by(const Context& context, std::initializer_list<MatrixView> views) {

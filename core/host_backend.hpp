@@ -10,7 +10,7 @@ namespace gpupca {
 /// The CPU backend, defined in cpu/. 0 threads takes OpenMP's current number.
 std::unique_ptr<Backend> make_host_backend(int threads);
 
-/// That many threads, or OpenMP's current number for 0.
+/// The threads that ContextOptions::threads stands for.
 int host_threads(int threads);
 
 /// Calls task(0) to task(count - 1), in any order, on that many threads.

@@ -1,14 +1,10 @@
 #include "core/host_memory.hpp"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
-#include <filesystem>
-#include <fstream>
-#include <string>
 
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"
@@ -18,28 +14,6 @@ namespace gpupca {
 namespace {
 
 constexpr Index kMaxBytes = Index{1} << 62;
-
-Index lowered_by_file(Index limit, const std::filesystem::path& file) {
-  Index value = 0;
-  return std::ifstream(file) >> value ? std::min(limit, value) : limit;
-}
-
-/// A cgroup is bound by its own limit and by those of all its ancestors.
-Index lowered_by_cgroups(Index limit) {
-  const std::filesystem::path root = "/sys/fs/cgroup";
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    const bool unified = line.starts_with("0::");
-    if (!unified && line.find(":memory:") == std::string::npos) continue;
-    for (std::filesystem::path group = line.substr(line.find('/') + 1);;
-         group = group.parent_path()) {
-      limit = lowered_by_file(limit, unified ? root / group / "memory.max"
-                                             : root / "memory" / group / "memory.limit_in_bytes");
-      if (!group.has_relative_path()) break;
-    }
-  }
-  return limit;
-}
 
 }  // namespace
 
@@ -73,11 +47,6 @@ void copy_on_host(MatrixView in, MutableView out) {
       }
     });
   });
-}
-
-Index machine_memory() {
-  static const Index bytes = lowered_by_cgroups(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE));
-  return bytes;
 }
 
 Index matrix_bytes(ElementType type, Index rows, Index cols) {

@@ -22,7 +22,11 @@ std::unique_ptr<Backend> make_host_backend(int threads) {
 
 int host_threads(int threads) {
   if (cpu::has_lost_its_threads()) return 1;
-  return threads > 0 ? threads : omp_get_max_threads();
+  if (threads > 0) return threads;
+  // OpenMP's own default is every core that the process may run on, whatever its quota.
+  static const int unset = std::getenv("OMP_NUM_THREADS") == nullptr ? omp_get_num_procs() : 0;
+  const int openmp = omp_get_max_threads();
+  return openmp == unset ? std::min(openmp, machine_cores()) : openmp;
 }
 
 void run_tasks(int threads, Index count, const std::function<void(Index)>& task) {

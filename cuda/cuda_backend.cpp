@@ -102,7 +102,8 @@ Rates CudaBackend::rates() const {
 // An eighth stays for this backend's own temporaries and the libraries' workspaces.
 Index CudaBackend::free_bytes() const { return pool_.free_bytes() / 8 * 7; }
 
-void CudaBackend::enter() {
+void CudaBackend::enter(int host_threads) {
+  transfers_.set_host_threads(host_threads);
   int before = 0;
   check(cudaGetDevice(&before), "cudaGetDevice");
   {

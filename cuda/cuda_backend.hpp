@@ -25,7 +25,7 @@ class CudaBackend final : public Backend {
   [[nodiscard]] Rates rates() const override;
   [[nodiscard]] Index free_bytes() const override;
 
-  void enter() override;
+  void enter(int host_threads) override;
   void leave() noexcept override;
   void require_accessible(MatrixView view) override;
 

@@ -22,11 +22,11 @@ MutableView packed_at(void* memory, MatrixView like) {
 }
 
 /// One core copies at a fraction of the bus's speed, so large copies take several.
-void copy_on_cores(MatrixView in, MutableView out) {
+void copy_on_cores([[maybe_unused]] int threads, MatrixView in, MutableView out) {
   constexpr Index kRun = Index{256} << 10;
   const Index bytes = row_bytes(in);
   const Index runs = divide_up(bytes, kRun);
-#pragma omp parallel for schedule(static) if (in.rows * bytes > 4 * kRun)
+#pragma omp parallel for schedule(static) num_threads(threads) if (in.rows * bytes > 4 * kRun)
   for (Index task = 0; task < in.rows * runs; ++task) {
     const Index offset = task % runs * kRun;
     std::memcpy(static_cast<char*>(out.row_range(task / runs, 1).data) + offset,
@@ -96,14 +96,14 @@ void Transfers::upload_small(MatrixView host, MutableView out) {
   if (small_used_ + bytes > kSmallBytes) synchronize();
   const MutableView pinned = packed_at(static_cast<char*>(small_.get()) + small_used_, host);
   small_used_ += bytes;
-  copy_on_cores(host, pinned);
+  copy_on_cores(host_threads_, host, pinned);
   copy_rows(pinned, out, cudaMemcpyHostToDevice);
 }
 
 void Transfers::upload_piece(MatrixView host, MutableView out) {
   const Slot& slot = slots_[next_slot_++ % slots_.size()];
   check(cudaEventSynchronize(slot.sent.get()), "cudaEventSynchronize");
-  copy_on_cores(host, packed_at(slot.pinned.get(), host));
+  copy_on_cores(host_threads_, host, packed_at(slot.pinned.get(), host));
   check(cudaStreamWaitEvent(bus_.get(), slot.placed.get(), 0), "cudaStreamWaitEvent");
   check(cudaMemcpyAsync(slot.twin.get(), slot.pinned.get(), host.rows * row_bytes(host),
                         cudaMemcpyHostToDevice, bus_.get()),
@@ -119,7 +119,7 @@ void Transfers::download(MatrixView in, MutableView host) {
     const MutableView pinned = packed_at(inbox_.get(), from);
     copy_rows(from, pinned, cudaMemcpyDeviceToHost);
     synchronize();
-    copy_on_cores(pinned, to);
+    copy_on_cores(host_threads_, pinned, to);
   });
 }
 

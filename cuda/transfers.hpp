@@ -19,6 +19,7 @@ class Transfers {
   Transfers& operator=(const Transfers&) = delete;
   ~Transfers();
 
+  void set_host_threads(int threads) { host_threads_ = threads; }
   /// `host` may be reused when this returns.
   void upload(MatrixView host, MutableView out);
   /// Waits for the compute stream.
@@ -39,6 +40,7 @@ class Transfers {
   void copy_rows(MatrixView in, MutableView out, cudaMemcpyKind kind);
 
   cudaStream_t compute_;
+  int host_threads_ = 1;
   Stream bus_;
   std::array<Slot, 4> slots_;
   std::size_t next_slot_ = 0;

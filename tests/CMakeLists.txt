@@ -10,6 +10,7 @@ add_executable(
   device_test.cpp
   errors_test.cpp
   fit_test.cpp
+  machine_test.cpp
   manifold_test.cpp
   many_test.cpp
   model_test.cpp

@@ -22,7 +22,8 @@ struct Progress {
 
 struct ContextOptions {
   BackendKind backend = BackendKind::automatic;
-  /// CPU threads; 0 takes OpenMP's number at the time of each call.
+  /// CPU threads; 0 takes OpenMP's number at the time of each call. Unless that number has been
+  /// set, it is capped at machine_cores().
   int threads = 0;
   /// Bytes that one call may use beside its input; 0 takes what the machine or its cgroup has.
   Index memory_limit = 0;
@@ -53,7 +54,7 @@ class GPUPCA_API Context {
   [[nodiscard]] Context with(ContextOptions options) const;
   /// This context without its callback, for work that may outlive what that refers to.
   [[nodiscard]] Context without_progress() const;
-  /// The options' threads, or OpenMP's current number.
+  /// The options' threads, or the number that 0 now stands for.
   [[nodiscard]] int threads() const;
   /// The options' limit, or machine_memory() if that is less or they have none.
   [[nodiscard]] Index memory_limit() const;
@@ -75,8 +76,13 @@ class GPUPCA_API Context {
   std::shared_ptr<Gpu> gpu_;
 };
 
-/// The bytes of memory that this machine has, or that the process's cgroup allows if that is less.
+/// The bytes of memory that this machine has, or that the process's cgroup or `ulimit` allows if
+/// that is less.
 GPUPCA_API Index machine_memory();
+
+/// The cores that this machine has, or the CPU quota of the process's cgroup, rounded up, if that
+/// is less.
+GPUPCA_API int machine_cores();
 
 /// The GPUs that NVIDIA's driver shows, or 0 without one. This starts the driver.
 GPUPCA_API int cuda_device_count();

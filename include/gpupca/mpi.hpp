@@ -4,7 +4,6 @@
 
 #include <mpi.h>
 #include <sched.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -49,7 +48,7 @@ class Ranks final : public Communicator {
     cpu_set_t bound;
     if (options.threads == 0 && std::getenv("OMP_NUM_THREADS") == nullptr &&
         sched_getaffinity(0, sizeof(bound), &bound) == 0) {
-      const int share = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)) / local.size();
+      const int share = machine_cores() / local.size();
       options.threads = std::clamp(share, 1, CPU_COUNT(&bound));
     }
     return options;
