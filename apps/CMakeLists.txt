@@ -1,9 +1,19 @@
-add_library(gpupca_app OBJECT batch.cpp command_line.cpp commands.cpp console.cpp journal.cpp
-                              option_values.cpp output.cpp queued_job.cpp
-                              steps.cpp summaries.cpp)
+add_library(
+  gpupca_app OBJECT
+  batch.cpp
+  blas_check.cpp
+  command_line.cpp
+  commands.cpp
+  console.cpp
+  journal.cpp
+  option_values.cpp
+  output.cpp
+  queued_job.cpp
+  steps.cpp
+  summaries.cpp)
 gpupca_configure(gpupca_app)
 target_link_libraries(gpupca_app PUBLIC gpupca::io fmt::fmt nlohmann_json::nlohmann_json
-                                        Threads::Threads PRIVATE CLI11::CLI11)
+                                        Threads::Threads ${CMAKE_DL_LIBS} PRIVATE CLI11::CLI11)
 # Nothing here takes time, and CLI11 and the JSON library are slow to optimise.
 target_compile_options(gpupca_app PRIVATE $<IF:$<BOOL:${GPUPCA_SANITIZE}>,-O0,-O1>)
 

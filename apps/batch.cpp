@@ -47,7 +47,7 @@ class Queue {
       if (status == 0) step();
     } catch (const std::exception& error) {
       status = exit_status_of(error);
-      result.update({{"status", "failed"}, {"error", error.what()}});
+      result.update({{"status", "failed"}, {"error", message_of(error)}});
     }
   };
 

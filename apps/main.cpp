@@ -14,6 +14,6 @@ int main(int argc, char** argv) try {
   command(steps);
   console.finish();
 } catch (const std::exception& error) {
-  std::cerr << "gpupca: " << error.what() << '\n';
+  std::cerr << "gpupca: " << gpupca::app::message_of(error) << '\n';
   return gpupca::app::exit_status_of(error);
 }

@@ -97,7 +97,7 @@ int main(int argc, char** argv) {
     gpupca::mpi::Ranks ranks(MPI_COMM_WORLD);
     gpupca::app::run(ranks, {argv + 1, argv + argc});
   } catch (const std::exception& error) {
-    if (rank == 0) std::cerr << "gpupca-mpi: " << error.what() << '\n';
+    if (rank == 0) std::cerr << "gpupca-mpi: " << gpupca::app::message_of(error) << '\n';
     status = gpupca::app::exit_status_of(error);
   }
   MPI_Finalize();

@@ -20,8 +20,14 @@ class Exit : public Error {
 inline int exit_status_of(const std::exception& error) {
   if (const auto* exit = dynamic_cast<const Exit*>(&error)) return exit->status;
   const bool is_input = dynamic_cast<const InputError*>(&error) != nullptr ||
-                        dynamic_cast<const MemoryError*>(&error) != nullptr;
+                        dynamic_cast<const MemoryError*>(&error) != nullptr ||
+                        dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
   return is_input ? kBadInput : kFailure;
+}
+
+/// The error's cause as the user reads it.
+inline std::string message_of(const std::exception& error) {
+  return dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory" : error.what();
 }
 
 inline void ignore_write_signals() {

@@ -49,6 +49,7 @@ void run_parts(int parts, const Body& body) {
 ///
 /// OpenMP's count belongs to the calling thread, so nothing changes for the rest of the process.
 /// OpenBLAS resizes shared buffers when that count changes, so threaded calls take turns.
+/// Throws MemoryError if a limit on the address space leaves no room for those buffers.
 class BlasThreads {
  public:
   explicit BlasThreads(int threads);
@@ -61,8 +62,17 @@ class BlasThreads {
   static void after_fork(bool in_child);
 
  private:
+  /// One of the limited number of places for threads that are inside OpenBLAS.
+  struct Caller {
+    Caller();
+    Caller(const Caller&) = delete;
+    Caller& operator=(const Caller&) = delete;
+    ~Caller();
+  };
+
   int before_ = omp_get_max_threads();
   std::unique_lock<std::mutex> turn_;
+  Caller caller_;
 };
 
 }  // namespace gpupca::cpu

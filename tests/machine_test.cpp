@@ -48,5 +48,20 @@ TEST(Cgroups, AContainerSeesOnlyItsOwnGroupInVersion1) {
             HUGE_VAL);
 }
 
+TEST(ManyThreads, MoreThanOpenBlasWasBuiltForMeetTheContract) {
+  const Context crowded({.threads = 150});
+  const Stored data(pixels(320, 310, 1), ElementType::float32);
+  const Reference reference(data);
+  for (const Solver solver : {Solver::covariance, Solver::svd})
+    EXPECT_TRUE(reference.holds_for(fit(crowded, data, {.components = 100, .solver = solver})));
+  const Table small = gaussian(150, 60, 2);
+  const std::vector<MatrixView> stack(300, small.view());
+  const std::vector<FitOutcome> outcomes = fit_many(crowded, stack, {.solver = Solver::svd});
+  EXPECT_TRUE(Reference(small.view()).holds_for(outcomes[0].value()));
+  for (const FitOutcome& outcome : outcomes)
+    EXPECT_EQ(largest_difference(outcome.value().components(), outcomes[0].value().components()),
+              0);
+}
+
 }  // namespace
 }  // namespace gpupca::test
