@@ -2,8 +2,10 @@
 
 #include <cstdlib>
 #include <string>
+#include <utility>
 
 #include "core/centred.hpp"
+#include "core/memory_meter.hpp"
 #include "gpupca/context.hpp"
 #include "gpupca/error.hpp"
 #include "gpupca/view.hpp"
@@ -62,6 +64,9 @@ class Backend {
   virtual void leave() noexcept {}
   /// Throws InputError unless a caller's view, marked as on the device, can be read there.
   virtual void require_accessible(MatrixView /*view*/) {}
+
+  /// Sets where the operations count their temporary memory, if anywhere. Returns the meter before.
+  MemoryMeter* count_scratch_in(MemoryMeter* meter) { return std::exchange(meter_, meter); }
 
   /// Memory aligned to 64 bytes. Throws MemoryError.
   virtual void* allocate(Index bytes) = 0;
@@ -136,6 +141,9 @@ class Backend {
                          MutableView /*failures*/) {
     throw BackendError("this backend has no batched eigensolver");
   }
+
+ protected:
+  MemoryMeter* meter_ = nullptr;
 };
 
 /// The CUDA module's entry point. It returns a new backend, or throws BackendError.

@@ -10,29 +10,26 @@ namespace gpupca {
 
 void Buffer::Release::operator()(void* memory) const noexcept {
   job->backend_.release(memory);
-  job->live_bytes_ -= bytes;
+  job->memory_.add(-bytes);
 }
 
 Job::Job(Backend& backend, const ContextOptions& options, const Team& team)
-    : backend_(backend),
-      rates_(backend.rates()),
-      progress_(options.progress),
-      team_(team),
-      limit_(backend.free_bytes()) {
-  if (options.memory_limit > 0) limit_ = std::min(limit_, options.memory_limit);
-  least_limit_ = team.is_alone() ? limit_ : static_cast<Index>(team.least({real(limit_)})[0]);
+    : backend_(backend), rates_(backend.rates()), progress_(options.progress), team_(team) {
+  Index& limit = memory_.limit = backend.free_bytes();
+  if (options.memory_limit > 0) limit = std::min(limit, options.memory_limit);
+  least_limit_ = team.is_alone() ? limit : static_cast<Index>(team.least({real(limit)})[0]);
+  outer_meter_ = backend.count_scratch_in(&memory_);
 }
 
 Buffer Job::allocate(ElementType type, Index rows, Index cols) {
   const Index stride = padded_stride(type, cols);
   const Index bytes = matrix_bytes(type, rows, stride);
-  require_memory(real(live_bytes_) + real(bytes), limit_);
+  require_memory(real(memory_.live()) + real(bytes), memory_.limit);
   Buffer buffer;
   buffer.memory_ = {backend_.allocate(bytes), Buffer::Release{this, bytes}};
   buffer.view_ = {
       buffer.memory_.get(), type, rows, cols, stride, 1, on_host() ? Memory::host : Memory::device};
-  live_bytes_ += bytes;
-  peak_bytes_ = std::max(peak_bytes_, live_bytes_);
+  memory_.add(bytes);
   return buffer;
 }
 

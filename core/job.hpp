@@ -70,6 +70,7 @@ class Job {
   Job(Backend& backend, const ContextOptions& options, const Team& team = Team());
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
+  ~Job() { backend_.count_scratch_in(outer_meter_); }
 
   [[nodiscard]] Backend& backend() const { return backend_; }
   [[nodiscard]] const Rates& rates() const { return rates_; }
@@ -78,10 +79,10 @@ class Job {
   [[nodiscard]] bool can_read(MatrixView view) const {
     return on_host() || view.memory == Memory::device;
   }
-  [[nodiscard]] Index memory_limit() const { return limit_; }
+  [[nodiscard]] Index memory_limit() const { return memory_.limit; }
   [[nodiscard]] const Team& team() const { return team_; }
   [[nodiscard]] Index least_memory_limit() const { return least_limit_; }  ///< of any rank
-  [[nodiscard]] Index peak_bytes() const { return peak_bytes_; }
+  [[nodiscard]] Index peak_bytes() const { return memory_.peak(); }
 
   /// Not initialised. Throws MemoryError beyond the limit.
   Buffer allocate(ElementType type, Index rows, Index cols);
@@ -124,10 +125,9 @@ class Job {
   Rates rates_;
   std::function<bool(const Progress&)> progress_;
   Team team_;
-  Index limit_;
+  MemoryMeter memory_;
+  MemoryMeter* outer_meter_;  // of a job whose progress callback has started this one
   Index least_limit_;
-  Index live_bytes_ = 0;
-  Index peak_bytes_ = 0;
   std::string_view stage_;
   double fraction_ = 0;
   Clock::time_point stage_start_;

@@ -99,6 +99,7 @@ class DenseSolver {
 }  // namespace
 
 Index CpuBackend::eigh(MatrixView square, MutableView values, MutableView vectors, double enough) {
+  const ScratchScope scope(meter_);
   const Scratch<double> found(std::min(square.rows, vectors.rows + 1), square.rows);
   DenseSolver solver(kernels_.eigh, threads_, square);
   const WantedPairs wanted{vectors.rows, enough};

@@ -47,13 +47,15 @@ void CpuBackend::accumulate(MatrixView in, MutableView total) {
 
 void CpuBackend::moments(MatrixView in, MatrixView shift, MutableView sums) {
   zero_rows(sums);
-  const int parts = threads_for_entries(in);
+  int parts = threads_for_entries(in);
   if (in.cols > 8 * in.rows || (in.row_stride == 1 && in.cols >= 4 * Index{parts})) {
     return split(parts, in.cols, [&](Index first, Index count) {
       kernels_.add_moments(in.col_range(first, count), shift.at<double>(0, first),
                            sums.at<double>(0, first), sums.at<double>(1, first));
     });
   }
+  const ScratchScope scope(meter_);
+  parts = parts_that_fit(parts, bytes_per_sum(sums));
   add_parts<double>(parts, sums, [&](int part, MutableView sum) {
     const auto [first, count] = share_of(in.rows, part, parts);
     kernels_.add_moments(in.row_range(first, count), shift.at<double>(), sum.at<double>(0),

@@ -42,6 +42,7 @@ void householder(MutableView vectors, MutableView factor, bool keep_q) {
 }  // namespace
 
 void CpuBackend::svd(MatrixView matrix, MutableView values, MutableView vectors) {
+  const ScratchScope scope(meter_);
   const Index m = matrix.rows;
   const Scratch<double> copy(m, m);
   convert({matrix.transposed()}, copy.view());

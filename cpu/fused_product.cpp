@@ -18,8 +18,7 @@ class Factors {
   Factors(Index count, Index length, Index run)
       : run_(run),
         reals_(count, length),
-        stride_(padded_stride(ElementType::uint16, length + 1)),
-        multiples_(ElementType::uint16, kRounded ? count : 0, stride_),
+        multiples_(kRounded ? count : 0, length + 1),
         steps_(count, divide_up(length, run)) {}
 
   [[nodiscard]] const Scratch<Real>& reals() const { return reals_; }
@@ -27,7 +26,7 @@ class Factors {
   /// Takes up the first `length` reals of one vector, which are rounded in place if need be.
   void take(const Kernels& kernels, Index vector, Index length) {
     if constexpr (kRounded) {
-      Vector* multiples = static_cast<Vector*>(multiples_.mutable_view().data) + vector * stride_;
+      Vector* multiples = reinterpret_cast<Vector*>(multiples_[vector]);
       for (Index at = 0; at < length; at += run_) {
         steps_[vector][at / run_] =
             kernels.quantize(reals_[vector] + at, std::min(run_, length - at), multiples + at);
@@ -38,7 +37,8 @@ class Factors {
 
   [[nodiscard]] Rows<const Vector> entries() const {
     if constexpr (kRounded) {
-      return {static_cast<const Vector*>(multiples_.view().data), multiples_.rows(), stride_};
+      const MatrixView all = multiples_.view();
+      return {static_cast<const Vector*>(all.data), all.rows, all.row_stride};
     } else {
       return reals_.const_rows();
     }
@@ -53,8 +53,7 @@ class Factors {
 
   Index run_;
   Scratch<Real> reals_;
-  Index stride_;
-  Matrix multiples_;
+  Scratch<std::uint16_t> multiples_;
   Scratch<Real> steps_;
 };
 
@@ -104,6 +103,7 @@ void fused_product(const Kernels& kernels, const ThinKernels<Data, Vector, Real>
   }
 
   const Index panel = panel_rows(a.raw);
+  parts = parts_that_fit(parts, bytes_per_sum(out) + 2 * count * panel * size_of(out.type));
   std::vector<double> owed(parts * count);  // a . y, for each part and vector
   zero_rows(out);
   add_parts<Real>(parts, out, [&](int part, MutableView sum) {
@@ -143,6 +143,7 @@ void fused_product(const Kernels& kernels, const ThinKernels<Data, Vector, Real>
 }  // namespace
 
 void CpuBackend::apply_scatter(const Centred& a, MatrixView vectors, MutableView out) {
+  const ScratchScope scope(meter_);
   const int parts = threads_for_flops(4 * real(a.rows()) * real(a.cols()) * real(vectors.rows));
   if (a.raw.type == ElementType::uint8) {
     return fused_product(kernels_, kernels_.bytes, parts, a, vectors, out);

@@ -73,7 +73,9 @@ void add_product(const PackedKernels<Word>& kernels, int parts, const Centred& a
 template <class Word>
 void add_square(const Kernels& all, int parts, const Centred& a, MutableView square) {
   const auto& kernels = std::get<PackedKernels<Word>>(all.packed);
-  if (a.cols() * Index{sizeof(Word)} > 4 * kSmallOrder || a.rows() < 2 * a.cols() * parts)
+  const Index slab_bytes = (a.cols() + kernels.width) * kPackedGroups * Index{sizeof(Word)};
+  if (a.cols() * Index{sizeof(Word)} > 4 * kSmallOrder || a.rows() < 2 * a.cols() * parts ||
+      parts_that_fit(parts, bytes_per_sum(square) + slab_bytes) < parts)
     return add_product(kernels, parts, a, {}, square);
   // A small square has too few blocks to share, so each thread sums its own rows.
   add_parts<Word>(parts, square, [&](int part, MutableView sum) {
@@ -91,6 +93,7 @@ void add_wide_product(const Kernels& all, int parts, const Centred& a, const Cen
   if (b.cols() < 2 * kBand * parts) return add_product(kernels, parts, a, b, out);
   const Index step = kPackedGroups * kernels.group;
   const Slab left(kernels, a.rows(), a.cols());
+  parts = parts_that_fit(parts, kBlockBytes);
   for (Index first = 0; first < a.rows(); first += step) {
     const Index depth = std::min(step, a.rows() - first);
     run_parts(parts, [&](int part) { left.pack(a.row_range(first, depth), part, parts); });
@@ -110,22 +113,26 @@ void add_wide_product(const Kernels& all, int parts, const Centred& a, const Cen
 }  // namespace
 
 void CpuBackend::syrk(const Centred& a, MutableView square) {
+  const ScratchScope scope(meter_);
   const int parts = threads_for_flops(real(a.rows()) * real(a.cols()) * real(a.cols() + 32));
   with_real_type(square.type, [&]<class T>(T) { add_square<T>(kernels_, parts, a, square); });
 }
 
 void CpuBackend::byte_syrk(MatrixView a, MutableView square) {
+  const ScratchScope scope(meter_);
   const int parts = threads_for_flops(real(a.rows) * squared(real(a.cols)) / 4);
   add_square<std::int32_t>(kernels_, parts, {a}, square);
 }
 
 void CpuBackend::centred_gemm(const Centred& a, const Centred& b, MutableView out) {
+  const ScratchScope scope(meter_);
   const int parts = threads_for_flops(2 * real(out.rows) * real(out.cols) * real(b.rows()));
   with_real_type(out.type,
                  [&]<class T>(T) { add_wide_product<T>(kernels_, parts, a.transposed(), b, out); });
 }
 
 void CpuBackend::byte_gemm(MatrixView a, MatrixView b, MutableView out) {
+  const ScratchScope scope(meter_);
   const int parts = threads_for_flops(real(a.rows) * real(a.cols) * real(b.cols) / 2);
   add_wide_product<std::int32_t>(kernels_, parts, {a}, {b}, out);
 }

@@ -18,6 +18,7 @@ constexpr Index kBandRows = 48;  // rows that one call of `combine` walks side b
 template <class T>
 void add_dots(const Kernels& kernels, int parts, T alpha, MatrixView vectors, MatrixView data,
               MutableView out) {
+  parts = parts_that_fit(parts, vectors.rows * kBandRows * size_of(out.type));
   run_parts(parts, [&](int part) {
     const auto [first, count] = share_of(data.rows, part, parts, 3);
     const Scratch<T> dots(vectors.rows, kBandRows);
@@ -36,6 +37,7 @@ void add_dots(const Kernels& kernels, int parts, T alpha, MatrixView vectors, Ma
 template <class T>
 void add_combinations(const Kernels& kernels, int parts, T alpha, MatrixView weights,
                       MatrixView data, MutableView out) {
+  parts = parts_that_fit(parts, bytes_per_sum(out) + weights.rows * kBandRows * size_of(out.type));
   add_parts<T>(parts, out, [&](int part, MutableView sum) {
     const auto [first, count] = share_of(data.rows, part, parts, 3);
     const Scratch<T> scaled(weights.rows, kBandRows);
@@ -77,6 +79,7 @@ void add_symmetric_band(const Kernels& kernels, MatrixView vectors, MatrixView s
 void CpuBackend::gemm(double alpha, MatrixView a, MatrixView b, MutableView c, bool add) {
   if (!has_contiguous_rows(c))
     return gemm(alpha, b.transposed(), a.transposed(), c.transposed(), add);
+  const ScratchScope scope(meter_);
   if (!add) zero(c);
   const int parts = threads_for_flops(2 * real(c.rows) * real(c.cols) * real(a.cols));
   const bool can_dot = a.col_stride == 1 && b.row_stride == 1 && a.cols >= 64;
@@ -97,11 +100,14 @@ void CpuBackend::gemm(double alpha, MatrixView a, MatrixView b, MutableView c, b
 
 void CpuBackend::symm(MatrixView vectors, MatrixView square, MutableView out) {
   zero(out);
-  const int parts = threads_for_flops(2 * real(out.rows) * squared(real(square.rows)));
+  int parts = threads_for_flops(2 * real(out.rows) * squared(real(square.rows)));
   if (vectors.rows > kMaxThinVectors) {
     const BlasThreads threads(parts);
     return blas::symm(vectors, square, out);
   }
+  const ScratchScope scope(meter_);
+  const Index band_bytes = (kBandRows + vectors.rows) * kBandRows * size_of(out.type);
+  parts = parts_that_fit(parts, bytes_per_sum(out) + band_bytes);
   with_real_type(out.type, [&]<class T>(T) {
     add_parts<T>(parts, out, [&](int part, MutableView sum) {
       const Scratch<T> block(kBandRows, kBandRows);

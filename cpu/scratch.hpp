@@ -22,7 +22,12 @@ class Scratch {
   Scratch(Index rows, Index cols)
       : memory_(element_type_of<T>, rows,
                 padded_stride(element_type_of<T>, round_up(cols, 64 / sizeof(T)))),
-        view_(memory_.mutable_view().col_range(0, cols)) {}
+        view_(memory_.mutable_view().col_range(0, cols)) {
+    count(1);
+  }
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch() { count(-1); }
 
   [[nodiscard]] MutableView view() const { return view_; }
   [[nodiscard]] Rows<T> rows() const { return rows_of<T>(view_); }
@@ -30,9 +35,27 @@ class Scratch {
   T* operator[](Index row) const { return view_.at<T>(row); }
 
  private:
+  void count(Index sign) const {
+    if (meter_ != nullptr) meter_->add(sign * memory_.rows() * memory_.cols() * Index{sizeof(T)});
+  }
+
   Matrix memory_;
   MutableView view_;
+  MemoryMeter* meter_ = ScratchScope::current;
 };
+
+/// As many of `parts` as the memory limit leaves room for, if each needs `bytes` of scratch; at
+/// least one. Half of the room is left for padding and for what the parts share.
+inline int parts_that_fit(int parts, Index bytes) {
+  const MemoryMeter* meter = ScratchScope::current;
+  if (meter == nullptr || parts == 1) return parts;
+  return static_cast<int>(std::clamp<Index>(meter->available() / 2 / bytes, 1, parts));
+}
+
+/// The scratch that add_parts takes for each part.
+inline Index bytes_per_sum(MatrixView out) {
+  return out.rows * (out.cols + 32) * size_of(out.type);
+}
 
 /// out += the sum of what body(part, sum) adds to `sum`, run in parallel and added in a fixed
 /// order.

@@ -5,14 +5,30 @@
 #include <algorithm>
 #include <exception>
 #include <mutex>
+#include <utility>
 
 #include "core/arithmetic.hpp"
+#include "core/memory_meter.hpp"
 
 namespace gpupca::cpu {
 
 /// The least work that repays waking threads: about 15 microseconds.
 inline constexpr double kFlopGrain = 8e5;
 inline constexpr double kEntryGrain = 8e4;
+
+/// While it lives, the Scratch that this thread and its run_parts make is counted in `meter`.
+class ScratchScope {
+ public:
+  explicit ScratchScope(MemoryMeter* meter) : outer_(std::exchange(current, meter)) {}
+  ScratchScope(const ScratchScope&) = delete;
+  ScratchScope& operator=(const ScratchScope&) = delete;
+  ~ScratchScope() { current = outer_; }
+
+  static inline thread_local MemoryMeter* current = nullptr;
+
+ private:
+  MemoryMeter* outer_;
+};
 
 struct Range {
   Index first;
@@ -33,9 +49,11 @@ template <class Body>
 void run_parts(int parts, const Body& body) {
   if (parts == 1) return body(0);
   std::exception_ptr failure;
+  MemoryMeter* const meter = ScratchScope::current;
 #pragma omp parallel for num_threads(parts) schedule(static)
   for (int part = 0; part < parts; ++part) {
     try {
+      const ScratchScope scope(meter);
       body(part);
     } catch (...) {
 #pragma omp critical(gpupca_failure)

@@ -20,9 +20,12 @@ add_executable(
   support/contract_check.cpp
   support/dense.cpp
   support/hard_data.cpp
+  support/heap_watch.cpp
   support/targets.cpp)
 gpupca_configure(gpupca-tests)
 target_link_libraries(gpupca-tests PRIVATE gpupca_core gpupca_cpu GTest::gtest_main)
+target_link_options(gpupca-tests PRIVATE
+                    LINKER:--wrap=aligned_alloc,--wrap=free,--wrap=_Znwm,--wrap=_ZdlPv,--wrap=_ZdlPvm)
 # Optimising the tests themselves takes longer than it saves.
 target_compile_options(gpupca-tests PRIVATE -O0)
 set_source_files_properties(double/backend_test.cpp double/strictness_test.cpp

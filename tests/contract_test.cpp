@@ -267,9 +267,9 @@ TEST_P(Accuracy, UnderATightMemoryLimit) {
     for (const Index limit : {Index{3} << 20, Index{9} << 20}) {
       ContextOptions limited = options();
       limited.memory_limit = limit;
-      const Model model = fit(Context(limited), data, {.components = 3});
-      EXPECT_TRUE(reference.holds_for(model));
-      EXPECT_LE(model.report().peak_bytes, limit);
+      const Context small(limited);
+      EXPECT_TRUE(
+          reference.holds_for(within(limit, [&] { return fit(small, data, {.components = 3}); })));
     }
   }
 }

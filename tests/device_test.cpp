@@ -72,9 +72,9 @@ TEST_P(Device, StreamsDataThatDoesNotFitThroughEverySolver) {
       const Reference reference(data);
       for (const Solver solver : {tall ? Solver::covariance : Solver::automatic, Solver::lanczos,
                                   tall ? Solver::svd : Solver::randomized}) {
-        const Model model = fit(small, data, {.components = 3, .solver = solver});
-        EXPECT_TRUE(reference.holds_for(model));
-        EXPECT_LE(model.report().peak_bytes, limited.memory_limit);
+        const FitOptions settings{.components = 3, .solver = solver};
+        EXPECT_TRUE(reference.holds_for(
+            within(limited.memory_limit, [&] { return fit(small, data, settings); })));
       }
     }
   }

@@ -132,7 +132,8 @@ TEST_P(BadInput, AJobTooLargeForMemorySaysWhatItNeeds) {
       EXPECT_NE(std::string(error.what()).find("the job needs"), std::string::npos);
       limited.memory_limit = error.needed_bytes();
     }
-    EXPECT_LE(fit(Context(limited), data, settings).report().peak_bytes, limited.memory_limit);
+    const Context enough(limited);
+    within(limited.memory_limit, [&] { return fit(enough, data, settings); });
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/machine_limits.hpp"
 #include "tests/support/contract_check.hpp"
+#include "tests/support/heap_watch.hpp"
 #include "tests/support/targets.hpp"
 
 namespace gpupca::test {
@@ -61,6 +62,21 @@ TEST(ManyThreads, MoreThanOpenBlasWasBuiltForMeetTheContract) {
   for (const FitOutcome& outcome : outcomes)
     EXPECT_EQ(largest_difference(outcome.value().components(), outcomes[0].value().components()),
               0);
+}
+
+TEST(ManyThreads, TheirScratchIsCountedAndKeptWithinTheLimit) {
+  const Stored data(pixels(40'000, 300, 3), ElementType::uint8);
+  for (const Solver solver : {Solver::covariance, Solver::lanczos}) {
+    for (const Index limit : {Index{0}, Index{4} << 20}) {
+      const Context crowded({.threads = 64, .memory_limit = limit});
+      Index reported = 0;
+      const Index measured = peak_heap_bytes([&] {
+        reported = fit(crowded, data, {.components = 10, .solver = solver}).report().peak_bytes;
+      });
+      EXPECT_GT(reported, measured * 3 / 4) << name_of(solver) << " within " << limit;
+      EXPECT_LE(measured, crowded.memory_limit()) << name_of(solver);
+    }
+  }
 }
 
 }  // namespace

@@ -56,10 +56,11 @@ TEST_P(Streaming, EverySolverMeetsTheContractWithinTheLimit) {
     const Reference reference(data);
     for (const Solver solver :
          {Solver::automatic, Solver::lanczos, Solver::svd, Solver::randomized}) {
-      const Model model =
-          fit(limited(limit), Counted(data).source(), {.components = 9, .solver = solver});
+      Counted rows(data);
+      const Context small = limited(limit);
+      const FitOptions settings{.components = 9, .solver = solver};
+      const Model model = within(limit, [&] { return fit(small, rows.source(), settings); });
       EXPECT_TRUE(reference.holds_for(model)) << name << ", " << name_of(solver);
-      EXPECT_LE(model.report().peak_bytes, limit);
     }
   }
 }

@@ -23,7 +23,7 @@ struct Report {
   /// The largest residual on the scale of FitOptions::tolerance; see docs/algorithms.md.
   double max_residual = 0;
   Index products = 0;    ///< vectors that an iterative solver multiplied; 0 for a direct one
-  Index peak_bytes = 0;  ///< of the matrices that the fit held at one time
+  Index peak_bytes = 0;  ///< of the matrices that the fit held at one time, every thread's included
   std::vector<StageTime> stages;
   double seconds = 0;
 };

@@ -20,6 +20,7 @@ struct Counts {
   /// Bytes sent while earlier products on the compute stream had not been waited for.
   std::int64_t bytes_up_behind_products = 0;
   std::int64_t live_bytes = 0;
+  std::int64_t peak_bytes = 0;  ///< the most that live_bytes has been
 };
 
 /// The machine, and what goes wrong on it. Negative numbers mean never.

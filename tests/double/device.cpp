@@ -94,6 +94,7 @@ void* allocate(std::size_t bytes) {
   }
   ++counts().allocations;
   counts().live_bytes += size;
+  counts().peak_bytes = std::max(counts().peak_bytes, counts().live_bytes);
   const Memory memory(static_cast<std::byte*>(std::malloc(bytes)), std::free);
   poison(memory.get(), size);
   const std::uintptr_t address = state().next_address;

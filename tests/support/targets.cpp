@@ -1,6 +1,7 @@
 #include "tests/support/targets.hpp"
 
 #include "core/cuda_loader.hpp"
+#include "tests/support/heap_watch.hpp"
 
 #ifdef GPUPCA_HAS_DOUBLE
 #include "tests/double/control.hpp"
@@ -50,6 +51,21 @@ void OnTarget::TearDown() {
   EXPECT_EQ(cuda_double::take_violations(), std::vector<std::string>());
   EXPECT_EQ(cuda_double::counts().live_bytes, 0);
 #endif
+}
+
+Model OnTarget::within(Index limit, const std::function<Model()>& fit) const {
+  std::optional<Model> model;
+#ifdef GPUPCA_HAS_DOUBLE
+  const Index before = cuda_double::counts().peak_bytes = cuda_double::counts().live_bytes;
+#endif
+  Index measured = peak_heap_bytes([&] { model = fit(); });
+  if (!on_cpu()) measured = 0;
+#ifdef GPUPCA_HAS_DOUBLE
+  if (target_ == "double") measured = cuda_double::counts().peak_bytes - before;
+#endif
+  EXPECT_LE(measured, limit) << model->report().reason;
+  EXPECT_LE(model->report().peak_bytes, limit) << model->report().reason;
+  return *model;
 }
 
 ContextOptions OnTarget::options() const {

@@ -23,6 +23,9 @@ class OnTarget : public testing::Test {
   [[nodiscard]] ContextOptions options() const;
   /// The same one throughout a test.
   [[nodiscard]] Context context();
+  /// Runs the fit, and fails the test if it used more than `limit` bytes of the target's memory.
+  /// Except on a real GPU, they are measured at the allocator.
+  Model within(Index limit, const std::function<Model()>& fit) const;
   [[nodiscard]] bool on_cpu() const { return target_ == "cpu"; }
 
  private:
