@@ -18,6 +18,11 @@ namespace {
 /// Each attempt that fails rules out some routes, and there are fewer kinds of route than this.
 constexpr int kMostAttempts = 16;
 
+/// What the last steps of a fit may add to a residual, in units of eps s1^2, and what
+/// vectors rounded to 16 bits may add, in units of s^2. The contract's random trials test both.
+constexpr double kRoundingResidual = 8;
+constexpr double kRoundedVectorResidual = 0x1p-14;
+
 /// `vectors` with more rows, of which the first `good` stay and the others are random.
 Buffer completed(Job& job, Random& random, Buffer vectors, Index good, Index count) {
   if (vectors.view().rows != count) {
@@ -289,7 +294,7 @@ class Decomposer {
   }
 
   /// The dense solver's vectors are float64, but are rounded where all could have been float32.
-  Buffer components_from_gram_side(Attempt& attempt, const std::vector<double>& values) {
+  BackProjection components_from_gram_side(Attempt& attempt, const std::vector<double>& values) {
     Buffer& vectors = attempt.pairs->vectors;
     ElementType precision = attempt.route.precision;
     if (attempt.route.dense && suits_float32_ &&
@@ -301,6 +306,26 @@ class Decomposer {
                         attempt.route.forms_square() ? noise : HUGE_VAL);
   }
 
+  /// An upper estimate of the largest residual, on the scale of the tolerance. A solver measures
+  /// residuals against its own rounded operator, so this adds what that operator may be off, and
+  /// what rounding the components to the results' type adds.
+  [[nodiscard]] double residual_bound(const Attempt& attempt,
+                                      const std::vector<double>& values) const {
+    const Eigenpairs& pairs = *attempt.pairs;
+    const double top = values[0];
+    const bool has_rounded_vectors = attempt.route.fused && workload_.input == ElementType::uint8;
+    const double unseen = noise_of(attempt, top, attempt.route.precision) +
+                          kRoundingResidual * epsilon_of(contract_.result_type()) * top +
+                          (has_rounded_vectors ? 2 * pairs.product_error : 0);
+    double bound = 0;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const double seen = i < pairs.residuals.size() ? pairs.residuals[i] : 0;
+      const double own = has_rounded_vectors ? kRoundedVectorResidual * values[i] : 0;
+      bound = std::max(bound, contract_.relative_residual(values[i], seen + unseen + own, top));
+    }
+    return bound;
+  }
+
   Decomposition finish(Attempt& attempt) {
     const Route& route = attempt.route;
     Eigenpairs& pairs = *attempt.pairs;
@@ -309,17 +334,17 @@ class Decomposer {
     const Index found = std::ssize(result.values);
     Index& rank = result.report.rank;
     for (Index i = 0; i < found; ++i) {
-      result.report.max_residual =
-          std::max(result.report.max_residual,
-                   contract_.relative_residual(result.values[i], pairs.residuals[i], top));
       if (!contract_.is_beyond_rank(result.values[i], top)) rank = i + 1;
     }
     const Index count = selection_.fixed_count().value_or(found);
     result.values.resize(rank);
     result.values.resize(count);
+    result.report.max_residual = residual_bound(attempt, result.values);
     if (route.gram_side) {
       job_.begin_stage("back-projection");
-      result.components = components_from_gram_side(attempt, result.values);
+      BackProjection back = components_from_gram_side(attempt, result.values);
+      result.components = std::move(back.vectors);
+      result.report.max_residual += back.added_residual;
     } else {
       result.components = completed(job_, random_, std::move(pairs.vectors), found, count);
       if (count > found && route.solver != Solver::svd && data_.form() != Form::scatter) {

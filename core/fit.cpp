@@ -98,7 +98,8 @@ TruncatedSvd svd_into(const Context& context, MatrixView data, std::optional<Mut
     const MatrixView right = found.components;
     Random random(~options.seed);
     const Buffer left = project_back(job, dataset.centred(right.type), right, found.values,
-                                     request.contract, random);
+                                     request.contract, random)
+                            .vectors;
     job.begin_stage("output");
     svd.vt = download(job, right, type);
     scale_rows(job, left, fix_signs(svd.vt.mutable_view()));

@@ -34,6 +34,7 @@ std::optional<Eigenpairs> solve_on_leader(
   team.agree(pairs->values);
   team.agree(pairs->residuals);
   team.agree(pairs->smallest_used);
+  team.agree(pairs->product_error);
   pairs->vectors = job.copy_from_rank(pairs->vectors);
   return pairs;
 }

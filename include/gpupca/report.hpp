@@ -20,7 +20,8 @@ struct Report {
   ElementType precision = ElementType::float32;  ///< of that solver's arithmetic
   std::string reason;                            ///< for the backend, the solver and each change
   Index rank = 0;                                ///< components with a variance above 0
-  /// The largest residual on the scale of FitOptions::tolerance; see docs/algorithms.md.
+  /// An upper estimate of the largest residual, on the scale of FitOptions::tolerance; see
+  /// docs/algorithms.md.
   double max_residual = 0;
   Index products = 0;    ///< vectors that an iterative solver multiplied; 0 for a direct one
   Index peak_bytes = 0;  ///< of the matrices that the fit held at one time, every thread's included

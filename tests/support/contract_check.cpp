@@ -68,6 +68,10 @@ testing::AssertionResult Reference::holds_for(const Model& model) const {
     note("ratios", std::sqrt(model.explained_variance_ratio()[i]) * norm - s, 2 * allowed);
     note("spread", spreads[i] - s, allowed);
     note("residual", residuals[i], (single ? 1e-3 : 1e-7) * s * s + 100 * eps * top * top);
+    const double tolerance = single ? 1e-3 : 1e-7;
+    const double reported = model.singular_values()[i];
+    note("residual over max_residual", residuals[i],
+         model.report().max_residual * (reported * reported + 100 * eps * top * top / tolerance));
     const std::vector<double> row = v.row(i);
     const double least = largest_entry(v.view().row_range(i, 1)) * (1 - 1e-3);
     const auto leader =
