@@ -21,30 +21,46 @@ add_executable(
   support/dense.cpp
   support/hard_data.cpp
   support/heap_watch.cpp
+  support/main.cpp
   support/targets.cpp)
 gpupca_configure(gpupca-tests)
-target_link_libraries(gpupca-tests PRIVATE gpupca_core gpupca_cpu GTest::gtest_main)
+target_link_libraries(gpupca-tests PRIVATE gpupca_core gpupca_cpu GTest::gtest)
 target_link_options(gpupca-tests PRIVATE
                     LINKER:--wrap=aligned_alloc,--wrap=free,--wrap=_Znwm,--wrap=_ZdlPv,--wrap=_ZdlPvm)
 # Optimising the tests themselves takes longer than it saves.
 target_compile_options(gpupca-tests PRIVATE -O0)
-set_source_files_properties(double/backend_test.cpp double/strictness_test.cpp
-                            PROPERTIES COMPILE_OPTIONS -O0)
 set_source_files_properties(support/contract_check.cpp support/dense.cpp
                             PROPERTIES COMPILE_OPTIONS -O2)
 
 if(GPUPCA_HAS_CUDA)
   # NVIDIA's headers, and none of its libraries.
   add_library(
-    gpupca_double OBJECT ${GPUPCA_CUDA_HOST_SOURCES} double/backend_test.cpp double/cublas.cpp
-    double/cusolver.cpp double/device.cpp double/kernels.cpp double/runtime.cpp
-    double/strictness_test.cpp)
+    gpupca_double OBJECT ${GPUPCA_CUDA_HOST_SOURCES} double/cublas.cpp double/cusolver.cpp
+                         double/device.cpp double/kernels.cpp double/runtime.cpp)
   gpupca_configure(gpupca_double)
   list(TRANSFORM CUDAToolkit_INCLUDE_DIRS APPEND /cccl OUTPUT_VARIABLE thrust_dirs)
-  target_include_directories(gpupca_double SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} ${thrust_dirs})
+  target_include_directories(gpupca_double SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} ${thrust_dirs})
   target_compile_definitions(gpupca_double PRIVATE THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
-  target_link_libraries(gpupca_double PRIVATE OpenMP::OpenMP_CXX GTest::gtest)
+  target_link_libraries(gpupca_double PUBLIC OpenMP::OpenMP_CXX LAPACK::LAPACK)
+  target_sources(gpupca-tests PRIVATE double/backend_test.cpp double/strictness_test.cpp)
   target_link_libraries(gpupca-tests PRIVATE gpupca_double)
+
+  # A folder in which other programs meet the double: a copy of libgpupca, the double as the CUDA
+  # module beside it, and a driver that shows one GPU.
+  add_library(gpupca_double_module MODULE)
+  add_library(gpupca_double_driver MODULE double/driver.cpp)
+  gpupca_configure(gpupca_double_module)
+  gpupca_configure(gpupca_double_driver)
+  target_link_libraries(gpupca_double_module PRIVATE gpupca_double)
+  set_target_properties(gpupca_double_module PROPERTIES OUTPUT_NAME gpupca_cuda
+                                                        LIBRARY_OUTPUT_DIRECTORY on-the-double)
+  set_target_properties(gpupca_double_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
+                                                        LIBRARY_OUTPUT_DIRECTORY on-the-double)
+  add_custom_target(
+    gpupca_double_folder ALL
+    COMMAND ${CMAKE_COMMAND} -E copy_if_different $<TARGET_FILE:gpupca> on-the-double/libgpupca.so
+    DEPENDS gpupca gpupca_double_module gpupca_double_driver)
+
   # The real module, if the tests load it, must not bind to the double's functions.
   target_link_options(gpupca-tests PRIVATE -Wl,--no-export-dynamic)
   set_source_files_properties(support/targets.cpp PROPERTIES COMPILE_DEFINITIONS GPUPCA_HAS_DOUBLE)
@@ -54,7 +70,7 @@ endif()
 # One process for each target, with one of the names that end each test's.
 function(gpupca_test name filter)
   add_test(NAME ${name} COMMAND gpupca-tests --gtest_brief=1 --gtest_filter=${filter})
-  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "PASSED  \\] 0 tests" ${ARGN})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 ${ARGN})
 endfunction()
 gpupca_test(cpu "*-*/double:*/gpu:OnTheDouble.*:Planted.*")
 gpupca_test(cpu-avx2 "*Accuracy.*/cpu:*Manifold.*/cpu" ENVIRONMENT GPUPCA_MAX_ISA=avx2)

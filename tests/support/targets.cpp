@@ -41,7 +41,11 @@ void OnTarget::use(const Target& target) {
 #endif
   if (target != "gpu") return;
   const BackendStatus status = gpu_probe().cuda_status();
-  if (!status.available) GTEST_SKIP() << "no GPU: " << status.detail;
+  if (status.available) return;
+#ifdef GPUPCA_HAS_DOUBLE  // so the CUDA backend was built
+  ASSERT_EQ(cuda_device_count(), 0) << "there is a GPU, but it does not open: " << status.detail;
+#endif
+  GTEST_SKIP() << "no GPU: " << status.detail;
 }
 
 void OnTarget::TearDown() {
