@@ -20,11 +20,14 @@ TEST_P(Many, EachMatrixMeetsTheContractOrHasItsOwnError) {
       bad(5, 6) = NAN;
       stored.emplace(stored.begin() + 2, bad, type);
       const std::vector<MatrixView> stack(stored.begin(), stored.end());
+      // With fewer than two matrices for each thread, they would be fitted one after another.
+      const Context two_threads =
+          context().with({.backend = this->options().backend, .threads = 2});
       for (const FitOptions& options : {FitOptions{.components = 10},
                                         {},
                                         {Components::variance(0.9), {}, {}, true},
                                         {.components = 3, .solver = Solver::svd}}) {
-        const std::vector<FitOutcome> outcomes = fit_many(context(), stack, options);
+        const std::vector<FitOutcome> outcomes = fit_many(two_threads, stack, options);
         ASSERT_EQ(outcomes.size(), stack.size());
         EXPECT_TRUE(
             throws<InputError>("row 5, column 6", [&] { static_cast<void>(outcomes[2].value()); }));
@@ -33,6 +36,7 @@ TEST_P(Many, EachMatrixMeetsTheContractOrHasItsOwnError) {
           const Model& model = outcomes[i].value();
           EXPECT_TRUE(Reference(stack[i], options.standardize).holds_for(model)) << i;
           EXPECT_EQ(model.report().backend, this->options().backend);
+          EXPECT_EQ(model.report().reason.starts_with("cpu, a matrix for each thread"), on_cpu());
         }
       }
     }

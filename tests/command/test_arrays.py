@@ -180,8 +180,14 @@ def real_arrays(value, name):
     return {name: value} if value.dtype.kind in "biuf" and value.size > 0 else {}
 
 
+def files_in(folder, pattern):
+    files = sorted(folder.glob(pattern))
+    assert files, f"{folder} has no {pattern}"
+    return files
+
+
 def test_every_sample_mat_file_as_scipy_reads_it(gpupca, data_dir):
-    for path in sorted((data_dir / "formats/mat").glob("*.mat")):
+    for path in files_in(data_dir / "formats/mat", "*.mat"):
         if "hdf5" in path.name:
             assert_allclose(gpupca.read(path), [np.arange(9) * np.pi / 4])
             continue
@@ -199,7 +205,7 @@ def test_every_sample_mat_file_as_scipy_reads_it(gpupca, data_dir):
 
 
 def test_every_sample_npy_file_as_numpy_reads_it(gpupca, data_dir):
-    for path in sorted((data_dir / "formats/npy").glob("*.npy")):
+    for path in files_in(data_dir / "formats/npy", "*.npy"):
         with warnings.catch_warnings(action="ignore"):
             expected = np.load(path)
         if expected.ndim == 1:

@@ -1,7 +1,9 @@
 """Inputs that are larger than the memory limit."""
 
 import os
+import re
 import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -72,7 +74,9 @@ def test_a_streamed_folder_gives_what_a_held_one_does(gpupca, rng):
     with open("faces/README", "w") as file:
         file.write("not an image")
     small = ("--memory-limit", "160K")
-    held = gpupca("fit", "faces", "-k", 3, "-o", "held.npz", "--index", "held.csv")
+    held = gpupca(
+        "fit", "faces", "-k", 3, "-o", "held.npz", "--index", "held.csv", "--report", "held.html"
+    )
     result = gpupca(
         "fit",
         "faces",
@@ -89,6 +93,15 @@ def test_a_streamed_folder_gives_what_a_held_one_does(gpupca, rng):
     )
     assert result["input"] == held["input"]
     assert_same_models("model.npz", "held.npz")
+    index = Path("rows.csv").read_text()
+    assert index == Path("held.csv").read_text()
+    assert len(index.splitlines()) == 601
+    worst = [
+        re.findall(r"<td>(\d/\d+\.\w+)</td>", Path(name).read_text())
+        for name in ("page.html", "held.html")
+    ]
+    assert worst[0] == worst[1]
+    assert len(worst[0]) == 8
     assert (gpupca.read("faces", *small) == gpupca.read("faces")).all()
     gpupca("reconstruct", "model.npz", "faces", "-o", "sheet.png", *small)
 

@@ -1,3 +1,4 @@
+#include "core/operator.hpp"
 #include "tests/conformance/fixture.hpp"
 
 namespace gpupca::test {
@@ -117,12 +118,11 @@ TEST_P(Conformance, CentresWithinItsProducts) {
 }
 
 // Wilkinson's matrix has pairs of eigenvalues at every distance down to rounding.
-TEST_P(Conformance, AppliesTheScatterInOnePass) {
+TEST_P(Conformance, AppliesTheScatterMatrixWithoutFormingIt) {
   for (const ElementType input : {ElementType::uint8, ElementType::float32, ElementType::float64}) {
-    if ((input == ElementType::uint8 ? backend().rates().fused_bytes : backend().rates().fused) ==
-        0)
-      continue;
     const ElementType type = result_type_of(input);
+    const Rates rates = backend().rates();
+    const bool fused = (input == ElementType::uint8 ? rates.fused_bytes : rates.fused) > 0;
     for (const auto& [rows, cols] : {std::pair<Index, Index>(3, 5), {803, 37}, {101, 2203}}) {
       for (const bool features_are_rows : {false, true}) {
         const Table raw = bytes(rows, cols, 12);
@@ -136,9 +136,13 @@ TEST_P(Conformance, AppliesTheScatterInOnePass) {
         const Table vectors = gaussian(11, cols, 13);
         const Table expected = product(product(vectors, transposed(a)), a);
         const MutableView out = output(11, cols, type);
-        backend().apply_scatter({put(raw, input), put(terms, type), features_are_rows},
-                                put(vectors, type), out);
-        const double precision = input == ElementType::uint8
+        // The operator that the solvers use: in one pass where the backend offers that.
+        const MatrixView stored = put(raw, input);
+        const Samples samples(features_are_rows ? stored.transposed() : stored);
+        Job job(backend(), {});
+        implicit_operator(job, {samples, put(terms, type), features_are_rows}, fused)
+            .apply(put(vectors, type), out);
+        const double precision = fused && input == ElementType::uint8
                                      ? 0x1p-14
                                      : (10 + std::sqrt(real(rows + cols))) * epsilon_of(type);
         EXPECT_LE(error(out, expected), precision * largest_entry(expected.view()));
