@@ -141,27 +141,19 @@ class PCA(sklearn.decomposition.PCA):
         rank = np.count_nonzero(self.explained_variance_)
         if self.noise_variance_ == 0 and rank < self.components_.shape[1]:
             return self._measure("hotelling_t2", rows) * 0 - np.inf
-        if not self._whitens_its_covariance():
-            return self._measure("log_likelihood", rows)
-        # The same law as scikit-learn's get_covariance describes.
-        plain = self._unwhitened()
-        excess = np.maximum(self.explained_variance_ - self.noise_variance_, 0)
-        plain.explained_variance_ = self.explained_variance_ * excess + self.noise_variance_
-        return plain._measure("log_likelihood", rows)
+        return self._measure("log_likelihood", rows)
 
     def score(self, X: Any, y: object = None) -> float:
         """The samples' mean log-likelihood."""
         return float(self.score_samples(X).mean())
 
     def get_covariance(self) -> Any:
-        """The covariance of probabilistic PCA, as scikit-learn gives it."""
-        model = self if self._whitens_its_covariance() else self._unwhitened()
-        return sklearn.decomposition.PCA.get_covariance(model)
+        """The covariance of probabilistic PCA. Whitening does not change it."""
+        return super(PCA, self._unwhitened()).get_covariance()
 
     def get_precision(self) -> Any:
         """The inverse of `get_covariance`."""
-        model = self if self._whitens_its_covariance() else self._unwhitened()
-        return sklearn.decomposition.PCA.get_precision(model)
+        return super(PCA, self._unwhitened()).get_precision()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the .npz file that the gpupca command reads."""
@@ -264,11 +256,6 @@ class PCA(sklearn.decomposition.PCA):
         values = getattr(self._current_state().on(self.backend, rows.device), name)(rows.handle())
         wide = rows.gives_float64() or self.components_.dtype == np.float64
         return rows.in_kind(values if wide else values.astype(np.float32))
-
-    def _whitens_its_covariance(self) -> bool:
-        """With whiten=True, scikit-learn multiplies each variance in once more. So do we, where the
-        settings are ones that it has."""
-        return whitening_of(self) == "pca" and not self.standardize
 
     def _unwhitened(self) -> Self:
         self._require_fitted()

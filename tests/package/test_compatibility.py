@@ -11,6 +11,7 @@ import numpy as np
 import pandas
 import pytest
 import scipy.sparse
+import scipy.stats
 import sklearn.decomposition
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
@@ -61,9 +62,20 @@ def test_every_quantity_is_scikit_learns(X, k, whiten):
         if name.endswith("_") and not name.startswith("_"):
             assert_allclose(getattr(ours, name), value, rtol=1e-8, atol=1e-9, err_msg=name)
     assert_allclose(ours.transform(X), theirs.transform(X), atol=1e-7)
+    theirs.whiten = False  # with which it multiplies each variance in twice
     assert_allclose(ours.score_samples(X), theirs.score_samples(X), rtol=1e-8)
     assert_allclose(ours.get_covariance(), theirs.get_covariance(), rtol=1e-6)
     assert_array_equal(ours.get_feature_names_out(), theirs.get_feature_names_out())
+
+
+@pytest.mark.parametrize("whiten", [True, "zca"])
+def test_whitening_changes_neither_the_covariance_nor_the_likelihood(X, whiten):
+    pca = PCA(whiten=whiten).fit(X)
+    covariance = np.cov(X.T)
+    assert_allclose(pca.get_covariance(), covariance, atol=1e-10)
+    assert_allclose(pca.get_precision(), np.linalg.inv(covariance), atol=1e-7)
+    law = scipy.stats.multivariate_normal(X.mean(axis=0), covariance)
+    assert pca.score(X) == pytest.approx(law.logpdf(X).mean())
 
 
 def test_standardize_is_a_scaler_in_front(X):
