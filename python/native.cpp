@@ -125,7 +125,9 @@ void bind(nb::module_& module) {
       .def("feature_names", feature_names_of)
       .def("on",
            [](const SavedModel& saved, const Context& context) {
-             return SavedModel{saved.model.on(context), saved.schema};
+             // A model that has been in another context shares no device memory with this one.
+             static const Context elsewhere;
+             return SavedModel{saved.model.on(elsewhere).on(context)};
            })
       .def("save", [](SavedModel saved, const std::filesystem::path& path,
                       std::vector<std::string> feature_names) {

@@ -54,7 +54,6 @@ class State:
         estimator.components_ = self.components = components
         self.model = model
         self.fingerprint = fingerprint(estimator)
-        self.placed: dict[tuple[str, int], _native.Model] = {}
 
     @classmethod
     def publish(cls, model: _native.Model, estimator: Any) -> "State":
@@ -112,7 +111,6 @@ class State:
         )
 
     def on(self, backend: str, device: int) -> _native.Model:
-        """The model, which keeps its components on that device between calls."""
-        if (backend, device) not in self.placed:
-            self.placed[backend, device] = self.model.on(context_for(backend, device))
-        return self.placed[backend, device]
+        """The model for one call. It keeps no copy on a GPU, where a change of `components_` in
+        place would not reach it."""
+        return self.model.on(context_for(backend, device))

@@ -52,3 +52,23 @@ def test_the_package_loads_and_forks_with_a_libgomp_before_openmp_5(tmp_path):
         old = old.replace(name, name[:-1] + b"X")
     (tmp_path / "libgomp.so.1").write_bytes(old)
     fork_with_runtime(tmp_path / "libgomp.so.1")
+
+
+CHANGE_IN_PLACE = """
+import numpy, gpupca
+data = numpy.random.default_rng(0).random((50, 8))
+pca = gpupca.PCA(3, backend="cuda").fit(data)
+assert pca.report_["backend"] == "cuda"
+scores = pca.transform(data)
+pca.components_[1] *= -1
+assert numpy.allclose(pca.transform(data), scores * [1, -1, 1])
+"""
+
+
+def test_a_change_of_the_components_in_place_reaches_the_gpu(command):
+    folder = command.parents[1] / "tests" / "on-the-double"
+    if not (folder / "libcuda.so.1").exists():
+        pytest.skip("the CUDA backend was not built")
+    folders = os.pathsep.join([str(folder), os.environ.get("LD_LIBRARY_PATH", "")])
+    settings = {"LD_PRELOAD": str(folder / "libgpupca.so"), "LD_LIBRARY_PATH": folders}
+    subprocess.run([sys.executable, "-c", CHANGE_IN_PLACE], env=os.environ | settings, check=True)
