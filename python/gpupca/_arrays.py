@@ -13,6 +13,18 @@ DLPACK_GPUS = (2, 13)  # CUDA's own and its managed memory
 NULL_STREAM = 1  # as DLPack numbers it
 
 
+def require_no_masked_cell(X: Any) -> None:
+    """Converting a masked array, or a list of them, would keep what lies under the mask."""
+    if isinstance(X, list | tuple) and any(map(np.ma.isMaskedArray, X)):
+        X = np.ma.asarray(X)
+    if np.ma.isMaskedArray(X) and np.ma.is_masked(X):
+        place = np.unravel_index(np.argmax(X.mask), X.shape)
+        raise ValueError(
+            f"X has a missing value: the cell {tuple(map(int, place))} is masked. "
+            "Leave out its row or its column, or fill it."
+        )
+
+
 class Rows:
     """A matrix on the host: all that scikit-learn takes, but sparse ones."""
 
@@ -27,6 +39,7 @@ class Rows:
             and X.shape[1] >= least_columns
         )
         if not ready:
+            require_no_masked_cell(X)
             X = check_array(
                 X,
                 dtype=READ_TYPES,

@@ -5,7 +5,7 @@ import numpy as np
 from sklearn.base import clone
 
 from . import _native
-from ._arrays import rows_of
+from ._arrays import require_no_masked_cell, rows_of
 from ._pca import PCA
 from ._state import State, context_for
 
@@ -59,6 +59,7 @@ def fit_many(X: Any, n_components: Any = None, **parameters: Any) -> Fits:
     """
     estimator = PCA(n_components, **parameters)
     estimator._validate_params()
+    require_no_masked_cell(X)
     X = X if hasattr(X, "reshape") else np.asarray(X)
     if X.ndim != 3:
         raise ValueError(f"Expected a 3D array of matrices, not one of shape {tuple(X.shape)}.")

@@ -15,7 +15,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from threadpoolctl import threadpool_limits
 
-from gpupca import PCA
+from gpupca import PCA, IncrementalPCA, fit_many, intrinsic_dimension
 
 
 @pytest.fixture
@@ -47,6 +47,19 @@ def test_odd_arrays(X):
     for odd in (X.astype(">f8"), records["x"], X.astype(object)):
         assert_allclose(PCA(3).fit_transform(odd), PCA(3).fit_transform(X), atol=1e-9)
     assert_array_equal(PCA(1).fit(np.broadcast_to(X[0], (5, 12))).explained_variance_, [0])
+
+
+def test_a_masked_cell_is_a_missing_value(X):
+    pca = PCA(3).fit(np.ma.masked_array(X, False))
+    assert_array_equal(pca.components_, PCA(3).fit(X).components_)
+    X[7, 2] = 9.97e36
+    masked = np.ma.masked_greater(X, 1e36)
+    for call in (PCA(3).fit, pca.transform, IncrementalPCA(3).partial_fit, intrinsic_dimension):
+        for data in (masked, list(masked)):
+            with pytest.raises(ValueError, match=r"\(7, 2\) is masked"):
+                call(data)
+    with pytest.raises(ValueError, match=r"\(1, 7, 2\) is masked"):
+        fit_many([np.zeros_like(X), masked], 3)
 
 
 @pytest.fixture(params=["torch", "cupy", "a stand-in for cupy"])
