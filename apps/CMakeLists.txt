@@ -6,6 +6,7 @@ add_library(
   commands.cpp
   console.cpp
   journal.cpp
+  messages.cpp
   option_values.cpp
   output.cpp
   queued_job.cpp

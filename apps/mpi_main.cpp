@@ -69,7 +69,11 @@ void run(mpi::Ranks& ranks, const std::vector<std::string>& words) {
   Stopwatch watch;
   together(ranks, [&] {
     if (leads) check_outputs(arguments, {".npz"});
-    data = steps.emplace(arguments, console).input(true);
+    try {
+      data = steps.emplace(arguments, console).input(true);
+    } catch (const io::OptionError& error) {
+      throw FileError(message_of(error));  // only its kind and its message reach the other ranks
+    }
   });
   require_same_features(ranks, data);
   const double load_seconds = watch.lap();

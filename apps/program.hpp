@@ -25,10 +25,8 @@ inline int exit_status_of(const std::exception& error) {
   return is_input ? kBadInput : kFailure;
 }
 
-/// The error's cause as the user reads it.
-inline std::string message_of(const std::exception& error) {
-  return dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory" : error.what();
-}
+/// The error as the user reads it, with the command's flags in any advice.
+std::string message_of(const std::exception& error);
 
 inline void ignore_write_signals() {
   std::signal(SIGXFSZ, SIG_IGN);  // so that a write past the size limit fails, and is cleaned up

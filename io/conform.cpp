@@ -7,6 +7,7 @@
 
 #include "gpupca/error.hpp"
 #include "gpupca/io/model_file.hpp"
+#include "io/csv_cells.hpp"
 #include "io/derived_data.hpp"
 #include "io/stored_array.hpp"
 
@@ -28,10 +29,15 @@ Data with_names_in_order(Data data, const std::vector<std::string>& expected) {
   for (const std::string& name : expected) {
     const auto found = unused.lower_bound(name);
     if (found == unused.end() || found->first != name) {
-      throw InputError(
-          fmt::format("the model takes a column {}, which the input lacks; --no-header "
-                      "takes its columns as they come",
-                      excerpt(name)));
+      // Without a header, a line of numbers would be a sample.
+      std::vector<Remedy> remedies;
+      if (data.schema.samples == Axis::rows && names.size() == expected.size() &&
+          kind_of_cell(names.back()) == CellKind::text) {
+        remedies.push_back({"take its columns in the order that they have", {{"header", "false"}}});
+      }
+      throw OptionError(
+          fmt::format("the model takes a column {}, which the input lacks", excerpt(name)),
+          remedies);
     }
     order.push_back(found->second);
     unused.erase(found);
@@ -48,14 +54,15 @@ Data load_conforming(const std::filesystem::path& path, const Wanted& wanted) {
   // An image that lies on its side has the right number of pixels.
   if (data.view.cols != wanted.features ||
       (both && (expected->height != found->height || expected->width != found->width))) {
-    const bool resizable =
-        both && data.schema.preprocessing && expected->channels == found->channels;
-    throw InputError(
-        fmt::format("the model takes {}, but {} has {}{}", features_text(wanted.features, expected),
-                    path.string(), features_text(data.view.cols, found),
-                    resizable ? fmt::format("; --resize {}x{} brings images to that size",
-                                            expected->height, expected->width)
-                              : ""));
+    std::vector<Remedy> remedies;
+    if (both && data.schema.preprocessing && expected->channels == found->channels) {
+      remedies.push_back({"bring the images to that size",
+                          {{"resize", fmt::format("{}x{}", expected->height, expected->width)}}});
+    }
+    throw OptionError(
+        fmt::format("the model takes {}, but {} has {}", features_text(wanted.features, expected),
+                    path.string(), features_text(data.view.cols, found)),
+        remedies);
   }
   if (both && expected->order != found->order)
     data = with_features(data, pixel_permutation(*found, expected->order));

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "gpupca/error.hpp"
+#include "gpupca/io/option_error.hpp"
 #include "io/bytes.hpp"
 
 namespace gpupca::io {
@@ -42,6 +42,8 @@ template <class Read>
 auto reading(const std::filesystem::path& path, const Read& read) {
   try {
     return read();
+  } catch (const OptionError& error) {
+    throw OptionError(path.string() + ": " + error.cause(), error.remedies());
   } catch (const InputError& error) {
     throw FileError(path.string() + ": " + error.what());
   }

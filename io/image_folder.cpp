@@ -58,17 +58,18 @@ Schema schema_of_images(ElementType type, ImageShape shape, Preprocessing steps)
   return {shape, steps};
 }
 
-FileError bad_image(const fs::path& path, const FileError& cause) {
-  return FileError(
-      fmt::format("{}: {}; --skip-bad leaves such files out", path.string(), cause.what()));
+OptionError bad_image(const fs::path& path, const FileError& cause) {
+  return {fmt::format("{}: {}", path.string(), cause.what()),
+          {{"leave such files out", {{"skip_bad", "true"}}}}};
 }
 
-FileError odd_size(const fs::path& path, ImageShape shape, const Entry& example) {
-  return FileError(fmt::format(
-      "{} has {} x {} pixels, but {} has {} x {}; --resize HxW brings all to one size, and "
-      "--skip-bad keeps those of the commonest",
-      path.string(), shape.height, shape.width, example.name, example.shape.height,
-      example.shape.width));
+OptionError odd_size(const fs::path& path, ImageShape shape, const Entry& example) {
+  const ImageShape usual = example.shape;
+  return {fmt::format("{} has {} x {} pixels, but {} has {} x {}", path.string(), shape.height,
+                      shape.width, example.name, usual.height, usual.width),
+          {{"bring all images to one size",
+            {{"resize", fmt::format("{}x{}", usual.height, usual.width)}}},
+           {"keep only those of the commonest size", {{"skip_bad", "true"}}}}};
 }
 
 void store(const Picture& picture, MutableView row) {

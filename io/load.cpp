@@ -16,22 +16,33 @@ namespace {
 enum class InputKind { folder, image, array, archive, table };
 
 void require_applicable(const LoadOptions& options, InputKind kind) {
-  const auto refuse = [](bool wrongly_set, std::string_view names, std::string_view inputs) {
-    if (wrongly_set) throw InputError(fmt::format("{}: only for {}", names, inputs));
+  using Fields = std::initializer_list<std::pair<const char*, bool>>;  // and whether each is set
+  const auto only_for = [](std::string_view inputs, bool is_such, Fields fields) {
+    Remedy remedy{"read this input", {}, true};
+    for (const auto& [field, is_set] : fields) {
+      if (is_set) remedy.settings.push_back({field});
+    }
+    if (is_such || remedy.settings.empty()) return;
+    throw OptionError(fmt::format("an option is only for {}", inputs), {remedy});
   };
   const bool images = kind == InputKind::folder || kind == InputKind::image;
-  refuse(!images && (options.crop || options.colour || options.resize),
-         "--color, --crop, --resize, --lfw", "image files");
-  refuse(kind != InputKind::folder && (options.min_per_label > 0 || options.skip_bad),
-         "--min-per-label, --skip-bad", "folders of images");
-  refuse(images && (options.samples || options.image_shape || options.pixel_order),
-         "--samples, --image-shape, --pixel-order", "arrays and tables");
-  refuse(kind != InputKind::archive && !options.variable.empty(), "--variable",
-         "MAT-files and .npz archives");
-  refuse(kind != InputKind::table &&
-             (options.header || options.decimal || !options.label_column.empty() ||
-              !options.ignored_columns.empty()),
-         "--header, --decimal, --label-column, --ignore-column", "tables of text");
+  only_for("image files", images,
+           {{"colour", options.colour.has_value()},
+            {"crop", options.crop.has_value()},
+            {"resize", options.resize.has_value()}});
+  only_for("folders of images", kind == InputKind::folder,
+           {{"min_per_label", options.min_per_label > 0}, {"skip_bad", options.skip_bad}});
+  only_for("arrays and tables", !images,
+           {{"samples", options.samples.has_value()},
+            {"image_shape", options.image_shape.has_value()},
+            {"pixel_order", options.pixel_order.has_value()}});
+  only_for("MAT-files and .npz archives", kind == InputKind::archive,
+           {{"variable", !options.variable.empty()}});
+  only_for("tables of text", kind == InputKind::table,
+           {{"header", options.header.has_value()},
+            {"decimal", options.decimal.has_value()},
+            {"label_column", !options.label_column.empty()},
+            {"ignored_columns", !options.ignored_columns.empty()}});
   if (options.image_shape)
     require_within_limit({options.image_shape->height, options.image_shape->width});
 }

@@ -52,13 +52,14 @@ void apply_image_shape(Data& data, Habit habit, const LoadOptions& options) {
   data.schema.usual_pixel_order = pixel_order_of(habit);
   std::optional<ImageShape>& image = data.schema.image;
   if (!options.image_shape) {
-    if (options.pixel_order) throw InputError("--pixel-order needs --image-shape");
-    return;
+    if (!options.pixel_order) return;
+    throw OptionError("a pixel order needs an image shape",
+                      {{"give the shape", {{"image_shape", "HxW"}}}});
   }
   image = options.image_shape;
   image->order = options.pixel_order.value_or(pixel_order_of(habit));
   if (image->size() != data.view.cols) {
-    throw InputError(fmt::format("--image-shape gives {} values, but the data is {} x {}",
+    throw InputError(fmt::format("the image shape has {} values, but the data is {} x {}",
                                  image->size(), data.view.rows, data.view.cols));
   }
   data.notes.push_back(image->order == Axis::rows

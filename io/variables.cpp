@@ -53,7 +53,8 @@ const Variable& choose_variable(const std::vector<Variable>& variables, const st
     });
     if (plausible.size() == 1) return *plausible[0];
     if (plausible.size() > 1) {
-      throw FileError("it has several matrices; choose one with --variable." + listing(variables));
+      throw OptionError("it has several matrices." + listing(variables),
+                        {{"choose one", {{"variable", "NAME"}}}});
     }
   }
   throw FileError("it holds no matrix of real numbers." + listing(variables));

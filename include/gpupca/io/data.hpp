@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "gpupca/context.hpp"
+#include "gpupca/io/option_error.hpp"
 #include "gpupca/matrix.hpp"
 #include "gpupca/row_source.hpp"
 
