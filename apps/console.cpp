@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "gpupca/error.hpp"
+#include "io/utf8.hpp"
 
 namespace gpupca::app {
 namespace {
@@ -27,7 +28,7 @@ Console::Console(Mode mode)
 // A failure to print must not stop the work, whose files matter more.
 void Console::print(const std::string& line) {
   clear_bar();
-  const bool printed = std::puts(line.c_str()) >= 0 && std::fflush(stdout) == 0;
+  const bool printed = std::puts(io::valid_utf8(line).c_str()) >= 0 && std::fflush(stdout) == 0;
   lost_output_ = lost_output_ || (!printed && errno != EPIPE);
 }
 

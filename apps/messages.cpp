@@ -5,6 +5,7 @@
 
 #include "apps/program.hpp"
 #include "gpupca/io/option_error.hpp"
+#include "io/utf8.hpp"
 
 namespace gpupca::app {
 namespace {
@@ -36,9 +37,9 @@ std::string as_flags(const io::Remedy& remedy) {
 }  // namespace
 
 std::string message_of(const std::exception& error) {
-  if (const auto* advice = dynamic_cast<const io::OptionError*>(&error))
-    return advice->message(as_flags);
-  return dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory" : error.what();
+  if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) return "out of memory";
+  const auto* advice = dynamic_cast<const io::OptionError*>(&error);
+  return io::valid_utf8(advice != nullptr ? advice->message(as_flags) : error.what());
 }
 
 }  // namespace gpupca::app

@@ -1,6 +1,16 @@
 # Model files need no codec, so the Python package takes only these.
-add_library(gpupca_model_file OBJECT accumulator_file.cpp bytes.cpp files.cpp model_file.cpp npy.cpp
-                                     npz.cpp npz_values.cpp report_json.cpp stored_array.cpp)
+add_library(
+  gpupca_model_file OBJECT
+  accumulator_file.cpp
+  bytes.cpp
+  files.cpp
+  model_file.cpp
+  npy.cpp
+  npz.cpp
+  npz_values.cpp
+  report_json.cpp
+  stored_array.cpp
+  utf8.cpp)
 gpupca_configure(gpupca_model_file)
 target_link_libraries(gpupca_model_file PUBLIC fmt::fmt nlohmann_json::nlohmann_json
                                                PkgConfig::GPUPCA_ZIP)

@@ -1,7 +1,6 @@
 #include "io/bytes.hpp"
 
 #include <fmt/format.h>
-#include <iconv.h>
 #include <sys/mman.h>
 
 #define ZLIB_CONST
@@ -9,7 +8,6 @@
 
 #include <algorithm>
 #include <array>
-#include <nlohmann/json.hpp>
 
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"
@@ -77,39 +75,6 @@ Bytes gunzip(std::string_view file) {
     if (!inflate_stream(file, append)) throw FileError("its compressed data is truncated");
   }
   return {*whole, whole};
-}
-
-std::string to_utf8(std::string_view text, const char* encoding) {
-  std::string out(2 * text.size(), '\0');
-  char* from = const_cast<char*>(text.data());
-  char* to = out.data();
-  std::size_t unread = text.size();
-  std::size_t room = out.size();
-  iconv_t converter = iconv_open("UTF-8", encoding);
-  iconv(converter, &from, &unread, &to, &room);
-  iconv_close(converter);
-  if (unread > 0) throw FileError(fmt::format("its {} text is damaged", encoding));
-  out.resize(out.size() - room);
-  return out;
-}
-
-std::string valid_utf8(std::string_view text) {
-  using nlohmann::json;
-  return json::parse(json(text).dump(-1, ' ', false, json::error_handler_t::replace));
-}
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return lower;
-}
-
-std::string excerpt(std::string_view text) {
-  constexpr std::size_t kLength = 40;
-  std::string start(text.substr(0, kLength));
-  std::replace_if(
-      start.begin(), start.end(), [](unsigned char c) { return c < ' '; }, ' ');
-  return fmt::format("'{}{}'", start, text.size() > kLength ? "..." : "");
 }
 
 }  // namespace gpupca::io

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "gpupca/matrix.hpp"
+#include "io/utf8.hpp"
 
 namespace gpupca::io {
 
@@ -36,13 +37,5 @@ inline constexpr Index kMaxDeflateRatio = 1032;
 bool inflate_stream(std::string_view& rest, const std::function<void(std::string_view)>& take);
 bool is_gzip(std::string_view file);
 Bytes gunzip(std::string_view file);
-
-/// `encoding` is one of iconv's names.
-std::string to_utf8(std::string_view text, const char* encoding);
-/// With U+FFFD for bytes that are not UTF-8.
-std::string valid_utf8(std::string_view text);
-std::string lower_case(std::string_view text);
-/// The start of a user's text, in quotes and on one line, for a message.
-std::string excerpt(std::string_view text);
 
 }  // namespace gpupca::io

@@ -29,7 +29,7 @@ bool needs_text_mark(std::string_view text) {
 
 void append_text(std::string& out, std::string_view text) {
   out += needs_text_mark(text) ? "\"'" : "\"";
-  for (const char c : text) out.append(c == '"' ? 2 : 1, c);
+  for (const char c : valid_utf8(text)) out.append(c == '"' ? 2 : 1, c);
   out += "\",";
 }
 

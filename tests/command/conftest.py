@@ -22,7 +22,7 @@ class Command:
 
     def run(self, *arguments, **settings):
         line = [self.program, *map(str, arguments)]
-        return subprocess.run(line, capture_output=True, text=True, errors="replace", **settings)
+        return subprocess.run(line, capture_output=True, encoding="utf-8", **settings)
 
     def __call__(self, *arguments):
         """What it prints with --json."""

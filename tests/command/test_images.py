@@ -174,3 +174,15 @@ def test_every_sample_image_as_pillow_reads_it(gpupca, data_dir, folder):
         else:  # of 16 bits in colour, Pillow keeps the upper 8
             ours = found >> 8 if found.dtype == np.uint16 else found
             assert_array_equal(ours, np.asarray(image.convert("RGBA"))[..., :3], err_msg=path.name)
+
+
+def test_file_names_that_are_not_utf8_are_written_as_valid_text(gpupca, photos):
+    os.rename(b"photos/a", b"photos/caf\xe9")
+    os.rename(b"photos/b", b"photos/caf\xe8")
+    name = os.fsdecode(b"ann\xe9e")
+    line = ("fit", "photos", "-k", 2, "-o", f"{name}.npz", "--index", "i.csv", "--report", "r.html")
+    assert "ann\\xE9e.npz" in gpupca.run(*line).stdout
+    labels = {row.split(",")[2] for row in Path("i.csv").read_text("utf-8-sig").splitlines()[1:]}
+    assert labels == {'"caf\\xE9"', '"caf\\xE8"', '"c"'}
+    assert "caf\\xE9" in Path("r.html").read_text("utf-8")
+    assert "ann\\xE9e.csv" in gpupca.unreadable(f"{name}.csv")

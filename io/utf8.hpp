@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "gpupca/export.hpp"
+
+/// Users' text: converting it, and making it safe to show.
+namespace gpupca::io {
+
+/// `encoding` is one of iconv's names. Throws InputError if it is not, or the text is not in it.
+std::string to_utf8(std::string_view text, const std::string& encoding);
+bool is_utf8(std::string_view text);
+/// With an escape such as \xE9 for each byte that is not UTF-8, so that different names stay so.
+GPUPCA_API std::string valid_utf8(std::string_view text);
+
+/// Of the ASCII letters only.
+std::string lower_case(std::string_view text);
+/// The start of a user's text, in quotes and on one line, for a message.
+std::string excerpt(std::string_view text);
+
+}  // namespace gpupca::io
