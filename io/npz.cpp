@@ -9,6 +9,8 @@
 namespace gpupca::io {
 namespace {
 
+constexpr Index kReadBytes = Index{1} << 20;  // one read cannot inflate 4 GiB or more
+
 using Archive = std::unique_ptr<zip, void (*)(zip*)>;
 
 zip* open_in_memory(std::string_view file) {
@@ -68,9 +70,14 @@ Bytes NpzReader::read_start(const std::string& name, std::uint64_t most) const {
   if (!entry) throw FileError(zip_strerror(archive_.get()));
   const auto size = static_cast<Index>(std::min<std::uint64_t>(status.size, most));
   Matrix memory = new_matrix(ElementType::uint8, 1, size);
+  bool is_whole = true;
+  for (Index done = 0; is_whole && done < size; done += kReadBytes) {
+    const Index count = std::min(kReadBytes, size - done);
+    is_whole =
+        zip_fread(entry.get(), memory.mutable_view().at<std::uint8_t>(0, done), count) == count;
+  }
   char beyond = 0;  // reading past the end makes libzip test the checksum
-  if (zip_fread(entry.get(), memory.mutable_view().data, size) != size ||
-      (status.size <= most && zip_fread(entry.get(), &beyond, 1) != 0)) {
+  if (!is_whole || (status.size <= most && zip_fread(entry.get(), &beyond, 1) != 0)) {
     throw FileError(fmt::format("it is damaged ({})", zip_file_strerror(entry.get())));
   }
   return stored_array_of(data_of(std::move(memory))).bytes;

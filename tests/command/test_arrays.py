@@ -1,6 +1,7 @@
 """.npy, .npz, MAT, IDX and vecs files."""
 
 import gzip
+import os
 import struct
 import warnings
 from pathlib import Path
@@ -69,6 +70,17 @@ def test_npz_takes_the_one_matrix_and_its_labels(gpupca, samples):
     assert "'test'  9 x 12" in message
     assert gpupca.read("a.npz", "--variable", "test").shape == (9, 12)
     assert "no variable 'x'" in gpupca.unreadable("a.npz", "--variable", "x")
+
+
+@pytest.mark.parametrize("rows", [50, 66_000])
+def test_a_compressed_npz_array_is_read_in_pieces(gpupca, rng, rows):
+    if rows > 50 and "GPUPCA_LARGE_TESTS" not in os.environ:
+        pytest.skip("set GPUPCA_LARGE_TESTS for an array of more than 4 GiB")
+    data = np.zeros((rows, 1 << 16), np.uint8)
+    data[:, -1] = rng.integers(0, 256, rows)
+    np.savez_compressed("x.npz", data)
+    gpupca("convert", "x.npz", "-o", "x.npy")
+    assert_array_equal(np.load("x.npy", mmap_mode="r")[:, -1], data[:, -1])
 
 
 def save_mat(name, variables, version):
