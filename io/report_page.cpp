@@ -103,6 +103,10 @@ Index tiles_that_fit(const Model& model, Index wanted, Index versions) {
 }
 
 std::string worst_section(const Model& model, const Data& data) {
+  if (model.noise_variance() == 0) {
+    return "<h2>The worst reconstructed</h2>\n<p>The components explain all of the variance, so "
+           "every sample is reconstructed exactly and there is nothing to rank.</p>\n";
+  }
   std::vector<double> errors;
   for_each_chunk({}, data.rows(), [&](MatrixView chunk, Index /*first*/) {
     const std::vector<double> more = model.reconstruction_error(chunk);

@@ -107,3 +107,12 @@ def test_compress_keeps_16_bits(gpupca, rng):
     Image.fromarray(deep).save("deep.png")
     assert gpupca("compress", "deep.png", "-k", "all", "-o", "x.png")["error"] == 0
     assert_array_equal(Image.open("x.png"), deep)
+
+
+@pytest.mark.parametrize(("rank", "k"), [(12, "all"), (3, 3), (3, 5)])
+def test_the_report_ranks_no_rounding_errors(gpupca, samples, rank, k):
+    np.save("x.npy", samples[:, :rank] @ np.random.default_rng(2).normal(size=(rank, 12)))
+    gpupca("fit", "x.npy", "-k", k, "-o", "m.npz", "--report", "r.html")
+    page = Path("r.html").read_text()
+    assert "nothing to rank" in page
+    assert "<th>Q</th>" not in page
