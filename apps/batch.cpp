@@ -69,7 +69,7 @@ class Queue {
     const std::lock_guard reading(reading_);
     std::string line;
     do {
-      if (!std::getline(lines_, line)) return false;
+      if (!read_line(line)) return false;
       ++line_number_;
     } while (line.find_first_not_of(" \t\r\xef\xbb\xbf") == std::string::npos);
     task.result = {{"line", line_number_}};
@@ -84,6 +84,16 @@ class Queue {
     task.ticket = tickets_++;
     unfinished_[task.ticket] = &task.job;
     return true;
+  }
+
+  /// Keeps only enough of a line that is too long to show that it is.
+  bool read_line(std::string& line) {
+    line.clear();
+    for (char c = 0; lines_.get(c);) {
+      if (c == '\n') return true;
+      if (line.size() <= kMostLineBytes) line += c;
+    }
+    return !line.empty();
   }
 
   static Json parse_line(const std::string& line) try {

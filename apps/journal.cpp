@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <array>
 
+#include "io/folder_listing.hpp"
+
 namespace gpupca::app {
 namespace {
 
@@ -36,13 +38,12 @@ std::string stamps_of(const std::vector<fs::path>& paths) {
   std::size_t sum = 0;
   for (const fs::path& path : paths) {
     std::error_code ignored;
-    if (!is_directory(path, ignored)) sum += file_stamp(path);
-    for (fs::recursive_directory_iterator
-             found(path, fs::directory_options::follow_directory_symlink, ignored),
-         end;
-         found != end; found.increment(ignored)) {
-      if (!found->is_directory(ignored) && may_be_image(*found)) sum += file_stamp(*found);
+    if (!is_directory(path, ignored)) {
+      sum += file_stamp(path);
+      continue;
     }
+    for (const io::ListedFile& file : io::list_files(path))
+      sum += may_be_image(file.name) ? file_stamp(path / file.name) : 0;
   }
   return fmt::format("{:016x}", sum);
 }
@@ -50,7 +51,12 @@ std::string stamps_of(const std::vector<fs::path>& paths) {
 }  // namespace
 
 Journal::Journal(const fs::path& path, bool resume) : path_(path) {
-  if (path.empty()) return;
+  if (path == "/dev/null") path_.clear();
+  if (path_.empty()) return;
+  if (exists(path) && !is_regular_file(path)) {
+    throw FileError(
+        fmt::format("{} is not a regular file; name another with --journal", path.string()));
+  }
   std::ifstream old(path);
   std::string line;
   if (std::getline(old, line) && line != kJournalTitle)

@@ -1,9 +1,11 @@
 #include "io/folder_listing.hpp"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "io/files.hpp"
 
@@ -14,21 +16,50 @@ namespace fs = std::filesystem;
 
 bool is_hidden(const fs::path& path) { return path.filename().string().starts_with('.'); }
 
+/// A walk that follows links to folders, and that ends wherever they lead.
+class FolderWalk {
+ public:
+  /// Appends the files below `folder`, each with `prefix` before its name.
+  void add(const fs::path& folder, const std::string& prefix) {
+    struct stat status {};
+    stat(folder.c_str(), &status);
+    Visits& visits = visits_[{status.st_dev, status.st_ino}];
+    if (visits.is_open)
+      throw FileError(folder.string() + " is a link to a folder that holds it; remove the link");
+    if (++visits.count > kMostVisits) {
+      throw FileError(fmt::format("more than {} paths lead through links to the folder {}",
+                                  kMostVisits, fs::canonical(folder).string()));
+    }
+    visits.is_open = true;
+    for (const fs::directory_entry& found : fs::directory_iterator(folder)) {
+      const std::string name = prefix + found.path().filename().native();
+      if (!found.is_directory()) {
+        files.push_back({name, found.is_regular_file()});
+      } else if (!is_hidden(found.path())) {
+        add(found.path(), name + '/');
+      }
+    }
+    visits.is_open = false;
+  }
+
+  std::vector<ListedFile> files;
+
+ private:
+  static constexpr int kMostVisits = 100;
+  struct Visits {
+    int count = 0;
+    bool is_open = false;
+  };
+
+  std::map<std::pair<dev_t, ino_t>, Visits> visits_;
+};
+
 }  // namespace
 
 std::vector<ListedFile> list_files(const fs::path& folder) try {
-  std::vector<ListedFile> entries;
-  const std::size_t prefix = (folder / "").native().size();
-  for (fs::recursive_directory_iterator
-           found(folder, fs::directory_options::follow_directory_symlink),
-       end;
-       found != end; ++found) {
-    if (!found->is_directory()) {
-      entries.push_back({found->path().native().substr(prefix), found->is_regular_file()});
-    } else if (is_hidden(found->path())) {
-      found.disable_recursion_pending();
-    }
-  }
+  FolderWalk walk;
+  walk.add(folder, "");
+  std::vector<ListedFile> entries = std::move(walk.files);
   // Folder by folder, as if the separator were the first of all characters.
   const auto before = [](unsigned char a, unsigned char b) {
     return (a == '/' ? 0 : a) < (b == '/' ? 0 : b);

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "gpupca/export.hpp"
+
 namespace gpupca::io {
 
 struct ListedFile {
@@ -11,8 +13,9 @@ struct ListedFile {
   bool regular;
 };
 
-/// Sorted by path. Hidden folders hold thumbnails and checkpoints, and are left out.
-std::vector<ListedFile> list_files(const std::filesystem::path& folder);
+/// Sorted by path. Hidden folders hold thumbnails and checkpoints, and are left out. Links are
+/// followed. Throws FileError if they form a loop.
+GPUPCA_API std::vector<ListedFile> list_files(const std::filesystem::path& folder);
 
 /// A file with such a name and other contents is a damaged image, such as a failed download.
 bool is_named_as_image(const std::filesystem::path& path);

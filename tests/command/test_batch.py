@@ -83,6 +83,29 @@ def test_a_bad_job_fails_alone(gpupca, samples):
     assert sorted(Path().glob("*.npz")) == [Path("-last one.npz"), Path("first.npz")]
 
 
+def test_links_that_loop_fail_their_job_alone(gpupca, samples, photos):
+    os.symlink("..", "photos/a/up")
+    os.symlink("..", "photos/b/up")
+    for level in range(40):  # no loop, but 2^40 paths
+        os.makedirs(f"maze/{level}")
+        os.symlink(f"../{level + 1}", f"maze/{level}/left")
+        os.symlink(f"../{level + 1}", f"maze/{level}/right")
+    write_jobs([fit_job("a", input="photos"), fit_job("b", input="maze"), fit_job("c")])
+    result = gpupca.run("batch", "jobs.jsonl", timeout=60)
+    loop, maze, good = map(json.loads, result.stdout.splitlines())
+    assert "up is a link to a folder that holds it" in loop["error"]
+    assert "more than 100 paths" in maze["error"]
+    assert (good["status"], result.returncode) == ("done", 2)
+
+
+def test_a_journal_must_be_a_file(gpupca, samples):
+    write_jobs([fit_job("a")])
+    os.mkfifo("pipe")
+    result = gpupca.run("batch", "jobs.jsonl", "--journal", "pipe", timeout=60)
+    assert (result.returncode, "not a regular file" in result.stderr) == (2, True)
+    assert statuses(run_queue(gpupca, "--journal", "/dev/null")) == ["done"]
+
+
 def test_a_file_from_windows_is_read(gpupca, samples):
     lines = [json.dumps(fit_job(name, k=2.0), ensure_ascii=False) for name in ("é", "b")]
     Path("jobs.jsonl").write_bytes(("\ufeff" + "\r\n\r\n".join(lines)).encode())
