@@ -9,6 +9,7 @@ add_library(
   messages.cpp
   option_values.cpp
   output.cpp
+  process.cpp
   queued_job.cpp
   steps.cpp
   summaries.cpp)

@@ -5,7 +5,7 @@
 
 int main(int argc, char** argv) try {
   using namespace gpupca::app;
-  ignore_write_signals();
+  prepare_process();
   const auto [command, arguments, help] = parse_command_line({argv + 1, argv + argc});
   std::cout << help;
   if (command == nullptr) return 0;

@@ -95,7 +95,7 @@ int main(int argc, char** argv) {
   int rank = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  gpupca::app::ignore_write_signals();
+  gpupca::app::prepare_process();
   int status = 0;
   try {
     gpupca::mpi::Ranks ranks(MPI_COMM_WORLD);

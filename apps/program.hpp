@@ -1,6 +1,5 @@
 #pragma once
 
-#include <csignal>
 #include <exception>
 
 #include "gpupca/error.hpp"
@@ -28,9 +27,7 @@ inline int exit_status_of(const std::exception& error) {
 /// The error as the user reads it, with the command's flags in any advice.
 std::string message_of(const std::exception& error);
 
-inline void ignore_write_signals() {
-  std::signal(SIGXFSZ, SIG_IGN);  // so that a write past the size limit fails, and is cleaned up
-  std::signal(SIGPIPE, SIG_IGN);  // so that `| head` does not end the work
-}
+/// Sets up the process's signals and standard streams. Call it first.
+void prepare_process();
 
 }  // namespace gpupca::app

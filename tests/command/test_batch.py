@@ -106,6 +106,13 @@ def test_a_journal_must_be_a_file(gpupca, samples):
     assert statuses(run_queue(gpupca, "--journal", "/dev/null")) == ["done"]
 
 
+def test_a_closed_stdout_is_an_error_and_spares_the_journal(gpupca, samples):
+    job = json.dumps(fit_job("a"))
+    result = gpupca.run("batch", "-", "--journal", "J", input=job, preexec_fn=lambda: os.close(1))
+    assert (result.returncode, "standard output" in result.stderr) == (1, True)
+    assert "status" not in Path("J").read_text()
+
+
 def test_a_file_from_windows_is_read(gpupca, samples):
     lines = [json.dumps(fit_job(name, k=2.0), ensure_ascii=False) for name in ("é", "b")]
     Path("jobs.jsonl").write_bytes(("\ufeff" + "\r\n\r\n".join(lines)).encode())
