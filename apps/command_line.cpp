@@ -63,6 +63,10 @@ class CommandLine {
     return invocation_;
   }
 
+  [[nodiscard]] bool has_option(const std::string& command, const std::string& flag) const {
+    return app_.get_subcommand(command)->get_option_no_throw(flag) != nullptr;
+  }
+
  private:
   CLI::App& add(const std::string& name, Command command, const std::string& help,
                 const std::string& example) {
@@ -313,6 +317,11 @@ class CommandLine {
 
 Invocation parse_command_line(const std::vector<std::string>& words) {
   return CommandLine().parse(words);
+}
+
+bool has_option(const std::string& command, const std::string& flag) {
+  static const CommandLine parser;
+  return parser.has_option(command, flag);
 }
 
 }  // namespace gpupca::app

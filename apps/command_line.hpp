@@ -13,4 +13,7 @@ struct Invocation {
 /// `words` follow the program's name. Throws InputError for bad usage.
 Invocation parse_command_line(const std::vector<std::string>& words);
 
+/// Whether a command has this option, such as "--whiten".
+bool has_option(const std::string& command, const std::string& flag);
+
 }  // namespace gpupca::app

@@ -29,8 +29,10 @@ std::string word_of(const std::string& key, const Json& value) {
 }
 
 void add_option(std::vector<std::string>& words, const std::string& key, const Json& value) {
+  if (!has_option(words[0], "--" + key))
+    throw InputError(fmt::format("{} has no option --{}", words[0], key));
   if (value.is_boolean()) {
-    if (value == true || key == "header") words.push_back((value == true ? "--" : "--no-") + key);
+    words.push_back((value == true ? "--" : "--no-") + key);
     return;
   }
   std::vector<std::string> values;
@@ -49,12 +51,16 @@ std::vector<std::string> words_of(const Json& line) {
                       : item.key() == "scores" ? "input"
                                                : item.key();
     std::replace(key.begin(), key.end(), '_', '-');
-    if (key != "id" && !item.value().is_null() && !settings.emplace(key, item.value()).second)
+    if (key == "id") continue;
+    Json& value = settings[key];  // null stands for a key that is not given
+    if (!value.is_null() && !item.value().is_null())
       throw InputError(fmt::format("the job gives \"{}\" twice", key));
+    if (value.is_null()) value = item.value();
   }
   const auto take = [&](const std::string& key) {
     const auto setting = settings.extract(key);
-    if (setting.empty()) throw InputError(fmt::format("the job has no \"{}\"", key));
+    if (setting.empty() || setting.mapped().is_null())
+      throw InputError(fmt::format("the job has no \"{}\"", key));
     return word_of(key, setting.mapped());
   };
   std::vector<std::string> words = {take("command")};
@@ -65,7 +71,15 @@ std::vector<std::string> words_of(const Json& line) {
   }
   std::vector<std::string> paths = {"--"};
   for (const std::string& key : command->second) paths.push_back(take(key));
-  for (const auto& [key, value] : settings) add_option(words, key, value);
+  for (const auto& [key, value] : settings) {
+    // Jobs that come from one table all have the keys of every command.
+    const auto knows_key = [&name = key](const auto& other) {
+      return name == "model" || has_option(other.first, "--" + name);
+    };
+    const bool is_unset = value.is_null() || (value == false && key != "header");
+    if (!is_unset || std::none_of(kQueuedCommands.begin(), kQueuedCommands.end(), knows_key))
+      add_option(words, key, value);
+  }
   words.insert(words.end(), paths.begin(), paths.end());
   return words;
 }

@@ -70,11 +70,20 @@ def test_a_bad_job_fails_alone(gpupca, samples):
         "missing.npy": fit_job("a", input="missing.npy"),
         "cannot find 99": fit_job("a", k=99),
         "--colour": fit_job("a", colour=True),
+        "--no-such-key": fit_job("a", no_such_key=False),
+        "--no-such-value": fit_job("a", no_such_value=None),
         "twice": fit_job("a", components=3),
         "text or a number": fit_job("a", solver={}),
         "help": fit_job("a", help=True),
     }
-    write_jobs([fit_job("first"), "", *bad.values(), fit_job("-last one")])
+    write_jobs(
+        [
+            fit_job("first", model=None, plot=None, standardize=False),
+            "",
+            *bad.values(),
+            fit_job("-last one"),
+        ]
+    )
     first, *failed, last = run_queue(gpupca, status=2)
     assert (first["status"], last["status"], last["line"]) == ("done", "done", len(bad) + 3)
     for words, result in zip(bad, failed, strict=True):
