@@ -10,6 +10,7 @@
 
 #include "apps/journal.hpp"
 #include "apps/program.hpp"
+#include "io/files.hpp"
 
 namespace gpupca::app {
 namespace {
@@ -53,7 +54,7 @@ class Queue {
 
   void work() {
     for (Task task; take_line(task); task = {}) {
-      task.attempt([&] { run_job(task); });
+      task.attempt([&] { run_job_to_a_verdict(task); });
       wait_for_place(task);  // so that the results come in order
       const std::lock_guard lock(mutex_);
       console_.print_line(task.result);
@@ -106,6 +107,15 @@ class Queue {
     throw InputError(fmt::format("the line is not JSON in UTF-8 ({})", error.what()));
   }
 
+  /// A page that was lost may have been another job's, so a job that sees one gets a second run.
+  void run_job_to_a_verdict(Task& task) try { run_job(task); } catch (const io::InputLost& lost) {
+    try {
+      run_job(task);
+    } catch (const InputError& error) {
+      throw Error(fmt::format("{}; now {}", lost.what(), message_of(error)));
+    }
+  }
+
   void run_job(Task& task) {
     wait_for_files(task);
     const std::string key = journal_.key_of(task.job);
@@ -120,7 +130,7 @@ class Queue {
       options.device = task.place->options().device;
       return task.place->with(std::move(options));
     });
-    invocation.command(steps);
+    steps.guarded([&] { invocation.command(steps); });
     journal_.add(key, task.job);
     task.result["status"] = "done";
     task.result.update(kept.json());

@@ -11,7 +11,7 @@ int main(int argc, char** argv) try {
   if (command == nullptr) return 0;
   Console console(arguments.json ? Console::Mode::json : Console::Mode::text);
   Steps steps(arguments, console);
-  command(steps);
+  steps.guarded([&steps, run = command] { run(steps); });
   console.finish();
 } catch (const std::exception& error) {
   std::cerr << "gpupca: " << gpupca::app::message_of(error) << '\n';

@@ -79,10 +79,11 @@ void run(mpi::Ranks& ranks, const std::vector<std::string>& words) {
   const double load_seconds = watch.lap();
   const Model model = fit(steps->context(), ranks,
                           has_own_file ? data.rows() : share_of(data.rows(), ranks), arguments.fit);
+  together(ranks, [&] { steps->guarded([] {}); });  // no rank has lost a part of its input
   together(ranks, [&] {
     if (!leads) return;
     console.json()["ranks"] = ranks.size();
-    deliver_fit(*steps, {model, data.schema}, data, load_seconds);
+    steps->guarded([&] { deliver_fit(*steps, {model, data.schema}, data, load_seconds); });
     console.finish();
   });
 }

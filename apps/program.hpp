@@ -30,4 +30,8 @@ std::string message_of(const std::exception& error);
 /// Sets up the process's signals and standard streams. Call it first.
 void prepare_process();
 
+/// How many pages of mapped files have so far been read after the file had lost them. Each was read
+/// as zeros, so work during which this number has risen must be thrown away.
+std::int64_t lost_pages();
+
 }  // namespace gpupca::app

@@ -3,13 +3,16 @@
 #include <fmt/format.h>
 
 #include "apps/output.hpp"
+#include "apps/program.hpp"
 #include "apps/summaries.hpp"
+#include "io/files.hpp"
 
 namespace gpupca::app {
 
 Steps::Steps(const Arguments& given, Console& output, Turn turn)
     : arguments(given),
       console(output),
+      lost_pages_before_(lost_pages()),
       turn_(std::move(turn)),
       for_files_(with_progress(BackendKind::cpu)) {
   if (!turn_) for_computing_.emplace(with_progress(arguments.context.backend));
@@ -18,11 +21,28 @@ Steps::Steps(const Arguments& given, Console& output, Turn turn)
 ContextOptions Steps::with_progress(BackendKind backend) const {
   ContextOptions options = arguments.context;
   options.backend = backend;
-  options.progress = [&output = console](const Progress& progress) {
+  options.progress = [&output = console,
+                      lost_before = lost_pages_before_](const Progress& progress) {
+    if (lost_pages() != lost_before) throw io::InputLost();
     output.show(progress);
     return !is_asked_to_stop();
   };
   return options;
+}
+
+void Steps::require_no_lost_page() const {
+  if (lost_pages() != lost_pages_before_) throw io::InputLost();
+}
+
+void Steps::guarded(const std::function<void()>& work) const {
+  const io::CommitCheck check([this] { require_no_lost_page(); });
+  try {
+    work();
+  } catch (const std::exception&) {
+    require_no_lost_page();
+    throw;
+  }
+  require_no_lost_page();
 }
 
 const Context& Steps::context() {

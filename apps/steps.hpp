@@ -32,6 +32,10 @@ class Steps {
 
   Steps(const Arguments& given, Console& output, Turn turn = {});
 
+  /// Runs `work`. If a mapped input loses pages meanwhile, this throws io::InputLost whatever the
+  /// work does, and no file is written from then on.
+  void guarded(const std::function<void()>& work) const;
+
   /// Call it once the input has been read.
   const Context& context();
 
@@ -59,6 +63,9 @@ class Steps {
   [[nodiscard]] io::LoadOptions load_options(bool may_stream) const;
   [[nodiscard]] io::Data told(io::Data data) const;
 
+  void require_no_lost_page() const;
+
+  std::int64_t lost_pages_before_;
   Turn turn_;
   Context for_files_;
   std::optional<Context> for_computing_;

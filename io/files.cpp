@@ -20,6 +20,8 @@ namespace fs = std::filesystem;
 // Mapping and unmapping a smaller file takes longer than reading it, and stalls other threads.
 constexpr std::size_t kLeastMappedBytes = 1 << 20;
 
+thread_local std::function<void()> commit_check;
+
 std::string last_error() { return std::generic_category().message(errno); }
 
 /// A writer holds this lock on its temporary file, so one without it has lost its writer.
@@ -114,15 +116,22 @@ void NewFile::fail() const {
 void NewFile::write(std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
+    if (written < 0 && errno == EFAULT)  // the bytes are those of a mapped input
+      throw InputLost();
     if (written < 0 && errno != EINTR) fail();
     if (written > 0) bytes.remove_prefix(written);
   }
 }
 
 void NewFile::commit() {
+  if (commit_check) commit_check();
   if (fdatasync(descriptor_) != 0 || rename(temporary_.c_str(), target_.c_str()) != 0) fail();
   temporary_.clear();
 }
+
+CommitCheck::CommitCheck(std::function<void()> check) { commit_check = std::move(check); }
+
+CommitCheck::~CommitCheck() { commit_check = nullptr; }
 
 void require_writable(const fs::path& path) { const NewFile never_committed(path); }
 

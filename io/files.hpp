@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -8,6 +9,12 @@
 #include "io/bytes.hpp"
 
 namespace gpupca::io {
+
+/// A part of a mapped file has gone.
+class GPUPCA_API InputLost : public Error {
+ public:
+  InputLost() : Error("an input file was truncated, or became unreadable, while it was in use") {}
+};
 
 /// A whole file: mapped if it is large.
 Bytes read_file(const std::filesystem::path& path);
@@ -35,6 +42,16 @@ class NewFile {
   std::filesystem::path target_;
   std::filesystem::path temporary_;
   int descriptor_ = -1;
+};
+
+/// While it lives, each file that this thread writes calls `check` just before it takes its place.
+/// If `check` throws, the file does not appear.
+class GPUPCA_API CommitCheck {
+ public:
+  explicit CommitCheck(std::function<void()> check);
+  CommitCheck(const CommitCheck&) = delete;
+  CommitCheck& operator=(const CommitCheck&) = delete;
+  ~CommitCheck();
 };
 
 /// Runs `read`, and puts the file's name before the message of any InputError.

@@ -41,24 +41,32 @@ class Command:
         assert last.startswith("0 ")
         return 1024 * int(re.search(r"maxrss=(\d+)", last)[1])
 
-    def signal_early_in_write(self, number, source, output, *options):
-        """The status of a `convert` that gets the signal with less than source's size written."""
-        line = [self.program, "convert", source, "-o", output, *options]
+    def run_disturbed(self, disturb, source, output, *arguments):
+        """A run in which disturb(process) is called with less than source's size written."""
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         for _ in range(10):  # on a busy machine, it may be through before we get to look
-            with subprocess.Popen(line, stdout=subprocess.DEVNULL) as process:
+            with subprocess.Popen([self.program, *arguments], **pipes) as process:
                 while process.poll() is None:
                     os.kill(process.pid, signal.SIGSTOP)
                     os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
                     written = sum(path.stat().st_size for path in Path().glob(".*.part"))
                     is_early = 0 < written < os.stat(source).st_size
                     if is_early:
-                        os.kill(process.pid, number)
+                        disturb(process)
                     os.kill(process.pid, signal.SIGCONT)
                     if is_early:
-                        return process.wait()
+                        printed = process.communicate()
+                        return subprocess.CompletedProcess(arguments, process.returncode, *printed)
                     time.sleep(0.002)
             os.remove(output)
         pytest.fail("it was never seen writing")
+
+    def signal_early_in_write(self, number, source, output, *options):
+        """The status of a `convert` that gets the signal with less than source's size written."""
+        line = ["convert", source, "-o", output, *options]
+        return self.run_disturbed(
+            lambda p: os.kill(p.pid, number), source, output, *line
+        ).returncode
 
     def read(self, path, *options):
         self("convert", path, "-o", "converted.npy", *options)
