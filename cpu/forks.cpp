@@ -2,6 +2,7 @@
 //
 // The runtime is whichever libgomp.so.1 the process loaded first, so it is examined at run time:
 // - LLVM's (in conda) restarts itself in the child, and deadlocks if it is paused during the fork.
+//   scikit-learn turns that restart off with KMP_INIT_AT_FORK; then the child gets one thread.
 // - GCC's from version 9 on must be told to end its threads before the fork.
 // - An older one of GCC's (in PyTorch 2.6) cannot be told so, and the child gets one thread.
 
@@ -10,6 +11,8 @@
 #include <dlfcn.h>
 #include <omp.h>
 #include <pthread.h>
+
+#include <cstdlib>
 
 #include "cpu/threads.hpp"
 
@@ -24,7 +27,7 @@ void* openmp_function(const char* name) {
   return library == nullptr ? nullptr : dlsym(library, name);
 }
 
-const bool runtime_restarts_itself = openmp_function("__kmpc_fork_call") != nullptr;
+const bool runtime_is_llvms = openmp_function("__kmpc_fork_call") != nullptr;
 const auto pause_runtime =
     reinterpret_cast<decltype(&omp_pause_resource_all)>(openmp_function("omp_pause_resource_all"));
 
@@ -33,8 +36,9 @@ bool lost_threads = false;
 
 void before_fork() {
   BlasThreads::before_fork();
-  child_can_start_threads =
-      runtime_restarts_itself || (pause_runtime != nullptr && pause_runtime(omp_pause_soft) == 0);
+  child_can_start_threads = runtime_is_llvms
+                                ? std::getenv("KMP_INIT_AT_FORK") == nullptr
+                                : pause_runtime != nullptr && pause_runtime(omp_pause_soft) == 0;
 }
 
 void in_parent() { BlasThreads::after_fork(false); }
