@@ -181,12 +181,21 @@ class CommandLine {
     add_text(sub, "--decimal", "", "The decimal mark", [&](const std::string& mark) {
       load.decimal = mark == "comma" ? ',' : '.';
     })->check(CLI::IsMember({"point", "comma"}));
-    sub.add_option("--label-column", load.label_column, "A name, or a number from 1")
+    add_text(sub, "--delimiter", "CHARACTER", "The character between cells, or tab or space",
+             [&](const std::string& text) { load.delimiter = parse_delimiter(text); });
+    sub.add_option("--encoding", load.encoding, "The text's encoding, such as WINDOWS-1252")
+        ->type_name("NAME");
+    sub.add_option("--skip-rows", load.skip_rows, "Number of lines to leave out at the top");
+    sub.add_option("--skip-footer", load.skip_footer, "Number of lines to leave out at the end");
+    sub.add_option("--label-column", load.label_column,
+                   "The column of labels: its name, or its number from 1")
         ->type_name("COLUMN");
-    sub.add_option("--ignore-column", load.ignored_columns, "The same; may be repeated")
-        ->type_name("COLUMN")
-        ->allow_extra_args(false)
-        ->take_all();
+    const auto add_columns = [&](const char* flag, auto& columns, const char* help) {
+      sub.add_option(flag, columns, help)->type_name("COLUMN")->allow_extra_args(false)->take_all();
+    };
+    add_columns("--ignore-column", load.ignored_columns, "A column to leave out; may be repeated");
+    add_columns("--keep-column", load.kept_columns,
+                "A column to read as data although it looks like an id, a label or an axis");
   }
 
   void add_fit() {

@@ -56,4 +56,11 @@ io::Crop parse_crop(const std::string& text) {
   return {size, corner[0], corner[1]};
 }
 
+char parse_delimiter(const std::string& text) {
+  if (text == "tab" || text == "\\t") return '\t';
+  if (text == "space") return ' ';
+  if (text.size() == 1) return text[0];
+  throw InputError("--delimiter takes one character, tab or space, not '" + text + "'");
+}
+
 }  // namespace gpupca::app

@@ -11,5 +11,6 @@ std::vector<Index> parse_counts(const std::string& text, char separator);
 io::ImageShape parse_shape(const std::string& flag, const std::string& text, bool may_have_colour);
 io::Size parse_size(const std::string& flag, const std::string& text);
 io::Crop parse_crop(const std::string& text);
+char parse_delimiter(const std::string& text);
 
 }  // namespace gpupca::app

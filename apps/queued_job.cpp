@@ -38,7 +38,8 @@ void add_option(std::vector<std::string>& words, const std::string& key, const J
   std::vector<std::string> values;
   for (const Json& one : value.is_array() ? value : Json::array({value}))
     values.push_back(word_of(key, one));
-  if (key != "ignore-column") values = {fmt::format("{}", fmt::join(values, ","))};
+  if (key != "ignore-column" && key != "keep-column")
+    values = {fmt::format("{}", fmt::join(values, ","))};
   for (const std::string& one : values)
     words.push_back(fmt::format("--{}={}", key, word_of(key, one)));
 }

@@ -26,8 +26,12 @@ add_library(
   conform.cpp
   csv_cells.cpp
   csv_dialect.cpp
+  csv_header.cpp
   csv_layout.cpp
   csv_reader.cpp
+  csv_records.cpp
+  csv_roles.cpp
+  csv_totals.cpp
   csv_writer.cpp
   derived_data.cpp
   folder_listing.cpp
@@ -50,6 +54,7 @@ add_library(
   save.cpp
   scatter_picture.cpp
   sheets.cpp
+  text_file.cpp
   variables.cpp
   vectors.cpp)
 target_link_libraries(

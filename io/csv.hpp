@@ -4,8 +4,6 @@
 
 namespace gpupca::io {
 
-/// Whether a file starts as text does.
-bool is_text(std::string_view file);
 /// A table of float64 with a row for each line of samples.
 Data parse_csv(std::string_view file, const Wanted& wanted);
 /// Names and labels, then the features. With `numbered`, a first column counts the rows from 0.

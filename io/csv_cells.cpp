@@ -15,9 +15,8 @@ using namespace std::string_view_literals;
 constexpr std::size_t kNone = std::string_view::npos;
 constexpr std::size_t kMaxNumberLength = 400;
 
-// Each in UTF-8, then in Windows-1252.
-constexpr std::array kSpaces = {" "sv, "\u00a0"sv, "\u202f"sv, "\u2009"sv, "\xa0"sv};
-constexpr std::array kCurrencies = {"$"sv, "€"sv, "£"sv, "¥"sv, "\x80"sv, "\xa3"sv};
+constexpr std::array kSpaces = {" "sv, "\u00a0"sv, "\u202f"sv, "\u2009"sv};
+constexpr std::array kCurrencies = {"$"sv, "€"sv, "£"sv, "¥"sv};
 constexpr std::array kApostrophes = {"'"sv, "\u2019"sv};
 constexpr std::array kMinuses = {"-"sv, "\u2212"sv, "\u2013"sv};
 

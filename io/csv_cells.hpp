@@ -14,6 +14,9 @@ struct Dialect {
   char decimal = '.';
 };
 
+/// Semicolons go with decimal commas, and the other delimiters with points.
+inline char usual_decimal(char delimiter) { return delimiter == ';' ? ',' : '.'; }
+
 /// Takes the next record from `rest`: a line, or more if a quoted cell spans them.
 std::string_view take_record(std::string_view& rest, const Dialect& dialect);
 /// Takes the next cell from `rest`, without its padding and quotes; after the last, empty ones.

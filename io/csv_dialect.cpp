@@ -1,83 +1,58 @@
-// Which characters part a table's cells and mark its decimals.
+// Which characters end a table's lines, separate its cells and mark its decimals.
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "gpupca/error.hpp"
 #include "io/bytes.hpp"
 #include "io/csv_layout.hpp"
 
 namespace gpupca::io {
 namespace {
 
-constexpr std::size_t kNoPlace = std::string_view::npos;
-
-// A table is judged by its first records: as many as fit these bounds.
-constexpr std::size_t kLeastRecords = 12;
-constexpr std::size_t kMostRecords = 300;
 constexpr std::size_t kMostJudgedBytes = 1 << 17;
 
-/// The characters in numbers when `dialect` parts the records; 0 if it parts too few of them.
+/// The characters in numbers when `dialect` splits the records, in those that it does split.
 Index numeric_characters(std::string_view text, const Dialect& dialect, bool only_numbers) {
-  const std::vector<std::string_view> records = first_records(text, dialect);
   Index characters = 0;
-  for (const std::string_view record : records) {
-    Index in_record = 0;
-    bool pure = true;
-    const std::vector<std::string_view> cells = cells_of(record, dialect.delimiter);
-    for (const std::string_view cell : cells) {
-      const bool number = kind_of_cell(cell) == CellKind::number;
-      in_record += number ? std::ssize(cell) : 0;
-      pure = pure && number;
-    }
-    if (cells.size() > 1 && (pure || !only_numbers)) characters += in_record;
+  for (const std::string_view line : first_records(text, dialect)) {
+    const Record record(line, dialect.delimiter);
+    if (record.cells.size() < 2 || (only_numbers && record.numbers < std::ssize(record.cells)))
+      continue;
+    for (std::size_t j = 0; j < record.cells.size(); ++j)
+      characters += record.kinds[j] == CellKind::number ? std::ssize(record.cells[j]) : 0;
   }
   return characters;
 }
 
+bool has_character(std::string_view text, char c) { return text.find(c) != std::string_view::npos; }
+
 }  // namespace
 
-std::vector<std::string_view> first_records(std::string_view text, const Dialect& dialect) {
-  std::vector<std::string_view> records;
-  std::size_t bytes = 0;
-  while (!text.empty() &&
-         records.size() < (bytes < kMostJudgedBytes ? kMostRecords : kLeastRecords)) {
-    const std::string_view record = take_record(text, dialect);
-    if (record.find_first_not_of(" \t\r\",;|") == std::string_view::npos && !records.empty())
-      continue;
-    if (cells_of(record, dialect.delimiter).empty()) continue;
-    records.push_back(record);
-    bytes += record.size();
-  }
-  return records;
-}
-
-std::string line_text(std::string_view text, const Dialect& dialect, std::string_view part) {
-  return fmt::format("line {}", 1 + std::count(text.data(), part.data(), dialect.newline));
-}
-
-Dialect find_dialect(std::string_view text) {
-  Dialect best;
+char find_newline(std::string_view text) {
   const std::string_view start = text.substr(0, kMostJudgedBytes);
   const auto count = [&](char c) { return std::count(start.begin(), start.end(), c); };
-  if (count('\r') > 2 * count('\n')) best.newline = '\r';
-  best.delimiter = '\t';  // for a single column, whatever its cells hold
+  return count('\r') > 2 * count('\n') ? '\r' : '\n';
+}
+
+char find_delimiter(std::string_view text, char newline) {
+  char best = '\t';  // for a single column, whatever its cells hold
   Index most = 0;
   for (const char delimiter : {'\t', ';', '|', ',', ' '}) {
-    if (start.find(delimiter) == std::string_view::npos) continue;
+    if (!has_character(text.substr(0, kMostJudgedBytes), delimiter)) continue;
     // Spaces occur within cells too, so against another delimiter they must leave only numbers.
     const Index characters =
-        numeric_characters(text, {best.newline, delimiter}, delimiter == ' ' && most > 0);
+        numeric_characters(text, {newline, delimiter}, delimiter == ' ' && most > 0);
     if (characters <= most) continue;
     most = characters;
-    best.delimiter = delimiter;
+    best = delimiter;
   }
   return best;
 }
 
-char find_decimal(std::string_view text, const Dialect& dialect,
-                  const std::vector<std::string_view>& numbers) {
+std::optional<char> find_decimal(const CsvLayout& layout,
+                                 const std::vector<std::string_view>& numbers,
+                                 std::optional<char> expected) {
   Index points = 0;
   Index commas = 0;
   std::string_view either;  // such as 1.234
@@ -87,18 +62,19 @@ char find_decimal(std::string_view text, const Dialect& dialect,
     points += by_point && !by_comma ? 1 : 0;
     commas += by_comma && !by_point ? 1 : 0;
     if (by_point && by_comma && *by_point != *by_comma &&
-        (either.empty() || (either.find(',') == kNoPlace && number.find(',') != kNoPlace))) {
+        (either.empty() || (!has_character(either, ',') && has_character(number, ',')))) {
       either = number;
     }
   }
   if (points + commas > 0) return points >= commas ? '.' : ',';
-  // Semicolons go with decimal commas, and the other delimiters with points.
-  const char usual = dialect.delimiter == ';' ? ',' : '.';
-  if (either.empty()) return '.';
-  if (either.find(usual) != std::string_view::npos) return usual;
-  throw FileError(fmt::format(
-      "{}: {} may have decimals or thousands; say which with --decimal point or --decimal comma",
-      line_text(text, dialect, either), excerpt(either)));
+  if (either.empty()) return std::nullopt;
+  if (expected) return expected;
+  if (const char usual = usual_decimal(layout.dialect.delimiter); has_character(either, usual))
+    return usual;
+  throw OptionError(fmt::format("{}: {} may have decimals or thousands", layout.line_text(either),
+                                excerpt(either)),
+                    {{"read points as decimal marks", {{"decimal", "'.'"}}},
+                     {"read commas as decimal marks", {{"decimal", "','"}}}});
 }
 
 }  // namespace gpupca::io

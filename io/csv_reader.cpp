@@ -2,23 +2,18 @@
 #include <fmt/format.h>
 #include <bit>
 #include <cmath>
-#include <set>
 
 #include "io/bytes.hpp"
 #include "io/csv.hpp"
 #include "io/csv_layout.hpp"
 #include "io/parallel.hpp"
+#include "io/text_file.hpp"
 
 namespace gpupca::io {
 namespace {
 
 constexpr Index kBytesPerTask = 1 << 18;
 constexpr Index kTasksPerBatch = 128;
-constexpr Index kMostSummaryRows = 6;  // at a table's end
-
-bool is_utf16(std::string_view file) {
-  return file.starts_with("\xff\xfe") || file.starts_with("\xfe\xff");
-}
 
 /// Reads digits, and returns where they end; null if there are none.
 const char* read_whole(const char* first, const char* end, double& value) {
@@ -122,8 +117,7 @@ class TableReader {
 
  public:
   TableReader(std::string_view text, const Wanted& wanted)
-      : text_(text),
-        wanted_(wanted),
+      : wanted_(wanted),
         layout_(find_layout(text, wanted)),
         dialect_(layout_.dialect),
         runs_(layout_.roles.size() + 1) {
@@ -144,7 +138,7 @@ class TableReader {
     Matrix matrix = new_matrix(ElementType::float64, rows, features);
     std::vector<std::string> names(columns_with(Role::name) * rows);
     std::vector<std::string> labels(columns_with(Role::label) * rows);
-    const Index step = 1 + kBytesPerTask * rows / std::ssize(text_);
+    const Index step = 1 + kBytesPerTask * rows / std::ssize(layout_.file);
     for_each_index(
         wanted_.context, "reading", divide_up(rows, step), kTasksPerBatch, [&](Index task) {
           for (Index i = task * step; i < std::min(rows, (task + 1) * step); ++i) {
@@ -152,13 +146,13 @@ class TableReader {
                         names.empty() ? nullptr : &names[i], labels.empty() ? nullptr : &labels[i]);
           }
         });
-    for (Index i = std::max<Index>(1, rows - kMostSummaryRows); i < rows; ++i)
-      require_no_summary(records[i]);
 
     Data data = data_of(std::move(matrix));
     data.names = std::move(names);
     data.labels = std::move(labels);
+    require_no_total(layout_, records, data);
     data.notes = std::move(layout_.notes);
+    data.schema.table = std::move(layout_.format);
     for (std::size_t j = 0; j < layout_.header.size(); ++j) {
       if (layout_.roles[j] == Role::feature) data.schema.feature_names.push_back(layout_.header[j]);
     }
@@ -224,8 +218,9 @@ class TableReader {
         if (!number) refuse(record, j, cell);
         *row++ = *number;
       } else if (role == Role::blank && !cell.empty()) {
-        throw FileError(fmt::format("{} has {} in {}, which is empty above", line(record),
-                                    excerpt(cell), layout_.column_text(j)));
+        throw FileError(fmt::format("{} has {} in {}, which is empty above",
+                                    layout_.line_text(record), excerpt(cell),
+                                    layout_.column_text(j)));
       } else if (std::string* text = role == Role::name    ? name
                                      : role == Role::label ? label
                                                            : nullptr) {
@@ -235,14 +230,10 @@ class TableReader {
     if (!rest.empty() && !cells_of(rest, dialect_.delimiter).empty()) refuse_width(record);
   }
 
-  [[nodiscard]] std::string line(std::string_view record) const {
-    return line_text(text_, dialect_, record);
-  }
-
   [[noreturn]] void refuse_width(std::string_view record) const {
-    throw FileError(fmt::format("{} has {} cell(s), but the table has {} columns: {}", line(record),
-                                cells_of(record, dialect_.delimiter).size(), layout_.roles.size(),
-                                excerpt(record)));
+    throw FileError(fmt::format(
+        "{} has {} cell(s), but the table has {} columns: {}", layout_.line_text(record),
+        cells_of(record, dialect_.delimiter).size(), layout_.roles.size(), excerpt(record)));
   }
 
   [[noreturn]] void refuse(std::string_view record, std::size_t column,
@@ -257,31 +248,18 @@ class TableReader {
         cell.empty()                ? "the cell is empty"
         : kind == CellKind::missing ? excerpt(cell) + " is a missing value"
         : kind == CellKind::number
-            ? fmt::format("{} does not have '{}' as its decimal mark (see --decimal)",
+            ? fmt::format("{} does not have '{}' as its decimal mark, as the numbers above do",
                           excerpt(cell), dialect_.decimal)
             : excerpt(cell) + " is not a finite number";
-    const bool may_be_header =
-        record.data() == layout_.body.data() && layout_.header.empty() && kind == CellKind::text;
-    throw FileError(fmt::format(
-        "{}, {}: {}; {}", line(record), layout_.column_text(column), cause,
-        may_be_header
-            ? "if the line is a header, say --header"
-            : fmt::format("mend it, or leave the column out with --ignore-column {}", column + 1)));
+    const bool may_be_header = record.data() == layout_.body.data() && layout_.header.empty() &&
+                               (kind == CellKind::text || (column == 0 && cell.empty()));
+    throw OptionError(
+        fmt::format("{}, {}: {}", layout_.line_text(record), layout_.column_text(column), cause),
+        {may_be_header ? Remedy{"read the line as the header", {{"header", "true"}}}
+                       : Remedy{"leave the column out",
+                                {{"ignored_columns", layout_.column_option(column)}}}});
   }
 
-  /// A spreadsheet's row of sums would pass for a sample, and dwarf the others.
-  void require_no_summary(std::string_view last) const {
-    const std::set<std::string> words = {"average", "gesamt", "grand total", "mean",  "subtotal",
-                                         "sum",     "summe",  "total",       "totals"};
-    for (std::string_view cell : cells_of(last, dialect_.delimiter)) {
-      if (cell.ends_with(':')) cell.remove_suffix(1);
-      if (!words.contains(lower_case(cell))) continue;
-      throw FileError(fmt::format("{} is marked {}, so it sums up the samples; remove or rename it",
-                                  line(last), excerpt(cell)));
-    }
-  }
-
-  std::string_view text_;
   const Wanted& wanted_;
   CsvLayout layout_;
   Dialect dialect_;
@@ -290,15 +268,14 @@ class TableReader {
 
 }  // namespace
 
-bool is_text(std::string_view file) {
-  return is_utf16(file) || file.substr(0, 4096).find('\0') == std::string_view::npos;
-}
-
 Data parse_csv(std::string_view file, const Wanted& wanted) {
-  const std::string converted = is_utf16(file) ? to_utf8(file, "UTF-16") : "";
-  std::string_view text = is_utf16(file) ? converted : file;
-  if (text.starts_with("\ufeff")) text.remove_prefix(3);
-  return TableReader(text, wanted).read();
+  const std::optional<TableFormat>& model = wanted.schema.table;
+  const auto [text, encoding] =
+      decode_text(file, wanted.options.encoding, model ? model->encoding : "");
+  Data data = TableReader(text.view, wanted).read();
+  data.schema.table->encoding = encoding;
+  if (!encoding.empty()) data.notes.push_back("the text is read as " + encoding);
+  return data;
 }
 
 }  // namespace gpupca::io

@@ -8,6 +8,7 @@
 #include "io/image_folder.hpp"
 #include "io/mat.hpp"
 #include "io/npz.hpp"
+#include "io/text_file.hpp"
 #include "io/vectors.hpp"
 
 namespace gpupca::io {
@@ -42,7 +43,12 @@ void require_applicable(const LoadOptions& options, InputKind kind) {
            {{"header", options.header.has_value()},
             {"decimal", options.decimal.has_value()},
             {"label_column", !options.label_column.empty()},
-            {"ignored_columns", !options.ignored_columns.empty()}});
+            {"ignored_columns", !options.ignored_columns.empty()},
+            {"kept_columns", !options.kept_columns.empty()},
+            {"skip_rows", options.skip_rows.has_value()},
+            {"skip_footer", options.skip_footer.has_value()},
+            {"delimiter", options.delimiter.has_value()},
+            {"encoding", !options.encoding.empty()}});
   if (options.image_shape)
     require_within_limit({options.image_shape->height, options.image_shape->width});
 }
@@ -83,7 +89,7 @@ Data load_file(const std::filesystem::path& path, const Wanted& wanted) {
   const bool table = extension == ".csv" || extension == ".tsv";
   if (is(is_image(bytes) && !(table && is_text(bytes)), InputKind::image))
     return load_image(path, bytes, wanted);
-  if (is(is_text(bytes), InputKind::table))
+  if (is(is_text(bytes) || !wanted.options.encoding.empty(), InputKind::table))
     return oriented(parse_csv(bytes, wanted), Habit::numpy, wanted, "the table");
   throw FileError(
       "it is not an image, a table of text, or a .npy, .npz, MAT, IDX, fvecs or bvecs file");

@@ -100,8 +100,8 @@ def test_a_long_table_is_exact_and_its_first_fault_is_named(gpupca, rng):
 
 def test_cells_of_several_lines_all_through_a_large_table(gpupca):
     remark = "\n".join(["x,7,7"] * 2000)
-    Path("t.csv").write_text("".join(f'"{remark}",{i},1\n' for i in range(800)))
-    assert_array_equal(gpupca.read("t.csv"), [[i, 1] for i in range(800)])
+    Path("t.csv").write_text("".join(f'"{remark}",{i},7\n' for i in range(800)))
+    assert_array_equal(gpupca.read("t.csv"), [[i, 7] for i in range(800)])
 
 
 def test_a_model_finds_its_columns_by_name(gpupca, samples):

@@ -60,13 +60,40 @@ struct Preprocessing {
   }
 };
 
+/// What a column of a table holds.
+enum class ColumnRole { feature, name, label, ignored };
+
+/// How a table of text was read.
+struct TableFormat {
+  struct Column {
+    Index index = 0;   ///< from 0
+    std::string name;  ///< empty without a header
+    ColumnRole role = ColumnRole::ignored;
+  };
+  /// Lines that LoadOptions::skip_rows or skip_footer left out.
+  struct Lines {
+    Index count = 0;
+    std::uint32_t checksum = 0;  ///< their CRC-32, by which they are recognized in another file
+  };
+
+  std::string encoding = {};  ///< empty for UTF-8, or text with a byte-order mark
+  char delimiter = ',';
+  std::optional<char> decimal = {};  ///< unset if no number showed it
+  bool header = false;               ///< whether a line named the columns
+  std::optional<Lines> above = {};
+  std::optional<Lines> below = {};
+  Index n_columns = 0;
+  std::vector<Column> columns = {};  ///< those that are not features, or are by `kept_columns`
+};
+
 /// What the features are and how they were read. A model keeps it, to read new data alike.
 struct Schema {
   std::optional<ImageShape> image = {};
   std::optional<Preprocessing> preprocessing = {};  ///< set if they came from image files
   std::vector<std::string> feature_names = {};      ///< from a table's header
   Axis samples = Axis::rows;                        ///< where the file had them
-  Axis usual_pixel_order = Axis::rows;  ///< in that kind of file, for an image shape given later
+  Axis usual_pixel_order = Axis::rows;    ///< in that kind of file, for an image shape given later
+  std::optional<TableFormat> table = {};  ///< set if they came from a table of text
 };
 
 /// Samples that have been read. Copies share their memory.
@@ -104,11 +131,17 @@ struct LoadOptions {
   std::optional<ImageShape> image_shape = {};  ///< its order is not used
   std::optional<Axis> pixel_order = {};        ///< unset: columns in a MAT-file, else rows
 
-  // Tables. A column is given by its name, or by its number from 1.
+  // Tables. A column is given by its name, or by its number from 1. "@2" is always the second.
   std::optional<bool> header = {};
   std::optional<char> decimal = {};  ///< '.' or ','
   std::string label_column = {};
   std::vector<std::string> ignored_columns = {};
+  /// Columns to read as data although they look like identifiers, labels or an axis.
+  std::vector<std::string> kept_columns = {};
+  std::optional<Index> skip_rows = {};    ///< lines to leave out at the top of the file
+  std::optional<Index> skip_footer = {};  ///< and at its end; 0 says that no row is a total
+  std::optional<char> delimiter = {};     ///< a space stands for any run of spaces and tabs
+  std::string encoding = {};              ///< one of iconv's names
 };
 
 /// Reads a folder of images, or one file of any format in docs/input.md, on the context's threads.
