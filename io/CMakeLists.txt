@@ -9,8 +9,10 @@ add_library(
   npz.cpp
   npz_values.cpp
   report_json.cpp
+  schema_json.cpp
   stored_array.cpp
-  utf8.cpp)
+  utf8.cpp
+  value_range.cpp)
 gpupca_configure(gpupca_model_file)
 target_link_libraries(gpupca_model_file PUBLIC fmt::fmt nlohmann_json::nlohmann_json
                                                PkgConfig::GPUPCA_ZIP)
@@ -44,6 +46,7 @@ add_library(
   mat_checks.cpp
   mat_reader.cpp
   mat_writer.cpp
+  pixel_scale.cpp
   plot_marks.cpp
   png.cpp
   pnm.cpp

@@ -1,15 +1,19 @@
 // Reads data for a model: its features, in its order.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "gpupca/error.hpp"
 #include "gpupca/io/model_file.hpp"
 #include "io/csv_cells.hpp"
 #include "io/derived_data.hpp"
+#include "io/pixel_scale.hpp"
 #include "io/stored_array.hpp"
+#include "io/text_file.hpp"
 
 namespace gpupca::io {
 namespace {
@@ -71,30 +75,23 @@ Data load_conforming(const std::filesystem::path& path, const Wanted& wanted) {
   return data;
 }
 
-/// Arrays of images often run from 0 to 1, and image files never do.
-void scale_to_unit_range(Data& data) {
-  const float white = data.view.type == ElementType::uint8 ? 255 : 65535;
-  data = with_mapped_rows(data, ElementType::float32, data.view.cols,
-                          [white](MatrixView in, MutableView out) {
-                            const Matrix pixels(in, ElementType::float32);
-                            const auto values = pixels.values<float>();
-                            std::transform(values.begin(), values.end(), out.at<float>(),
-                                           [&](float value) { return value / white; });
-                          });
-  data.notes.emplace_back("the pixels are scaled to run from 0 to 1, as the model's mean does");
+/// A model of format 1 has its table's names as that file's bytes, in whichever encoding.
+Schema with_utf8_names(Schema schema) {
+  const std::string all = fmt::format("{}", fmt::join(schema.feature_names, " "));
+  if (is_utf8(all)) return schema;
+  const std::string encoding = decode_text(all, "", "").encoding;
+  for (std::string& name : schema.feature_names) name = to_utf8(name, encoding);
+  schema.table = TableFormat{.encoding = encoding, .header = true};
+  return schema;
 }
 
 }  // namespace
 
 Data load_data_for(const SavedModel& saved, const std::filesystem::path& path,
                    const LoadOptions& options, const Context& context) {
-  Data data =
-      load_conforming(path, {options, context.options(), saved.model.n_features(), saved.schema});
-  const auto mean = saved.model.mean();
-  const auto [least, most] = std::minmax_element(mean.begin(), mean.end());
-  if (data.schema.preprocessing && !saved.schema.preprocessing && *least >= 0 && *most > 0.01 &&
-      *most <= 1)
-    scale_to_unit_range(data);
+  Data data = load_conforming(
+      path, {options, context.options(), saved.model.n_features(), with_utf8_names(saved.schema)});
+  match_pixel_scale(saved, data);
   return data;
 }
 
@@ -111,7 +108,7 @@ Data load_data_like(const Data& other, const std::filesystem::path& path,
 
 Schema schema_of_scores(const SavedModel& saved) {
   if (saved.model.parts().whiten == Whitening::zca)
-    return {.feature_names = saved.schema.feature_names};
+    return {.feature_names = with_utf8_names(saved.schema).feature_names};
   Schema schema;
   for (Index i = 1; i <= saved.model.n_components(); ++i)
     schema.feature_names.push_back(fmt::format("PC{}", i));
@@ -126,7 +123,7 @@ Data load_scores_for(const SavedModel& saved, const std::filesystem::path& path,
   const std::vector<std::string> expected = schema_of_scores(saved).feature_names;
   const std::vector<std::string>& names = scores.schema.feature_names;
   const bool ours =
-      std::is_permutation(names.begin(), names.end(), expected.begin(), expected.end());
+      std::multiset(names.begin(), names.end()) == std::multiset(expected.begin(), expected.end());
   return ours ? with_names_in_order(scores, expected) : scores;
 }
 

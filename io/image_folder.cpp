@@ -45,6 +45,7 @@ Preprocessing steps_for(const Wanted& wanted) {
   const LoadOptions& options = wanted.options;
   if (wanted.schema.image && wanted.schema.image->channels == 3)
     steps.colour = Preprocessing::Colour::rgb;
+  if (wanted.schema.values && wanted.schema.values->type == ElementType::uint8) steps.bits = 8;
   if (options.crop) steps.crop = options.crop;
   if (options.resize) steps.resize = options.resize;
   steps.colour = options.colour.value_or(steps.colour);

@@ -9,6 +9,7 @@
 #include "io/mat.hpp"
 #include "io/npz.hpp"
 #include "io/text_file.hpp"
+#include "io/value_range.hpp"
 #include "io/vectors.hpp"
 
 namespace gpupca::io {
@@ -99,10 +100,13 @@ Data load_file(const std::filesystem::path& path, const Wanted& wanted) {
 
 Data load_wanted(const std::filesystem::path& path, const Wanted& wanted) {
   std::error_code ignored;
-  if (!std::filesystem::is_directory(path, ignored))
-    return reading(path, [&] { return load_file(path, wanted); });
-  require_applicable(wanted.options, InputKind::folder);
-  return load_image_folder(path, wanted);
+  if (std::filesystem::is_directory(path, ignored)) {
+    require_applicable(wanted.options, InputKind::folder);
+    return load_image_folder(path, wanted);
+  }
+  Data data = reading(path, [&] { return load_file(path, wanted); });
+  if (!data.schema.preprocessing) data.schema.values = sampled_range(data);
+  return data;
 }
 
 Data load_data(const std::filesystem::path& path, const LoadOptions& options,

@@ -3,15 +3,11 @@
 
 #include "gpupca/io/model_file.hpp"
 
-#include <fmt/format.h>
-
-#include <nlohmann/json.hpp>
-
 #include "io/files.hpp"
-#include "io/image_size.hpp"
 #include "io/names.hpp"
 #include "io/npz_values.hpp"
 #include "io/report_json.hpp"
+#include "io/schema_json.hpp"
 
 namespace gpupca::io {
 
@@ -19,71 +15,35 @@ using Json = nlohmann::ordered_json;
 
 namespace {
 
-constexpr Index kFormatVersion = 1;
+constexpr Index kFormatVersion = 2;
 
-Json preprocessing_json(const Preprocessing& steps) {
-  Json json = {{"colour", name_of(steps.colour)}, {"bits", steps.bits}};
-  if (const auto& crop = steps.crop) {
-    json["crop"] = {crop->size.height, crop->size.width};
-    if (crop->top) json["crop_top"] = *crop->top;
-    if (crop->left) json["crop_left"] = *crop->left;
-  }
-  if (steps.resize) json["resize"] = {steps.resize->height, steps.resize->width};
-  return json;
-}
-
-Preprocessing parse_preprocessing(std::string_view text) try {
-  const Json json = Json::parse(text);
-  const auto size = [&](const char* name) {
-    return Size{json.at(name).at(0), json.at(name).at(1)};
-  };
-  Preprocessing steps{.colour = named(kColours, json.at("colour").get<std::string>()),
-                      .bits = json.at("bits")};
-  if (json.contains("crop")) {
-    const auto corner = [&](const char* name) {
-      return json.contains(name) ? std::optional(json.at(name).get<Index>()) : std::nullopt;
-    };
-    steps.crop = Crop{size("crop"), corner("crop_top"), corner("crop_left")};
-  }
-  if (json.contains("resize")) steps.resize = size("resize");
-  return steps;
-} catch (const Json::exception& error) {
-  throw FileError(fmt::format("its preprocessing is damaged ({})", error.what()));
-}
-
-void require_matching(const Schema& schema, Index features) {
-  const auto& image = schema.image;
-  if (image) require_within_limit({image->height, image->width});
-  if (image && ((image->channels != 1 && image->channels != 3) || image->size() != features)) {
-    throw InputError("the image shape does not match the model's features");
-  }
-  if (!schema.feature_names.empty() && std::ssize(schema.feature_names) != features) {
-    throw InputError("the feature names do not match the model's features");
-  }
-}
-
+/// Each key of the schema's JSON is an array: a string as text, and an object as JSON text.
 void add_schema(Entries& entries, const Schema& schema) {
-  entries.add_text("samples", name_of(schema.samples));
-  if (const auto& image = schema.image) {
-    entries.add_integers("image_shape", {image->height, image->width, image->channels}, false);
+  const Json json = schema_json(schema);
+  for (const auto& [name, value] : json.items()) {
+    if (value.is_array()) {
+      entries.add_integers(name, value.get<std::vector<Index>>(), false);
+    } else {
+      entries.add_text(name, value.is_string() ? value.get<std::string>() : value.dump());
+    }
   }
-  entries.add_text("pixel_order",
-                   name_of(schema.image ? schema.image->order : schema.usual_pixel_order));
-  if (schema.preprocessing)
-    entries.add_text("preprocessing", preprocessing_json(*schema.preprocessing).dump());
   if (!schema.feature_names.empty()) entries.add_texts("feature_names", schema.feature_names);
 }
 
+/// Format 1 has no `table`, `variable` or `values`, and is otherwise the same.
 Schema read_schema(const NpzReader& archive, Index features) {
-  const auto axis = [&](const char* name) { return named(kAxes, archive.read(name).bytes.view); };
-  Schema schema{.samples = axis("samples"), .usual_pixel_order = axis("pixel_order")};
-  if (archive.contains("image_shape")) {
-    std::vector<double> sizes = read_vector(archive, "image_shape");
-    sizes.resize(3);
-    schema.image = {whole(sizes[0]), whole(sizes[1]), whole(sizes[2]), schema.usual_pixel_order};
+  Json json = Json::object();
+  for (const char* name : {"samples", "pixel_order", "variable"}) {
+    if (archive.contains(name)) json[name] = archive.read(name).bytes.view;
   }
-  if (archive.contains("preprocessing"))
-    schema.preprocessing = parse_preprocessing(archive.read("preprocessing").bytes.view);
+  for (const char* name : {"preprocessing", "table", "values"}) {
+    if (archive.contains(name)) json[name] = Json::parse(archive.read(name).bytes.view, {}, false);
+  }
+  if (archive.contains("image_shape")) {
+    for (const double size : read_vector(archive, "image_shape"))
+      json["image_shape"].push_back(whole(size));
+  }
+  Schema schema = parse_schema(json);
   if (archive.contains("feature_names"))
     schema.feature_names = texts_of(archive.read("feature_names"));
   require_matching(schema, features);

@@ -16,7 +16,12 @@ inline constexpr std::array kSolvers = {Solver::automatic, Solver::covariance, S
                                         Solver::lanczos,   Solver::svd,        Solver::randomized};
 inline constexpr std::array kWhitenings = {Whitening::none, Whitening::pca, Whitening::zca};
 inline constexpr std::array kPrecisions = {ElementType::float32, ElementType::float64};
+inline constexpr std::array kElementTypes = {ElementType::uint8, ElementType::uint16,
+                                             ElementType::int32, ElementType::float32,
+                                             ElementType::float64};
 
+inline constexpr std::array kRoles = {ColumnRole::feature, ColumnRole::name, ColumnRole::label,
+                                      ColumnRole::ignored};
 inline constexpr std::array kAxes = {Axis::rows, Axis::columns};
 inline constexpr std::array kColours = {
     Preprocessing::Colour::luma, Preprocessing::Colour::channel_mean, Preprocessing::Colour::rgb};
@@ -26,6 +31,10 @@ constexpr std::string_view name_of(Axis axis) { return axis == Axis::rows ? "row
 constexpr std::string_view name_of(Preprocessing::Colour colour) {
   if (colour == Preprocessing::Colour::luma) return "luma";
   return colour == Preprocessing::Colour::rgb ? "rgb" : "channel_mean";
+}
+
+constexpr std::string_view name_of(ColumnRole role) {
+  return std::array{"feature", "name", "label", "ignored"}[static_cast<std::size_t>(role)];
 }
 
 /// The one of `choices` whose name_of is `name`.

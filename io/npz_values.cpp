@@ -5,7 +5,7 @@
 namespace gpupca::io {
 
 NpzReader open_saved(std::string_view file, std::string_view what, const std::string& telltale,
-                     Index version) {
+                     Index newest_version) {
   if (!is_zip(file))
     throw FileError(fmt::format("it is not a gpupca {}, which is a .npz archive", what));
   NpzReader archive(file);
@@ -14,9 +14,9 @@ NpzReader open_saved(std::string_view file, std::string_view what, const std::st
         fmt::format("it is not a gpupca {}: it lacks format_version or {}", what, telltale));
   }
   const double found = read_vector(archive, "format_version", 0)[0];
-  if (found != static_cast<double>(version)) {
-    throw FileError(
-        fmt::format("it has format version {}, and this gpupca reads version {}", found, version));
+  if (found < 1 || whole(found) > newest_version) {
+    throw FileError(fmt::format("it has format version {}, and this gpupca reads up to version {}",
+                                found, newest_version));
   }
   return archive;
 }

@@ -51,9 +51,9 @@ class Entries {
   std::deque<std::string> strings_;
 };
 
-/// Throws FileError unless `file` is an archive with the array `telltale` and this version.
+/// Throws FileError unless `file` is an archive with the array `telltale` and a known version.
 NpzReader open_saved(std::string_view file, std::string_view what, const std::string& telltale,
-                     Index version);
+                     Index newest_version);
 
 Matrix read_matrix(const NpzReader& archive, const std::string& name);
 std::vector<double> read_vector(const NpzReader& archive, const std::string& name,

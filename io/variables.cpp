@@ -39,7 +39,8 @@ std::vector<const Variable*> those(const std::vector<Variable>& variables, const
   return found;
 }
 
-const Variable& choose_variable(const std::vector<Variable>& variables, const std::string& name) {
+const Variable& choose_variable(const std::vector<Variable>& variables, const Wanted& wanted) {
+  const std::string& name = wanted.options.variable;
   if (!name.empty()) {
     const auto named = those(variables, [&](const Variable& v) { return v.name == name; });
     if (named.empty())
@@ -52,6 +53,9 @@ const Variable& choose_variable(const std::vector<Variable>& variables, const st
       return v.obstacle.empty() && long_axes(v) >= least_axes;
     });
     if (plausible.size() == 1) return *plausible[0];
+    for (const Variable* variable : plausible) {
+      if (variable->name == wanted.schema.variable) return *variable;
+    }
     if (plausible.size() > 1) {
       throw OptionError("it has several matrices." + listing(variables),
                         {{"choose one", {{"variable", "NAME"}}}});
@@ -80,8 +84,9 @@ void add_labels(const std::vector<Variable>& variables, const Variable& chosen, 
 }  // namespace
 
 Data load_variable(const std::vector<Variable>& variables, Habit habit, const Wanted& wanted) {
-  const Variable& chosen = choose_variable(variables, wanted.options.variable);
+  const Variable& chosen = choose_variable(variables, wanted);
   Data data = samples_of(chosen.read(), habit, wanted, "variable " + excerpt(chosen.name));
+  data.schema.variable = chosen.name;
   add_labels(variables, chosen, data);
   return data;
 }

@@ -3,6 +3,8 @@
 #include "io/bytes.hpp"
 #include "io/names.hpp"
 #include "io/report_json.hpp"
+#include "io/schema_json.hpp"
+#include "io/value_range.hpp"
 #include "python/binding.hpp"
 
 namespace gpupca::python {
@@ -38,13 +40,16 @@ void make_options(FitOptions* options, const Count& count, std::string_view solv
 
 SavedModel fit_array(const Context& context, const Input& data, const FitOptions& options) {
   const MatrixView view = view_of(data);
-  return {without_gil([&] { return fit(context, view, options); }).on(context)};
+  SavedModel saved{without_gil([&] { return fit(context, view, options); }).on(context)};
+  if (view.memory == Memory::host) saved.schema.values = io::sampled_range(view);
+  return saved;
 }
 
 SavedModel assemble(const nb::dict& named) {
   const auto vector = [&](const char* name) { return values_of(nb::cast<Vector>(named[name])); };
   const auto components = nb::cast<Input>(named["components"]);
   const auto report = nb::cast<std::string>(named["report"]);
+  const auto schema = nb::cast<std::string>(named["schema"]);
   return {Model({.components = Matrix(view_of(components), view_of(components).type),
                  .mean = vector("mean"),
                  .mean_remainder = vector("mean_remainder"),
@@ -55,11 +60,12 @@ SavedModel assemble(const nb::dict& named) {
                  .noise_variance = nb::cast<double>(named["noise_variance"]),
                  .n_samples = nb::cast<Index>(named["n_samples"]),
                  .whiten = io::named(io::kWhitenings, nb::cast<std::string>(named["whiten"])),
-                 .report = report.empty() ? Report() : io::parse_report(report)})};
+                 .report = report.empty() ? Report() : io::parse_report(report)}),
+          schema.empty() ? io::Schema() : io::parse_schema(nlohmann::ordered_json::parse(schema))};
 }
 
-/// What `assemble` takes, but the report. The components are the model's own memory, and the rest
-/// are copies.
+/// What `assemble` takes, but the report and the schema. The components are the model's own memory,
+/// and the rest are copies.
 nb::dict parts_of(const SavedModel& saved) {
   const ModelParts& parts = saved.model.parts();
   const MatrixView components = parts.components;
@@ -122,6 +128,7 @@ void bind(nb::module_& module) {
   nb::class_<SavedModel> model(module, "Model");
   model.def("parts", parts_of)
       .def("report", [](const SavedModel& saved) { return io::report_json(saved.model); })
+      .def("schema", [](const SavedModel& saved) { return io::schema_json(saved.schema).dump(); })
       .def("feature_names", feature_names_of)
       .def("on",
            [](const SavedModel& saved, const Context& context) {

@@ -178,9 +178,14 @@ class PCA(sklearn.decomposition.PCA):
     def report_(self) -> Any:
         return json.loads(self._state.model.report())
 
+    @cached_property
+    def _schema(self) -> str:
+        """As JSON, how the model's data was read: its type, image shape, table format and so on."""
+        return self._state.model.schema()
+
     def __getstate__(self) -> dict[str, Any]:
         if "_state" in vars(self):
-            self.report_  # noqa: B018 - read now, because the state does not go along
+            self.report_, self._schema  # noqa: B018 - read now, as the state does not go along
         return {name: value for name, value in super().__getstate__().items() if name != "_state"}
 
     def __sklearn_tags__(self) -> Any:

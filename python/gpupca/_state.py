@@ -67,6 +67,7 @@ class State:
         estimator.n_components_, estimator.n_features_in_ = parts["components"].shape
         estimator._mean_remainder = parts["mean_remainder"]
         attributes.pop("report_", None)
+        attributes.pop("_schema", None)
         return cls(model, estimator, parts["components"])
 
     @classmethod
@@ -79,6 +80,7 @@ class State:
             value = getattr(estimator, name, None)
             return np.array(default if value is None else value, np.float64).ravel()[:size]
 
+        has_same_features = p == np.size(getattr(estimator, "_mean_remainder", ()))
         n = getattr(estimator, "n_samples_", 2)
         variance = vector("explained_variance_", np.zeros(k), k)
         report = getattr(estimator, "report_", None)
@@ -101,6 +103,7 @@ class State:
                 "n_samples": int(n),
                 "whiten": whitening_of(estimator),
                 "report": json.dumps(report) if report else "",
+                "schema": getattr(estimator, "_schema", "") if has_same_features else "",
             }
         )
         return cls(model, estimator, model.parts()["components"])

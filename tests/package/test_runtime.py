@@ -1,13 +1,16 @@
 """Memory, other libraries' arrays, files, threads, signals and processes."""
 
 import _thread
+import json
 import multiprocessing
+import pickle
 import subprocess
 import sys
 import threading
 import tracemalloc
 import types
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pandas
@@ -164,3 +167,17 @@ def test_forked_workers_fit_after_their_parent_has(pixels):
         expected = first_variance(pixels)
         with multiprocessing.get_context("fork").Pool(2) as pool:
             assert pool.map_async(first_variance, [pixels] * 3).get(60) == [expected] * 3
+
+
+def test_an_image_model_keeps_its_shape_and_preprocessing(tmp_path):
+    original = Path(__file__).parents[1] / "command" / "saved" / "images-1.npz"
+    loaded = PCA.load(original)
+    changed = PCA.load(original).set_params(whiten="zca")
+    for pca in (loaded, pickle.loads(pickle.dumps(loaded)), changed):
+        pca.save(tmp_path / "again.npz")
+        for name in ("image_shape", "preprocessing", "pixel_order", "samples"):
+            assert_array_equal(np.load(tmp_path / "again.npz")[name], np.load(original)[name])
+    loaded.fit(np.eye(9, dtype=np.uint8)).save(tmp_path / "again.npz")
+    refitted = np.load(tmp_path / "again.npz")
+    assert "image_shape" not in refitted
+    assert json.loads(refitted["values"].item()) == {"type": "uint8", "min": 0, "max": 1}

@@ -86,6 +86,13 @@ struct TableFormat {
   std::vector<Column> columns = {};  ///< those that are not features, or are by `kept_columns`
 };
 
+/// The element type of some data, and the range of a sample of its values.
+struct ValueRange {
+  ElementType type = ElementType::float64;
+  double min = 0;
+  double max = 0;
+};
+
 /// What the features are and how they were read. A model keeps it, to read new data alike.
 struct Schema {
   std::optional<ImageShape> image = {};
@@ -94,6 +101,8 @@ struct Schema {
   Axis samples = Axis::rows;                        ///< where the file had them
   Axis usual_pixel_order = Axis::rows;    ///< in that kind of file, for an image shape given later
   std::optional<TableFormat> table = {};  ///< set if they came from a table of text
+  std::string variable = {};              ///< their name in a MAT-file or .npz archive
+  std::optional<ValueRange> values = {};  ///< set if they came from an array or a table
 };
 
 /// Samples that have been read. Copies share their memory.

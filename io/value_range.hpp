@@ -1,0 +1,12 @@
+#pragma once
+
+#include "gpupca/io/data.hpp"
+
+namespace gpupca::io {
+
+/// The range of some 65,000 of the finite values of a host matrix, from rows all through it.
+ValueRange sampled_range(MatrixView data);
+/// The same, but of a stream only the first rows are read.
+ValueRange sampled_range(const Data& data);
+
+}  // namespace gpupca::io
