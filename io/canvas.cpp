@@ -115,14 +115,24 @@ void TileSheet::draw(Index row, Index col, MatrixView sample, Contrast contrast,
   canvas_.write(top + image_.height * zoom_ + 4, left, cell_width_ - kMargin, std::move(caption));
 }
 
-Matrix chosen_rows(const RowSource& data, const std::vector<Index>& rows) {
-  Matrix chosen(data.type, std::ssize(rows), data.cols);
-  for (Index i = 0; i < chosen.rows(); ++i) {
-    if (rows[i] < 0 || rows[i] >= data.rows)
-      throw InputError(fmt::format("the data has no row {}", rows[i]));
-    const MutableView place = chosen.mutable_view().row_range(i, 1);
-    const Matrix row(data.read(rows[i], place), data.type);
-    std::memcpy(place.data, row.view().data, bytes_of(row).size());
+Matrix chosen_rows(const Data& data, const std::vector<Index>& rows) {
+  for (const Index row : rows) {
+    if (row < 0 || row >= data.view.rows)
+      throw InputError(fmt::format("the data has no row {}", row));
+  }
+  Matrix chosen(data.view.type, std::ssize(rows), data.view.cols);
+  const auto take_from = [&](MatrixView chunk, Index first) {
+    for (Index i = 0; i < chosen.rows(); ++i) {
+      if (rows[i] < first || rows[i] >= first + chunk.rows) continue;
+      const Matrix row(chunk.row_range(rows[i] - first, 1), chunk.type);
+      std::memcpy(chosen.mutable_view().row_range(i, 1).data, row.view().data,
+                  bytes_of(row).size());
+    }
+  };
+  if (data.stream) {
+    for_each_chunk({}, *data.stream, take_from);  // a source is only ever read in order
+  } else {
+    take_from(data.view, 0);
   }
   return chosen;
 }

@@ -50,7 +50,7 @@ class TileSheet {
   Canvas canvas_;
 };
 
-/// The data's `rows`, in memory.
-Matrix chosen_rows(const RowSource& data, const std::vector<Index>& rows);
+/// The data's `rows`, in memory. A stream is read once.
+Matrix chosen_rows(const Data& data, const std::vector<Index>& rows);
 
 }  // namespace gpupca::io

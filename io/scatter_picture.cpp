@@ -118,14 +118,14 @@ void draw_thumbnails(Canvas& canvas, const std::vector<Spot>& spots, const Data&
     };
     if (std::none_of(shown.begin(), shown.end(), touches)) shown.push_back(row);
   }
-  const RowSource source = data.rows();
-  for (const Index row : shown) {
-    const Matrix sample = chosen_rows(source, {row});
-    const Index top = spots[row].y - size.height / 2;
-    const Index left = spots[row].x - size.width / 2;
+  const Matrix samples = chosen_rows(data, shown);
+  for (Index i = 0; i < samples.rows(); ++i) {
+    const MatrixView sample = samples.view().row_range(i, 1);
+    const Index top = spots[shown[i]].y - size.height / 2;
+    const Index left = spots[shown[i]].x - size.width / 2;
     canvas.fill(top - 1, left - 1, {size.height + 2, size.width + 2}, kFrameGrey);
     canvas.draw(top, left, size, image, sample,
-                sample.type() == ElementType::uint8 ? Contrast{0, 255} : full_contrast(sample));
+                sample.type == ElementType::uint8 ? Contrast{0, 255} : full_contrast(sample));
   }
 }
 

@@ -50,7 +50,7 @@ Picture reconstruction_sheet(const Model& model, const Data& data, const std::ve
   if (!data.schema.image) throw InputError("the data's image shape is not known");
   const Index tiles = std::ssize(rows);
   require_drawable(model, *data.schema.image, tiles);
-  const Matrix originals = chosen_rows(data.rows(), rows);
+  const Matrix originals = chosen_rows(data, rows);
   const Contrast contrast =
       data.view.type == ElementType::uint8 ? Contrast{0, 255} : full_contrast(originals);
   const Index versions = 1 + std::ssize(components);

@@ -78,6 +78,13 @@ gpupca_test(cpu-avx2 "*Accuracy.*/cpu:*Manifold.*/cpu" ENVIRONMENT GPUPCA_MAX_IS
 gpupca_test(cuda-on-the-double "*/double:OnTheDouble.*:Planted.*" ENVIRONMENT OMP_NUM_THREADS=1)
 gpupca_test(cuda-on-a-gpu "*/gpu")
 
+if(TARGET gpupca_io)
+  add_executable(gpupca-io-test io_test.cpp)
+  gpupca_configure(gpupca-io-test)
+  target_link_libraries(gpupca-io-test PRIVATE gpupca_io GTest::gtest_main)
+  add_test(NAME io COMMAND gpupca-io-test --gtest_brief=1)
+endif()
+
 # A program of its own, so that the GPU bundle need not carry OpenCV.
 find_path(GPUPCA_OPENCV_HEADERS opencv2/core.hpp PATH_SUFFIXES opencv4)
 find_library(GPUPCA_OPENCV_CORE opencv_core)
