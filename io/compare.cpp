@@ -30,6 +30,27 @@ double squared_distance(MatrixView a, MatrixView b) {
   return sum;
 }
 
+/// For each of a's features, b's that is the same pixel or has the same name. Nothing if they can
+/// only be matched by position.
+std::optional<std::vector<Index>> matching_features(const Schema& a, const Schema& b) {
+  if (a.image && b.image) {
+    if (a.image->height == b.image->height && a.image->width == b.image->width)
+      return pixel_permutation(*b.image, a.image->order);
+    throw InputError(fmt::format("the models are of images of {} x {} and {} x {} pixels",
+                                 a.image->height, a.image->width, b.image->height, b.image->width));
+  }
+  const std::vector<Index> order = positions_of(a.feature_names, b.feature_names);
+  const auto missing = std::find(order.begin(), order.end(), kAbsent);
+  if (missing == order.end() && !order.empty()) return order;
+  for (Index j = 0; j < std::ssize(order); ++j) {
+    if (order[j] == j || order[j] == kAbsent) continue;  // a renamed column keeps its place
+    throw InputError(
+        fmt::format("the models have their features in different orders, and only the first has {}",
+                    excerpt(a.feature_names[missing - order.begin()])));
+  }
+  return std::nullopt;
+}
+
 /// A model's first components in float64, unwhitened, with feature j taken from its order[j].
 ModelParts aligned(const Model& model, Index count, const std::vector<Index>& order) {
   ModelParts parts = model.truncated(count).parts();
@@ -129,9 +150,8 @@ Comparison compare(const Context& context, const SavedModel& a, const SavedModel
   std::vector<Index> order(features);
   std::iota(order.begin(), order.end(), 0);
   const ModelParts first = aligned(a.model, result.components, order);
-  if (a.schema.image && b.schema.image)
-    order = pixel_permutation(*b.schema.image, a.schema.image->order);
-  const ModelParts second = aligned(b.model, result.components, order);
+  const ModelParts second =
+      aligned(b.model, result.components, matching_features(a.schema, b.schema).value_or(order));
 
   for (Index j = 0; j < features; ++j) {
     result.mean_distance += squared((first.mean[j] - second.mean[j]) +

@@ -4,8 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <map>
-#include <set>
 
 #include "gpupca/error.hpp"
 #include "gpupca/io/model_file.hpp"
@@ -27,24 +25,17 @@ std::string features_text(Index features, const std::optional<ImageShape>& image
 Data with_names_in_order(Data data, const std::vector<std::string>& expected) {
   const std::vector<std::string>& names = data.schema.feature_names;
   if (expected.empty() || names.empty() || names == expected) return data;
-  std::multimap<std::string_view, Index> unused;
-  for (const std::string& name : names) unused.emplace(name, std::ssize(unused));
-  std::vector<Index> order;
-  for (const std::string& name : expected) {
-    const auto found = unused.lower_bound(name);
-    if (found == unused.end() || found->first != name) {
-      // Without a header, a line of numbers would be a sample.
-      std::vector<Remedy> remedies;
-      if (data.schema.samples == Axis::rows && names.size() == expected.size() &&
-          kind_of_cell(names.back()) == CellKind::text) {
-        remedies.push_back({"take its columns in the order that they have", {{"header", "false"}}});
-      }
-      throw OptionError(
-          fmt::format("the model takes a column {}, which the input lacks", excerpt(name)),
-          remedies);
+  const std::vector<Index> order = positions_of(expected, names);
+  if (const auto missing = std::find(order.begin(), order.end(), kAbsent); missing != order.end()) {
+    // Without a header, a line of numbers would be a sample.
+    std::vector<Remedy> remedies;
+    if (data.schema.table && data.schema.samples == Axis::rows && names.size() == expected.size() &&
+        kind_of_cell(names.back()) == CellKind::text) {
+      remedies.push_back({"take its columns in the order that they have", {{"header", "false"}}});
     }
-    order.push_back(found->second);
-    unused.erase(found);
+    throw OptionError(fmt::format("the model takes a column {}, which the input lacks",
+                                  excerpt(expected[missing - order.begin()])),
+                      remedies);
   }
   data.notes.emplace_back("the columns are put in the model's order");
   return with_features(data, order);
@@ -122,8 +113,8 @@ Data load_scores_for(const SavedModel& saved, const std::filesystem::path& path,
   // Other programs name the scores as they please.
   const std::vector<std::string> expected = schema_of_scores(saved).feature_names;
   const std::vector<std::string>& names = scores.schema.feature_names;
-  const bool ours =
-      std::multiset(names.begin(), names.end()) == std::multiset(expected.begin(), expected.end());
+  const bool ours = names.size() == expected.size() &&
+                    std::ranges::count(positions_of(expected, names), kAbsent) == 0;
   return ours ? with_names_in_order(scores, expected) : scores;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"
@@ -72,6 +73,20 @@ std::vector<Index> pixel_permutation(ImageShape from, Axis order) {
     }
   }
   return features;
+}
+
+std::vector<Index> positions_of(const std::vector<std::string>& wanted,
+                                const std::vector<std::string>& names) {
+  std::multimap<std::string_view, Index> unused;
+  for (const std::string& name : names) unused.emplace(name, std::ssize(unused));
+  std::vector<Index> positions;
+  for (const std::string& name : wanted) {
+    const auto found = unused.lower_bound(name);
+    const bool is_there = found != unused.end() && found->first == name;
+    positions.push_back(is_there ? found->second : kAbsent);
+    if (is_there) unused.erase(found);
+  }
+  return positions;
 }
 
 }  // namespace gpupca::io

@@ -100,3 +100,20 @@ def test_compare_measures_a_planted_angle(gpupca, samples, degrees):
     assert found["variance_differences"] == [0, 0.5]
     gap = np.linalg.norm(samples @ (a.T @ a - b.T @ b))
     assert found["reconstruction_gap"] == pytest.approx(gap, rel=1e-6)
+
+
+def test_compare_matches_features_by_name(gpupca, samples):
+    for name, columns in {
+        "abc": [0, 1, 2],
+        "cba": [2, 1, 0],
+        "abx": [0, 1, 2],
+        "xba": [2, 1, 0],
+    }.items():
+        np.savetxt("t.csv", samples[:, columns], delimiter=",", header=",".join(name), comments="")
+        gpupca("fit", "t.csv", "-k", 2, "-o", f"{name}.npz")
+    for other in ("cba.npz", "abx.npz"):
+        assert max(gpupca("compare", "abc.npz", other)["component_angles"]) < 1e-9
+    assert "only the first has 'c'" in gpupca.refusal("compare", "abc.npz", "xba.npz")
+    for shape in ("3x4", "4x3"):
+        gpupca("fit", "data.npy", "--image-shape", shape, "-k", 2, "-o", f"{shape}.npz")
+    assert "3 x 4 and 4 x 3" in gpupca.refusal("compare", "3x4.npz", "4x3.npz")
