@@ -25,6 +25,30 @@ def require_no_masked_cell(X: Any) -> None:
         )
 
 
+def require_negligible_rounding(X: Any, converted: np.ndarray) -> None:
+    """float64 rounds integers beyond 2^53, such as times in nanoseconds. That may not exceed 1e-12
+    of a feature's range."""
+    is_float = getattr(getattr(X, "dtype", None), "kind", "") == "f"
+    if is_float or converted.dtype != np.float64 or converted.size == 0:
+        return
+    if -(2.0**53) < converted.min() and converted.max() < 2.0**53:
+        return
+    cells = X.iloc if hasattr(X, "iloc") else X if hasattr(X, "shape") else np.array(X, object)
+    for j in np.flatnonzero(np.abs(converted).max(axis=0) >= 2.0**53):
+        column = np.asarray(cells[:, int(j)])
+        exact = (column.view(np.int64) if column.dtype.kind in "mM" else column).astype(
+            np.longdouble
+        )
+        if not np.isfinite(exact).all():
+            continue  # the library says where
+        error, extent = np.abs(exact - converted[:, j]).max(), np.ptp(exact)
+        if extent > 0 and error > 1e-12 * extent:
+            raise ValueError(
+                f"Column {j} of X has integers beyond 2^53, which float64 would round by "
+                f"{error:.0f} in a range of {extent:.0f}. Subtract {int(exact.min())} from it first."
+            )
+
+
 class Rows:
     """A matrix on the host: all that scikit-learn takes, but sparse ones."""
 
@@ -112,6 +136,18 @@ class ForeignRows(Rows):
     def in_kind(self, vector: np.ndarray) -> Any:
         result = self._call(self.library.asarray, vector)
         return result.to(self.array.device) if self.is_torch else result
+
+
+def training_rows_of(X: Any, estimator: object, least_rows: int) -> Rows:
+    """For a fit, which depends on the differences between rows, however large the values are."""
+    rows = rows_of(X, estimator, least_rows)
+    if not isinstance(rows, ForeignRows):
+        if rows.array is not X:
+            require_negligible_rounding(X, rows.array)
+    elif str(X.dtype).endswith("int64") and len(X) > 0 and abs(rows.array).max() >= 2.0**53:
+        on_host = X.cpu().numpy() if rows.is_torch else X.get()
+        require_negligible_rounding(on_host, on_host.astype(np.float64))
+    return rows
 
 
 def rows_of(X: Any, estimator: object, least_rows: int = 1, least_columns: int = 1) -> Rows:

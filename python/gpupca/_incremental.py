@@ -7,7 +7,7 @@ from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
 from . import _native
-from ._arrays import Rows, rows_of
+from ._arrays import Rows, training_rows_of
 from ._pca import PCA
 from ._state import PUBLISHED, State, context_for, whitening_of
 
@@ -129,7 +129,7 @@ class IncrementalPCA(PCA):
 
     def _add(self, X: Any, restart: bool, least_rows: int = 1) -> Rows:
         self._validate_params()
-        rows = rows_of(X, self, least_rows)
+        rows = training_rows_of(X, self, least_rows)
         if not restart:
             self._match_features(X, rows, reset=False)
         accumulator = self._new_accumulator(rows.device) if restart else self._accumulator

@@ -6,7 +6,7 @@ from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _native
-from ._arrays import Rows, rows_of
+from ._arrays import Rows, rows_of, training_rows_of
 from ._state import context_for, seed_of
 
 Backend = Literal["auto", "cpu", "cuda"]
@@ -17,7 +17,7 @@ def intrinsic_dimension(
     X: Any, *, min_neighbors: int = 6, max_neighbors: int = 12, backend: Backend = "auto"
 ) -> float:
     """Levina and Bickel's estimate, averaged over the distinct rows of X and these counts."""
-    rows = rows_of(X, "intrinsic_dimension")
+    rows = training_rows_of(X, "intrinsic_dimension", least_rows=1)
     context = context_for(backend, rows.device)
     return _native.intrinsic_dimension(context, rows.handle(), min_neighbors, max_neighbors)
 
@@ -105,7 +105,7 @@ class LocallyLinearEmbedding(sklearn.manifold.LocallyLinearEmbedding):
 
     def _embed(self, X: Any) -> Rows:
         self._validate_params()
-        rows = rows_of(X, self, least_rows=2)
+        rows = training_rows_of(X, self, least_rows=2)
         count = None if self.n_components == "intrinsic" else int(self.n_components)
         settings = count, int(self.n_neighbors), float(self.reg), seed_of(self)
         embedding = _native.embed(context_for(self.backend, rows.device), rows.handle(), *settings)

@@ -5,7 +5,7 @@ import numpy as np
 from sklearn.base import clone
 
 from . import _native
-from ._arrays import require_no_masked_cell, rows_of
+from ._arrays import require_no_masked_cell, training_rows_of
 from ._pca import PCA
 from ._state import State, context_for
 
@@ -64,7 +64,7 @@ def fit_many(X: Any, n_components: Any = None, **parameters: Any) -> Fits:
     if X.ndim != 3:
         raise ValueError(f"Expected a 3D array of matrices, not one of shape {tuple(X.shape)}.")
     count, samples, features = X.shape
-    rows = rows_of(X.reshape(count * samples, features), estimator, least_rows=0)
+    rows = training_rows_of(X.reshape(count * samples, features), estimator, least_rows=0)
     context = context_for(estimator.backend, rows.device)
     outcomes = _native.fit_many(context, rows.handle(), count, estimator._options(rows))
     return Fits(outcomes, estimator, features)

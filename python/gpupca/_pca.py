@@ -11,7 +11,7 @@ from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _native
-from ._arrays import Rows, rows_of
+from ._arrays import Rows, rows_of, training_rows_of
 from ._state import State, context_for, seed_of, whitening_of
 
 SOLVERS = {  # scikit-learn's names, then the library's others
@@ -200,7 +200,7 @@ class PCA(sklearn.decomposition.PCA):
 
     def _fit_rows(self, X: Any) -> Rows:
         self._validate_params()
-        rows = rows_of(X, self, least_rows=2)
+        rows = training_rows_of(X, self, least_rows=2)
         context = context_for(self.backend, rows.device)
         model = _native.fit(context, rows.handle(), self._options(rows))
         self._match_features(X, rows, reset=True)

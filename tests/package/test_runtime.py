@@ -181,3 +181,15 @@ def test_an_image_model_keeps_its_shape_and_preprocessing(tmp_path):
     refitted = np.load(tmp_path / "again.npz")
     assert "image_shape" not in refitted
     assert json.loads(refitted["values"].item()) == {"type": "uint8", "min": 0, "max": 1}
+
+
+def test_integers_that_float64_would_round_are_refused():
+    times = np.c_[np.arange(50) % 7, 1_700_000_000_000_000_000 + 37 * np.arange(50)]
+    frame = pandas.DataFrame({"level": times[:, 0] / 2, "time": times[:, 1]})
+    for given in (times, times.astype(np.uint64), times.tolist(), times.astype("M8[ns]"), frame):
+        for estimator in (PCA(), IncrementalPCA()):
+            with pytest.raises(ValueError, match=r"Column 1 .* Subtract 1700000000000000000 from"):
+                estimator.fit(given)
+    times[:, 1] += 10**14 * np.arange(50)  # now the rounding is negligible
+    expected = PCA(1).fit(times - times[0]).explained_variance_
+    assert_allclose(PCA(1).fit(times).explained_variance_, expected, rtol=1e-11)
