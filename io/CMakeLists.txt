@@ -40,6 +40,7 @@ add_library(
   foreign_model.cpp
   image.cpp
   image_folder.cpp
+  integer_rounding.cpp
   jpeg.cpp
   load.cpp
   markup.cpp

@@ -1,11 +1,14 @@
 #include <fast_float/fast_float.h>
 #include <fmt/format.h>
+
 #include <bit>
+#include <charconv>
 #include <cmath>
 
 #include "io/bytes.hpp"
 #include "io/csv.hpp"
 #include "io/csv_layout.hpp"
+#include "io/integer_rounding.hpp"
 #include "io/parallel.hpp"
 #include "io/text_file.hpp"
 
@@ -150,6 +153,7 @@ class TableReader {
     Data data = data_of(std::move(matrix));
     data.names = std::move(names);
     data.labels = std::move(labels);
+    if (wanted_.features == 0) require_negligible_rounding(records, data.view);
     require_no_total(layout_, records, data);
     data.notes = std::move(layout_.notes);
     data.schema.table = std::move(layout_.format);
@@ -228,6 +232,27 @@ class TableReader {
       }
     }
     if (!rest.empty() && !cells_of(rest, dialect_.delimiter).empty()) refuse_width(record);
+  }
+
+  /// Reads the integers again, exactly, if float64 may have rounded one.
+  void require_negligible_rounding(const std::vector<std::string_view>& records,
+                                   MatrixView values) const {
+    if (std::none_of(values.at<double>(), values.at<double>(values.rows), may_be_rounded)) return;
+    const bool by_rows = layout_.samples_are_columns;
+    std::vector<IntegerRounding> features(by_rows ? records.size() : layout_.roles.size());
+    for (std::size_t i = 0; i < records.size(); ++i) {
+      std::string_view rest = records[i];
+      for (std::size_t j = 0; j < layout_.roles.size(); ++j) {
+        const std::string_view cell = take_cell(rest, dialect_.delimiter);
+        std::int64_t exact = 0;
+        const auto [end, error] = std::from_chars(cell.begin(), cell.end(), exact);
+        if (layout_.roles[j] == Role::feature && error == std::errc() && end == cell.end())
+          features[by_rows ? i : j].add(exact);
+      }
+    }
+    for (std::size_t j = 0; j < features.size(); ++j)
+      features[j].require_negligible(by_rows ? fmt::format("feature {}", j + 1)
+                                             : layout_.column_text(j));
   }
 
   [[noreturn]] void refuse_width(std::string_view record) const {

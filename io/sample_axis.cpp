@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "gpupca/error.hpp"
+#include "io/integer_rounding.hpp"
 #include "io/stored_array.hpp"
 
 namespace gpupca::io {
@@ -112,6 +113,7 @@ Data samples_of(StoredArray array, Habit habit, const Wanted& wanted, const std:
   const std::optional<Index> stream_above = wanted.options.stream_above;
   if (shape.size() <= 2) {
     const Axis axis = shape.size() == 2 ? sample_axis_of(shape[0], shape[1], wanted) : Axis::rows;
+    if (wanted.features == 0) require_negligible_rounding(array, axis);
     return with_axis_noted(matrix_of(array, axis, Axis::rows, stream_above), axis, habit, wanted,
                            what);
   }
@@ -119,6 +121,7 @@ Data samples_of(StoredArray array, Habit habit, const Wanted& wanted, const std:
   const Axis order = pixel_order_of(habit);
   const Axis samples = choose_axis(
       wanted, order, [&](Axis axis) { return same_size(image_in_stack(shape, axis), expected); });
+  if (wanted.features == 0) require_negligible_rounding(array, samples);
   Data data = matrix_of(array, samples, order, stream_above);
   data.schema.image = image_in_stack(shape, samples);
   if (data.schema.image) data.schema.image->order = order;

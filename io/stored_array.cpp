@@ -174,6 +174,14 @@ StoredArray stored_array_of(const Data& packed) {
           {bytes_of(view), packed.owner}};
 }
 
+StoredArray stored_array_of(const std::vector<std::string>& texts) {
+  std::size_t width = 1;
+  for (const std::string& text : texts) width = std::max(width, text.size());
+  const auto padded = std::make_shared<std::string>();
+  for (const std::string& text : texts) padded->append(text).append(width - text.size(), '\0');
+  return {'S', static_cast<Index>(width), false, false, {std::ssize(texts)}, {*padded, padded}};
+}
+
 Data matrix_of(const StoredArray& array, Axis samples, Axis order,
                std::optional<Index> stream_above) {
   if (array.holds_text()) throw FileError("it holds text, not numbers");
@@ -222,6 +230,9 @@ std::vector<std::string> texts_of(StoredArray vector) {
     texts[i] = vector.kind == 'S'   ? std::string(item)
                : vector.kind == 'U' ? to_utf8(item, vector.swapped ? "UTF-32BE" : "UTF-32LE")
                                     : fmt::format("{}", numbers.view(i, 0));
+    if (vector.item_size == 8 && vector.kind == 'u') texts[i] = std::to_string(vector.bits_at(i));
+    if (vector.item_size == 8 && vector.kind == 'i')
+      texts[i] = std::to_string(static_cast<std::int64_t>(vector.bits_at(i)));
     texts[i].erase(texts[i].find_last_not_of('\0') + 1);
   }
   return texts;

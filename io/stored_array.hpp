@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstring>
 #include <string>
 #include <vector>
 
@@ -18,12 +19,20 @@ struct StoredArray {
   Bytes bytes;
 
   [[nodiscard]] bool holds_text() const { return kind == 'S' || kind == 'U'; }
+  /// Entry i of an array of 8-byte items, in this machine's byte order.
+  [[nodiscard]] std::uint64_t bits_at(Index i) const {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, bytes.view.data() + 8 * i, 8);
+    return swapped ? __builtin_bswap64(bits) : bits;
+  }
   /// Takes its entries from the start of `rest`. Throws FileError if that is too short.
   void take_entries(Bytes rest);
 };
 
 /// A packed matrix, which keeps its owner.
 StoredArray stored_array_of(const Data& packed);
+/// A vector of NumPy's bytes type: each text is padded with zeros to the longest.
+StoredArray stored_array_of(const std::vector<std::string>& texts);
 
 /// The array as a matrix: one axis counts the samples, and the others, in `order`, the features.
 /// It stays in place if the library can read it so. Other types become the narrowest of the
