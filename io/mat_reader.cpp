@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "core/arithmetic.hpp"
@@ -20,11 +21,22 @@ char kind_of(matio_types type) {
   return 0;
 }
 
+std::span<matvar_t* const> cells_in(const matvar_t& cell_array) {
+  return {static_cast<matvar_t* const*>(cell_array.data),
+          cell_array.data == nullptr ? 0 : cell_array.nbytes / sizeof(matvar_t*)};
+}
+
+bool is_string(const matvar_t* cell) {
+  return cell != nullptr && cell->class_type == MAT_C_CHAR && cell->rank == 2 &&
+         cell->dims != nullptr && cell->dims[0] <= 1;
+}
+
 std::string obstacle_of(const matvar_t& variable) {
   if (variable.isComplex != 0) return "complex numbers";
   if (variable.class_type >= MAT_C_SPARSE && variable.class_type <= MAT_C_UINT64) return "";
   if (variable.class_type == MAT_C_CHAR) return "text";
-  if (variable.class_type == MAT_C_CELL) return "a cell array";
+  if (variable.class_type == MAT_C_CELL)
+    return std::ranges::all_of(cells_in(variable), is_string) ? kTextObstacle : "a cell array";
   return variable.class_type == MAT_C_STRUCT ? "a struct" : "an object or function";
 }
 
@@ -53,6 +65,19 @@ StoredArray entries_of(const MatVariable& variable, const void* entries, std::ve
   if (array.kind == 0 || (entries == nullptr && bytes > 0)) damaged_mat();
   array.take_entries({{static_cast<const char*>(entries), bytes}, variable});
   return array;
+}
+
+/// A cell array of strings, as NumPy would store it: UTF-8, padded to the longest.
+StoredArray strings_of(const matvar_t& cell_array) {
+  std::vector<std::string> texts;
+  for (const matvar_t* cell : cells_in(cell_array)) {
+    if (!is_string(cell)) damaged_mat();
+    const std::string_view bytes(static_cast<const char*>(cell->data),
+                                 cell->data == nullptr ? 0 : cell->nbytes);
+    texts.push_back(Mat_SizeOf(cell->data_type) == 2 ? to_utf8(bytes, "UTF-16LE")
+                                                     : std::string(bytes));
+  }
+  return stored_array_of(texts);
 }
 
 StoredArray densified(const MatVariable& variable) {
@@ -128,6 +153,7 @@ class MatReader {
     if (variable->isComplex != 0)
       throw FileError(excerpt(route[0]) +
                       " holds complex numbers, so it is no matrix of real numbers");
+    if (variable->class_type == MAT_C_CELL) return strings_of(*variable);
     if (variable->class_type == MAT_C_SPARSE) return densified(variable);
     return entries_of(variable, variable->data, shape_of(*variable), variable->nbytes);
   }

@@ -55,6 +55,8 @@ void save_mat(const std::filesystem::path& path, const Data& data, const std::st
                     shape.data(), const_cast<void*>(packed.view.data), MAT_F_DONT_COPY_DATA))};
   if (!data.names.empty()) variables.push_back(cell_array("names", data.names));
   if (!data.labels.empty()) variables.push_back(cell_array("labels", data.labels));
+  if (!data.schema.feature_names.empty() && !image)
+    variables.push_back(cell_array("feature_names", data.schema.feature_names));
 
   const std::size_t bytes = bytes_of(packed.view).size();
   MatFile mat(Mat_CreateVer(file.temporary().c_str(), nullptr,

@@ -31,11 +31,8 @@ class Entries {
   }
 
   void add_texts(const std::string& name, const std::vector<std::string>& texts) {
-    std::size_t width = 1;
-    for (const std::string& text : texts) width = std::max(width, text.size());
-    std::string padded;
-    for (const std::string& text : texts) padded.append(text).append(width - text.size(), '\0');
-    add_bytes(name, fmt::format("|S{}", width), {std::ssize(texts)}, padded);
+    const StoredArray array = stored_array_of(texts);
+    add_bytes(name, fmt::format("|S{}", array.item_size), array.shape, array.bytes.view);
   }
 
   [[nodiscard]] const std::vector<NpzEntry>& list() const { return list_; }

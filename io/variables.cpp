@@ -64,11 +64,29 @@ const Variable& choose_variable(const std::vector<Variable>& variables, const Wa
   throw FileError("it holds no matrix of real numbers." + listing(variables));
 }
 
-/// From the only vector with an entry for each sample, unless that holds fractions.
+bool is_vector_of(Index size, const Variable& variable) {
+  return (variable.obstacle.empty() || variable.obstacle == kTextObstacle) &&
+         long_axes(variable) == (size > 1 ? 1 : 0) && !variable.shape.empty() &&
+         std::ranges::max(variable.shape) == size;
+}
+
+/// The strings of the variable `name`, if there are `size` of them.
+std::vector<std::string> strings_called(const std::vector<Variable>& variables,
+                                        std::string_view name, Index size) {
+  const auto found = those(variables, [&](const Variable& v) {
+    return v.name == name && v.obstacle == kTextObstacle && is_vector_of(size, v);
+  });
+  std::vector<std::string> texts =
+      found.empty() ? std::vector<std::string>() : texts_of(found[0]->read());
+  return std::ssize(texts) == size ? texts : std::vector<std::string>();
+}
+
+/// From the only other vector with an entry for each sample, unless that holds fractions.
 void add_labels(const std::vector<Variable>& variables, const Variable& chosen, Data& data) {
   const auto fitting = those(variables, [&](const Variable& v) {
-    return &v != &chosen && (v.obstacle.empty() || v.obstacle == kTextObstacle) &&
-           long_axes(v) == 1 && *std::max_element(v.shape.begin(), v.shape.end()) == data.view.rows;
+    const bool has_names =
+        v.obstacle == kTextObstacle && (v.name == "names" || v.name == "feature_names");
+    return &v != &chosen && !has_names && data.view.rows > 1 && is_vector_of(data.view.rows, v);
   });
   if (fitting.size() != 1) return;
   const StoredArray vector = fitting[0]->read();
@@ -76,6 +94,7 @@ void add_labels(const std::vector<Variable>& variables, const Variable& chosen, 
   const auto is_fraction = [](const std::string& text) {
     return text.find('.') != std::string::npos;
   };
+  if (std::ssize(labels) != data.view.rows) return;
   if (!vector.holds_text() && std::any_of(labels.begin(), labels.end(), is_fraction)) return;
   data.labels = std::move(labels);
   data.notes.push_back(fmt::format("labels are from {}", excerpt(fitting[0]->name)));
@@ -87,7 +106,10 @@ Data load_variable(const std::vector<Variable>& variables, Habit habit, const Wa
   const Variable& chosen = choose_variable(variables, wanted);
   Data data = samples_of(chosen.read(), habit, wanted, "variable " + excerpt(chosen.name));
   data.schema.variable = chosen.name;
-  add_labels(variables, chosen, data);
+  data.names = strings_called(variables, "names", data.view.rows);
+  data.labels = strings_called(variables, "labels", data.view.rows);
+  data.schema.feature_names = strings_called(variables, "feature_names", data.view.cols);
+  if (data.labels.empty()) add_labels(variables, chosen, data);
   return data;
 }
 

@@ -19,7 +19,7 @@ struct Variable {
 /// The obstacle of an array of strings, which may still hold labels.
 inline constexpr const char* kTextObstacle = "strings";
 
-/// The variable that is named, or the only plausible one, with labels from a vector beside it.
+/// The variable that is named, or the only plausible one, with the names and labels beside it.
 Data load_variable(const std::vector<Variable>& variables, Habit habit, const Wanted& wanted);
 
 }  // namespace gpupca::io

@@ -224,3 +224,39 @@ def test_every_sample_npy_file_as_numpy_reads_it(gpupca, data_dir):
             assert "1 dimension" in gpupca.unreadable(path)
         else:
             assert_array_equal(gpupca.read(path), expected)
+
+
+def test_integers_that_float64_would_round_are_refused(gpupca):
+    times = np.c_[np.arange(50) % 7, 1_700_000_000_000_000_000 + 37 * np.arange(50)]
+    np.save("c.npy", times)
+    np.save("fortran.npy", np.asfortranarray(times.astype(">u8")))
+    np.save("columns.npy", times.T.copy())
+    np.savetxt("t.csv", times, "%d", ",", header="level,time", comments="")
+    for line in ("c.npy", "fortran.npy", "columns.npy --samples columns", "t.csv"):
+        message = gpupca.unreadable(*line.split())
+        assert "feature 2 has" in message or "column 2 ('time') has" in message
+        assert "subtract 1700000000000000000 from it" in message
+    times[:, 1] += 10**14 * np.arange(50)  # now the rounding is negligible
+    np.savez("long.npz", data=times, ids=times[:, 1])
+    assert_array_equal(gpupca.read("long.npz", "--index", "index.csv"), times.astype(float))
+    assert str(times[1, 1]) in Path("index.csv").read_text()
+
+
+def test_our_own_mat_file_keeps_its_names_and_labels(gpupca):
+    Path("t.csv").write_text("who,kind,größe,b\nÅsa,x,1,5\nBo,,7,3\n李,x,4,9\n")
+    gpupca("convert", "t.csv", "-o", "direct.csv")
+    gpupca("convert", "t.csv", "-o", "t.mat")
+    gpupca("convert", "t.mat", "-o", "again.csv")
+    assert Path("again.csv").read_text() == Path("direct.csv").read_text()
+    assert "李" in Path("again.csv").read_text()
+
+
+def test_names_and_labels_beside_an_array(gpupca):
+    texts = {"names": ["Åsa", "Bo"], "labels": ["x", "y"], "feature_names": ["p", "q"]}
+    np.savez("t.npz", data=[[1, 5], [7, 3]], **texts)
+    cells = {name: np.array(values, object) for name, values in texts.items()}
+    scipy.io.savemat("t.mat", {"data": [[1, 5], [7, 3]], **cells})
+    for path in ("t.npz", "t.mat"):
+        gpupca("convert", path, "-o", "t.csv")
+        lines = Path("t.csv").read_text("utf-8-sig").replace('"', "").splitlines()
+        assert lines == ["sample_name,sample_label,p,q", "Åsa,x,1,5", "Bo,y,7,3"]
