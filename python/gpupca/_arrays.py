@@ -31,7 +31,7 @@ def require_negligible_rounding(X: Any, converted: np.ndarray) -> None:
     is_float = getattr(getattr(X, "dtype", None), "kind", "") == "f"
     if is_float or converted.dtype != np.float64 or converted.size == 0:
         return
-    if -(2.0**53) < converted.min() and converted.max() < 2.0**53:
+    if converted.min() > -(2.0**53) and converted.max() < 2.0**53:
         return
     cells = X.iloc if hasattr(X, "iloc") else X if hasattr(X, "shape") else np.array(X, object)
     for j in np.flatnonzero(np.abs(converted).max(axis=0) >= 2.0**53):
@@ -45,7 +45,8 @@ def require_negligible_rounding(X: Any, converted: np.ndarray) -> None:
         if extent > 0 and error > 1e-12 * extent:
             raise ValueError(
                 f"Column {j} of X has integers beyond 2^53, which float64 would round by "
-                f"{error:.0f} in a range of {extent:.0f}. Subtract {int(exact.min())} from it first."
+                f"{error:.0f} in a range of {extent:.0f}. "
+                f"Subtract {int(exact.min())} from it first."
             )
 
 
