@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(
   gpupca
-  VERSION 0.1.0
+  VERSION 0.2.0
   DESCRIPTION "Exact, fast principal component analysis on CPUs and GPUs"
   LANGUAGES C CXX)
 

@@ -7,7 +7,7 @@ install(DIRECTORY docs TYPE DOC)
 
 # The libraries are shared and their headers name no other library, so users need find nothing else.
 install(EXPORT gpupca FILE gpupcaConfig.cmake NAMESPACE gpupca:: DESTINATION ${config_dir})
-write_basic_package_version_file(gpupcaConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(gpupcaConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/gpupcaConfigVersion.cmake DESTINATION ${config_dir})
 
 if(PROJECT_IS_TOP_LEVEL)
