@@ -317,10 +317,14 @@ class Decomposer {
     const double unseen = noise_of(attempt, top, attempt.route.precision) +
                           kRoundingResidual * epsilon_of(contract_.result_type()) * top +
                           (has_rounded_vectors ? 2 * pairs.product_error : 0);
+    // Long sums in float64, such as a component's norm, err in proportion to each value.
+    const double relative =
+        4 * std::sqrt(real(data_.samples() + data_.features())) * epsilon_of(ElementType::float64) +
+        (has_rounded_vectors ? kRoundedVectorResidual : 0);
     double bound = 0;
     for (std::size_t i = 0; i < values.size(); ++i) {
       const double seen = i < pairs.residuals.size() ? pairs.residuals[i] : 0;
-      const double own = has_rounded_vectors ? kRoundedVectorResidual * values[i] : 0;
+      const double own = relative * values[i];
       bound = std::max(bound, contract_.relative_residual(values[i], seen + unseen + own, top));
     }
     return bound;
