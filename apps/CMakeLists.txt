@@ -1,16 +1,16 @@
 add_library(
   gpupca_app OBJECT
-  batch.cpp
+  batch/batch.cpp
+  batch/journal.cpp
+  batch/queued_job.cpp
   blas_check.cpp
   command_line.cpp
   commands.cpp
   console.cpp
-  journal.cpp
   messages.cpp
   option_values.cpp
   output.cpp
   process.cpp
-  queued_job.cpp
   steps.cpp
   summaries.cpp)
 gpupca_configure(gpupca_app)

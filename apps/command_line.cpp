@@ -5,7 +5,7 @@
 #include <string>
 
 #include "apps/option_values.hpp"
-#include "io/names.hpp"
+#include "io/base/names.hpp"
 
 namespace gpupca::app {
 namespace {

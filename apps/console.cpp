@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "gpupca/error.hpp"
-#include "io/utf8.hpp"
+#include "io/base/utf8.hpp"
 
 namespace gpupca::app {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "apps/program.hpp"
 #include "gpupca/io/option_error.hpp"
-#include "io/utf8.hpp"
+#include "io/base/utf8.hpp"
 
 namespace gpupca::app {
 namespace {

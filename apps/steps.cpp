@@ -5,7 +5,7 @@
 #include "apps/output.hpp"
 #include "apps/program.hpp"
 #include "apps/summaries.hpp"
-#include "io/files.hpp"
+#include "io/base/files.hpp"
 
 namespace gpupca::app {
 

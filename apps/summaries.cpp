@@ -7,7 +7,7 @@
 #include <numeric>
 #include <set>
 
-#include "io/names.hpp"
+#include "io/base/names.hpp"
 
 namespace gpupca::app {
 namespace {

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <iostream>
 
-#include "core/random.hpp"
+#include "core/base/random.hpp"
 #include "gpupca/io.hpp"
 
 namespace {

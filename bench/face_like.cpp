@@ -5,7 +5,7 @@
 #include <cmath>
 #include <vector>
 
-#include "core/random.hpp"
+#include "core/base/random.hpp"
 
 namespace gpupca::bench {
 namespace {

@@ -10,7 +10,7 @@
 #include "apps/steps.hpp"
 #include "bench/face_like.hpp"
 #include "bench/measurement.hpp"
-#include "io/names.hpp"
+#include "io/base/names.hpp"
 #include "workloads.hpp"
 
 namespace gpupca::bench {

@@ -8,7 +8,7 @@
 #include <cmath>
 
 #include "bench/device_data.hpp"
-#include "core/arithmetic.hpp"
+#include "core/base/arithmetic.hpp"
 
 namespace gpupca::bench {
 namespace {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "bench/measurement.hpp"
-#include "core/arithmetic.hpp"
+#include "core/base/arithmetic.hpp"
 
 namespace gpupca::bench {
 namespace {

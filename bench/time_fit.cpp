@@ -10,7 +10,7 @@
 #include "bench/device_data.hpp"
 #include "bench/face_like.hpp"
 #include "gpupca/gpupca.hpp"
-#include "io/names.hpp"
+#include "io/base/names.hpp"
 
 namespace gpupca::bench {
 namespace {

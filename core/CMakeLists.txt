@@ -1,61 +1,61 @@
 add_library(
   gpupca_core OBJECT
-  accumulator.cpp
-  back_projection.cpp
-  backend_choice.cpp
-  bottom_vectors.cpp
-  candidates.cpp
-  ceilings.cpp
-  cholesky.cpp
-  chunk_reader.cpp
-  context.cpp
-  contract.cpp
-  cuda_loader.cpp
-  dataset.cpp
-  decomposition.cpp
-  device_copy.cpp
-  dimension.cpp
-  direct_solvers.cpp
-  embedding.cpp
-  fit.cpp
-  fit_many.cpp
-  graph.cpp
-  host_memory.cpp
-  input_checks.cpp
-  job.cpp
-  krylov_basis.cpp
-  lanczos.cpp
-  leader.cpp
-  loading.cpp
-  machine_limits.cpp
-  matrix.cpp
-  model.cpp
-  model_checks.cpp
-  names.cpp
-  neighbors.cpp
-  operator.cpp
-  orthonormal.cpp
-  planner.cpp
-  points.cpp
-  products.cpp
-  projection.cpp
-  randomized.cpp
-  refinement.cpp
-  request.cpp
-  results.cpp
-  ritz.cpp
-  samples.cpp
-  selection.cpp
-  square.cpp
-  square_sum.cpp
-  stacked_qr.cpp
-  summary.cpp
-  team.cpp)
+  backend/cuda_loader.cpp
+  base/host_memory.cpp
+  base/machine_limits.cpp
+  base/matrix.cpp
+  base/names.cpp
+  data/back_projection.cpp
+  data/cross_product.cpp
+  data/cross_product_sum.cpp
+  data/dense_data.cpp
+  data/products.cpp
+  data/refinement.cpp
+  data/samples.cpp
+  data/tsqr.cpp
+  eigen/accuracy.cpp
+  eigen/direct_solvers.cpp
+  eigen/krylov_basis.cpp
+  eigen/lanczos.cpp
+  eigen/operator.cpp
+  eigen/ritz.cpp
+  eigen/selection.cpp
+  eigen/solve_on_root.cpp
+  eigen/subspace_iteration.cpp
+  linalg/cholesky.cpp
+  linalg/orthonormal.cpp
+  manifold/bottom_vectors.cpp
+  manifold/candidates.cpp
+  manifold/dimension.cpp
+  manifold/embedding.cpp
+  manifold/graph.cpp
+  manifold/neighbors.cpp
+  manifold/points.cpp
+  model/model.cpp
+  model/model_checks.cpp
+  model/projection.cpp
+  pca/accumulator.cpp
+  pca/decomposition.cpp
+  pca/fit.cpp
+  pca/fit_many.cpp
+  pca/loading.cpp
+  pca/request.cpp
+  pca/results.cpp
+  pca/summary.cpp
+  plan/planner.cpp
+  runtime/backend_choice.cpp
+  runtime/ceilings.cpp
+  runtime/chunk_reader.cpp
+  runtime/collectives.cpp
+  runtime/context.cpp
+  runtime/device_copy.cpp
+  runtime/validation.cpp
+  runtime/workspace.cpp)
 gpupca_configure(gpupca_core)
-set_source_files_properties(names.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(base/names.cpp PROPERTIES COMPILE_DEFINITIONS
                                                  GPUPCA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gpupca_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
-add_library(gpupca SHARED module_path.cpp)
+add_library(gpupca SHARED backend/module_path.cpp)
 target_link_libraries(gpupca PRIVATE gpupca_core gpupca_cpu)
 gpupca_public_library(gpupca gpupca)

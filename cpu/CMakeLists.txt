@@ -1,19 +1,19 @@
 add_library(
   gpupca_cpu OBJECT
-  band.cpp
   blas.cpp
   cpu_backend.cpp
-  eigh.cpp
+  eigh/band.cpp
+  eigh/eigh.cpp
+  eigh/tridiagonal.cpp
   elementwise.cpp
   factorizations.cpp
   forks.cpp
-  fused_product.cpp
   kernels.cpp
-  packed_product.cpp
-  products.cpp
+  products/fused_product.cpp
+  products/packed_product.cpp
+  products/products.cpp
   sparse.cpp
-  threads.cpp
-  tridiagonal.cpp)
+  threads.cpp)
 gpupca_configure(gpupca_cpu)
 # Highway includes it again for each instruction set.
 set_source_files_properties(kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -4,8 +4,8 @@
 #define EIGEN_DONT_PARALLELIZE
 #include <Eigen/Core>
 
-#include "core/backend.hpp"
-#include "core/narrow.hpp"
+#include "core/backend/backend.hpp"
+#include "core/base/narrow.hpp"
 
 namespace gpupca::cpu::blas {
 namespace {

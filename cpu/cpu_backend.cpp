@@ -4,9 +4,9 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "core/host_backend.hpp"
-#include "core/host_memory.hpp"
-#include "core/text.hpp"
+#include "core/backend/host_backend.hpp"
+#include "core/base/host_memory.hpp"
+#include "core/base/text.hpp"
 #include "cpu/forks.hpp"
 #include "cpu/threads.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/backend.hpp"
+#include "core/backend/backend.hpp"
 #include "cpu/kernels.hpp"
 
 namespace gpupca::cpu {

@@ -1,6 +1,6 @@
 #include <atomic>
 
-#include "core/sorted_list.hpp"
+#include "core/base/sorted_list.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "cpu/scratch.hpp"
 #include "cpu/threads.hpp"

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "core/narrow.hpp"
+#include "core/base/narrow.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "cpu/lapack.hpp"
 #include "cpu/scratch.hpp"

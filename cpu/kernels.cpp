@@ -9,9 +9,9 @@
 #include <limits>
 #include <optional>
 
-#include "core/arithmetic.hpp"
-#include "core/backend.hpp"
-#include "core/text.hpp"
+#include "core/backend/backend.hpp"
+#include "core/base/arithmetic.hpp"
+#include "core/base/text.hpp"
 #include "gpupca/error.hpp"
 
 #ifndef GPUPCA_UNROLL
@@ -44,17 +44,18 @@ HWY_INLINE void prefetch(const T* base, Index offset) {
   __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
 }
 
-#include "cpu/simd/elementwise-inl.hpp"
-#include "cpu/simd/packed-inl.hpp"
+#include "cpu/elementwise-inl.hpp"
+#include "cpu/products/packed-inl.hpp"
 #if HWY_TARGET != HWY_SCALAR
-#include "cpu/simd/integer-inl.hpp"
+#include "cpu/products/integer-inl.hpp"
 
-#include "cpu/simd/packed_bytes-inl.hpp"
+#include "cpu/products/packed_bytes-inl.hpp"
 #endif
-#include "cpu/simd/householder-inl.hpp"
-#include "cpu/simd/thin-inl.hpp"
-#include "cpu/simd/tridiagonal-inl.hpp"
-#include "cpu/simd/turn_back-inl.hpp"
+#include "cpu/eigh/householder-inl.hpp"
+#include "cpu/eigh/tridiagonal-inl.hpp"
+#include "cpu/products/thin-inl.hpp"
+
+#include "cpu/eigh/back_transform-inl.hpp"
 
 template <bool kVnni>
 Kernels kernels_named(std::string_view name) {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <tuple>
 
-#include "core/centred.hpp"
+#include "core/backend/centered.hpp"
 
 namespace gpupca::cpu {
 

@@ -5,7 +5,7 @@
 
 #include <cstddef>
 
-#include "core/text.hpp"
+#include "core/base/text.hpp"
 #include "gpupca/error.hpp"
 
 namespace gpupca::cpu {

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "core/arithmetic.hpp"
+#include "core/base/arithmetic.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/threads.hpp"
 #include "gpupca/matrix.hpp"

@@ -1,4 +1,4 @@
-#include "core/sparse.hpp"
+#include "core/backend/sparse.hpp"
 
 #define EIGEN_USE_BLAS
 #define EIGEN_DONT_PARALLELIZE
@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "core/narrow.hpp"
+#include "core/base/narrow.hpp"
 #include "cpu/threads.hpp"
 
 namespace gpupca {

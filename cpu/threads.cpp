@@ -2,8 +2,8 @@
 
 #include <semaphore.h>
 
-#include "core/machine_limits.hpp"
-#include "core/text.hpp"
+#include "core/base/machine_limits.hpp"
+#include "core/base/text.hpp"
 #include "cpu/openblas.hpp"
 
 namespace gpupca::cpu {

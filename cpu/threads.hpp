@@ -7,8 +7,8 @@
 #include <mutex>
 #include <utility>
 
-#include "core/arithmetic.hpp"
-#include "core/memory_meter.hpp"
+#include "core/base/arithmetic.hpp"
+#include "core/base/memory_meter.hpp"
 
 namespace gpupca::cpu {
 

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/arithmetic.hpp"
-#include "core/narrow.hpp"
-#include "core/random.hpp"
+#include "core/base/arithmetic.hpp"
+#include "core/base/narrow.hpp"
+#include "core/base/random.hpp"
 #include "cuda/cuda_backend.hpp"
 #include "cuda/for_each.hpp"
 

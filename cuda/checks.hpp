@@ -7,7 +7,7 @@
 #include <memory>
 #include <type_traits>
 
-#include "core/text.hpp"
+#include "core/base/text.hpp"
 #include "gpupca/error.hpp"
 #include "gpupca/view.hpp"
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "core/backend.hpp"
+#include "core/backend/backend.hpp"
 #include "cuda/checks.hpp"
 #include "cuda/pool.hpp"
 #include "cuda/statuses.hpp"

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "core/arithmetic.hpp"
-#include "core/sorted_list.hpp"
+#include "core/base/arithmetic.hpp"
+#include "core/base/sorted_list.hpp"
 #include "cuda/cuda_backend.hpp"
 #include "cuda/for_each.hpp"
 

@@ -1,7 +1,7 @@
 // A set of row vectors is, to cuSOLVER, a column-major matrix of column vectors. Its routines have
 // no contract for NaN or huge entries; core/ has checked the data and scaled it to about 1.
 
-#include "core/narrow.hpp"
+#include "core/base/narrow.hpp"
 #include "cuda/cuda_backend.hpp"
 #include "cuda/for_each.hpp"
 

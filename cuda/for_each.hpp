@@ -8,7 +8,7 @@
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/system_error.h>
 
-#include "core/backend.hpp"
+#include "core/backend/backend.hpp"
 #include "cuda/checks.hpp"
 
 namespace gpupca::cuda {

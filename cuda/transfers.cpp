@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/arithmetic.hpp"
+#include "core/base/arithmetic.hpp"
 
 namespace gpupca::cuda {
 namespace {

@@ -1,18 +1,18 @@
 # Model files need no codec, so the Python package takes only these.
 add_library(
   gpupca_model_file OBJECT
-  accumulator_file.cpp
-  bytes.cpp
-  files.cpp
-  model_file.cpp
-  npy.cpp
-  npz.cpp
-  npz_values.cpp
-  report_json.cpp
-  schema_json.cpp
-  stored_array.cpp
-  utf8.cpp
-  value_range.cpp)
+  array/npy.cpp
+  array/npz.cpp
+  array/stored_array.cpp
+  array/value_range.cpp
+  base/bytes.cpp
+  base/files.cpp
+  base/utf8.cpp
+  model/accumulator_file.cpp
+  model/model_file.cpp
+  model/npz_values.cpp
+  model/report_json.cpp
+  model/schema_json.cpp)
 gpupca_configure(gpupca_model_file)
 target_link_libraries(gpupca_model_file PUBLIC fmt::fmt nlohmann_json::nlohmann_json
                                                PkgConfig::GPUPCA_ZIP)
@@ -22,45 +22,45 @@ endif()
 
 add_library(
   gpupca_io SHARED
-  canvas.cpp
-  compare.cpp
-  compress.cpp
-  conform.cpp
-  csv_cells.cpp
-  csv_dialect.cpp
-  csv_header.cpp
-  csv_layout.cpp
-  csv_reader.cpp
-  csv_records.cpp
-  csv_roles.cpp
-  csv_totals.cpp
-  csv_writer.cpp
-  derived_data.cpp
-  folder_listing.cpp
-  foreign_model.cpp
-  image.cpp
-  image_folder.cpp
-  integer_rounding.cpp
-  jpeg.cpp
+  array/integer_rounding.cpp
+  array/mat_checks.cpp
+  array/mat_reader.cpp
+  array/mat_writer.cpp
+  array/sample_axis.cpp
+  array/variables.cpp
+  array/vectors.cpp
+  base/derived_data.cpp
+  base/text_file.cpp
+  image/folder_listing.cpp
+  image/image.cpp
+  image/image_folder.cpp
+  image/jpeg.cpp
+  image/png.cpp
+  image/pnm.cpp
+  image/preprocess.cpp
+  image/resample.cpp
   load.cpp
-  markup.cpp
-  mat_checks.cpp
-  mat_reader.cpp
-  mat_writer.cpp
-  pixel_scale.cpp
-  plot_marks.cpp
-  png.cpp
-  pnm.cpp
-  preprocess.cpp
-  report_page.cpp
-  resample.cpp
-  sample_axis.cpp
+  model/compare.cpp
+  model/conform.cpp
+  model/foreign_model.cpp
+  model/pixel_scale.cpp
   save.cpp
-  scatter_picture.cpp
-  sheets.cpp
-  text_file.cpp
-  variables.cpp
-  vectors.cpp)
+  table/csv_cells.cpp
+  table/csv_dialect.cpp
+  table/csv_header.cpp
+  table/csv_layout.cpp
+  table/csv_reader.cpp
+  table/csv_records.cpp
+  table/csv_roles.cpp
+  table/csv_totals.cpp
+  table/csv_writer.cpp
+  ../viz/canvas.cpp
+  ../viz/compress.cpp
+  ../viz/markup.cpp
+  ../viz/plot_marks.cpp
+  ../viz/report_page.cpp
+  ../viz/scatter_picture.cpp
+  ../viz/sheets.cpp)
 target_link_libraries(
   gpupca_io
   PUBLIC gpupca

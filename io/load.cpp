@@ -2,15 +2,15 @@
 
 #include <fmt/format.h>
 
-#include "io/csv.hpp"
-#include "io/files.hpp"
-#include "io/image.hpp"
-#include "io/image_folder.hpp"
-#include "io/mat.hpp"
-#include "io/npz.hpp"
-#include "io/text_file.hpp"
-#include "io/value_range.hpp"
-#include "io/vectors.hpp"
+#include "io/array/mat.hpp"
+#include "io/array/npz.hpp"
+#include "io/array/value_range.hpp"
+#include "io/array/vectors.hpp"
+#include "io/base/files.hpp"
+#include "io/base/text_file.hpp"
+#include "io/image/image.hpp"
+#include "io/image/image_folder.hpp"
+#include "io/table/csv.hpp"
 
 namespace gpupca::io {
 namespace {

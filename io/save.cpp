@@ -1,8 +1,8 @@
-#include "io/csv.hpp"
-#include "io/derived_data.hpp"
-#include "io/files.hpp"
-#include "io/mat.hpp"
-#include "io/npy.hpp"
+#include "io/array/mat.hpp"
+#include "io/array/npy.hpp"
+#include "io/base/derived_data.hpp"
+#include "io/base/files.hpp"
+#include "io/table/csv.hpp"
 
 namespace gpupca::io {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <mutex>
 
-#include "io/bytes.hpp"
-#include "io/names.hpp"
+#include "io/base/bytes.hpp"
+#include "io/base/names.hpp"
 #include "python/binding.hpp"
 
 namespace gpupca::python {

@@ -1,10 +1,10 @@
 // gpupca._native: converts arguments and calls the library without the GIL.
 
-#include "io/bytes.hpp"
-#include "io/names.hpp"
-#include "io/report_json.hpp"
-#include "io/schema_json.hpp"
-#include "io/value_range.hpp"
+#include "io/array/value_range.hpp"
+#include "io/base/bytes.hpp"
+#include "io/base/names.hpp"
+#include "io/model/report_json.hpp"
+#include "io/model/schema_json.hpp"
 #include "python/binding.hpp"
 
 namespace gpupca::python {

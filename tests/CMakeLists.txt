@@ -6,17 +6,17 @@ add_executable(
   conformance/elementwise_test.cpp
   conformance/factorizations_test.cpp
   conformance/products_test.cpp
-  contract_test.cpp
-  device_test.cpp
-  errors_test.cpp
-  fit_test.cpp
-  machine_test.cpp
-  manifold_test.cpp
-  many_test.cpp
-  model_test.cpp
-  planner_test.cpp
-  ranks_test.cpp
-  streaming_test.cpp
+  manifold/manifold_test.cpp
+  model/model_test.cpp
+  pca/contract_test.cpp
+  pca/errors_test.cpp
+  pca/fit_test.cpp
+  pca/many_test.cpp
+  pca/ranks_test.cpp
+  pca/streaming_test.cpp
+  plan/planner_test.cpp
+  runtime/device_test.cpp
+  runtime/machine_test.cpp
   support/contract_check.cpp
   support/dense.cpp
   support/hard_data.cpp
@@ -35,20 +35,20 @@ set_source_files_properties(support/contract_check.cpp support/dense.cpp
 if(GPUPCA_HAS_CUDA)
   # NVIDIA's headers, and none of its libraries.
   add_library(
-    gpupca_double OBJECT ${GPUPCA_CUDA_HOST_SOURCES} double/cublas.cpp double/cusolver.cpp
-                         double/device.cpp double/kernels.cpp double/runtime.cpp)
+    gpupca_double OBJECT ${GPUPCA_CUDA_HOST_SOURCES} cuda_mock/cublas.cpp cuda_mock/cusolver.cpp
+                         cuda_mock/device.cpp cuda_mock/kernels.cpp cuda_mock/runtime.cpp)
   gpupca_configure(gpupca_double)
   list(TRANSFORM CUDAToolkit_INCLUDE_DIRS APPEND /cccl OUTPUT_VARIABLE thrust_dirs)
   target_include_directories(gpupca_double SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} ${thrust_dirs})
   target_compile_definitions(gpupca_double PRIVATE THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
   target_link_libraries(gpupca_double PUBLIC OpenMP::OpenMP_CXX LAPACK::LAPACK)
-  target_sources(gpupca-tests PRIVATE double/backend_test.cpp double/strictness_test.cpp)
+  target_sources(gpupca-tests PRIVATE cuda_mock/backend_test.cpp cuda_mock/strictness_test.cpp)
   target_link_libraries(gpupca-tests PRIVATE gpupca_double)
 
   # A folder in which other programs meet the double: a copy of libgpupca, the double as the CUDA
   # module beside it, and a driver that shows one GPU.
   add_library(gpupca_double_module MODULE)
-  add_library(gpupca_double_driver MODULE double/driver.cpp)
+  add_library(gpupca_double_driver MODULE cuda_mock/driver.cpp)
   gpupca_configure(gpupca_double_module)
   gpupca_configure(gpupca_double_driver)
   target_link_libraries(gpupca_double_module PRIVATE gpupca_double)
@@ -79,7 +79,7 @@ gpupca_test(cuda-on-the-double "*/double:OnTheDouble.*:Planted.*" ENVIRONMENT OM
 gpupca_test(cuda-on-a-gpu "*/gpu")
 
 if(TARGET gpupca_io)
-  add_executable(gpupca-io-test io_test.cpp)
+  add_executable(gpupca-io-test io/io_test.cpp)
   gpupca_configure(gpupca-io-test)
   target_link_libraries(gpupca-io-test PRIVATE gpupca_io GTest::gtest_main)
   add_test(NAME io COMMAND gpupca-io-test --gtest_brief=1)
@@ -89,7 +89,7 @@ endif()
 find_path(GPUPCA_OPENCV_HEADERS opencv2/core.hpp PATH_SUFFIXES opencv4)
 find_library(GPUPCA_OPENCV_CORE opencv_core)
 if(GPUPCA_OPENCV_HEADERS AND GPUPCA_OPENCV_CORE)
-  add_executable(gpupca-opencv-test opencv_test.cpp)
+  add_executable(gpupca-opencv-test io/opencv_test.cpp)
   gpupca_configure(gpupca-opencv-test)
   target_include_directories(gpupca-opencv-test SYSTEM PRIVATE ${GPUPCA_OPENCV_HEADERS})
   target_link_libraries(gpupca-opencv-test PRIVATE gpupca ${GPUPCA_OPENCV_CORE} GTest::gtest_main)

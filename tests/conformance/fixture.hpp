@@ -5,10 +5,10 @@
 #include <cmath>
 #include <cstring>
 
-#include "core/arithmetic.hpp"
-#include "core/contract.hpp"
-#include "core/job.hpp"
-#include "core/lease.hpp"
+#include "core/base/arithmetic.hpp"
+#include "core/eigen/accuracy.hpp"
+#include "core/runtime/backend_guard.hpp"
+#include "core/runtime/workspace.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "tests/support/dense.hpp"
 #include "tests/support/targets.hpp"

@@ -1,4 +1,4 @@
-#include "core/operator.hpp"
+#include "core/eigen/operator.hpp"
 #include "tests/conformance/fixture.hpp"
 
 namespace gpupca::test {

@@ -6,11 +6,11 @@
 #include <cstdlib>
 
 #include "gpupca/error.hpp"
-#include "io/csv.hpp"
-#include "io/image.hpp"
-#include "io/mat.hpp"
-#include "io/npy.hpp"
-#include "io/vectors.hpp"
+#include "io/array/mat.hpp"
+#include "io/array/npy.hpp"
+#include "io/array/vectors.hpp"
+#include "io/image/image.hpp"
+#include "io/table/csv.hpp"
 
 namespace gpupca::io {
 namespace {

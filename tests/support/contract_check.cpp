@@ -6,7 +6,7 @@
 #include <map>
 #include <numeric>
 
-#include "core/arithmetic.hpp"
+#include "core/base/arithmetic.hpp"
 
 namespace gpupca::test {
 

@@ -5,9 +5,9 @@
 #include <cstring>
 #include <numbers>
 
-#include "core/arithmetic.hpp"
-#include "core/host_memory.hpp"
-#include "core/random.hpp"
+#include "core/base/arithmetic.hpp"
+#include "core/base/host_memory.hpp"
+#include "core/base/random.hpp"
 #include "tests/support/fortran.hpp"
 
 namespace gpupca::test {

@@ -5,7 +5,7 @@
 #include <functional>
 #include <vector>
 
-#include "core/table.hpp"
+#include "core/base/table.hpp"
 #include "gpupca/matrix.hpp"
 
 /// Float64 arithmetic for expected values, independent of the backends.

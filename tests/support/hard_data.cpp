@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/arithmetic.hpp"
+#include "core/base/arithmetic.hpp"
 
 namespace gpupca::test {
 

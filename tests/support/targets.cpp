@@ -1,10 +1,10 @@
 #include "tests/support/targets.hpp"
 
-#include "core/cuda_loader.hpp"
+#include "core/backend/cuda_loader.hpp"
 #include "tests/support/heap_watch.hpp"
 
 #ifdef GPUPCA_HAS_DOUBLE
-#include "tests/double/control.hpp"
+#include "tests/cuda_mock/control.hpp"
 
 extern "C" gpupca::Backend* GPUPCA_BACKEND_ENTRY(int device, void* stream);
 #endif

@@ -1,0 +1,175 @@
+#pragma once
+
+#include <cstdlib>
+#include <string>
+#include <utility>
+
+#include "core/backend/centered.hpp"
+#include "core/base/memory_meter.hpp"
+#include "gpupca/context.hpp"
+#include "gpupca/error.hpp"
+#include "gpupca/view.hpp"
+
+namespace gpupca {
+
+/// What a backend can do in a second, for the planner. Only the ratios need to be near the truth.
+/// Rates count a multiply-add as two, in float32. A rate of 0 says that the operation is not
+/// offered.
+struct Rates {
+  double gemm = 0;
+  double float64_slowdown = 2;
+  double thin = 0.8;  ///< the share of gemm's rate that a product with a few vectors reaches
+  double byte_syrk = 0;
+  double fused = 0;                  ///< apply_scatter on floating-point data
+  double fused_bytes = 0;            ///< apply_scatter on bytes
+  bool centres_in_products = false;  ///< syrk and centred_gemm take any Centred
+  double bandwidth = 0;              ///< bytes from main memory
+  double upload = 0;  ///< bytes from the host; 0 where the backend works in host memory
+  /// A float64 eigh of order m takes eigh_linear m + eigh_square m^2 + eigh_cube m^3 seconds.
+  double eigh_linear = 0;
+  double eigh_square = 0;
+  double eigh_cube = 0;
+  double eigh_vectors = 0;  ///< the share of that which goes with the number of vectors
+  double step_seconds = 0;  ///< the fixed cost of one iteration
+  Index least_block = 8;    ///< a product with fewer vectors takes no less time
+  Index cache_bytes = 0;    ///< a matrix of this size is not read from main memory again
+  Index panel_bytes = 0;    ///< the best size for a converted piece of the data
+};
+
+/// The longest sum of products of two signed bytes that int32 always holds: 128^2 k < 2^31.
+inline constexpr Index kMaxByteDepth = 131071;
+
+/// Dense linear algebra on one kind of hardware. Every algorithm is written against this class.
+///
+/// Views point into the backend's memory unless they are called `host`, and are not empty. A set of
+/// vectors has one vector per row. "Real" is float32 or float64, the same throughout a call.
+/// Outputs have contiguous rows unless the operation says otherwise, and a symmetric matrix is its
+/// lower triangle: the rest is never read and may be overwritten. Work may be queued; `download`,
+/// `holds_bytes` and `synchronize` wait for it.
+class Backend {
+ public:
+  Backend() = default;
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
+  virtual ~Backend() = default;
+
+  [[nodiscard]] virtual BackendKind kind() const = 0;
+  [[nodiscard]] virtual std::string description() const = 0;
+  [[nodiscard]] virtual Rates rates() const = 0;
+  [[nodiscard]] virtual Index free_bytes() const = 0;
+
+  /// Bracket each call of the library, on the calling thread. A device may use `host_threads` for
+  /// its copies.
+  virtual void enter(int /*host_threads*/) {}
+  virtual void leave() noexcept {}
+  /// Throws InputError unless a caller's view, marked as on the device, can be read there.
+  virtual void require_accessible(MatrixView /*view*/) {}
+
+  /// Sets where the operations count their temporary memory, if anywhere. Returns the meter before.
+  MemoryMeter* count_scratch_in(MemoryMeter* meter) { return std::exchange(meter_, meter); }
+
+  /// Memory aligned to 64 bytes. Throws MemoryError.
+  virtual void* allocate(Index bytes) = 0;
+  virtual void release(void* memory) noexcept = 0;
+  /// Copies between views of one type and shape, both with contiguous rows that do not overlap.
+  virtual void upload(MatrixView host, MutableView out) = 0;
+  virtual void download(MatrixView in, MutableView host) = 0;
+  virtual void synchronize() = 0;
+
+  virtual void zero(MutableView out) = 0;
+  /// out = in, in any two layouts, or in place. With terms, they and `out` are of one real type;
+  /// without, `out` is real, bytes, or of the type of `in`.
+  virtual void convert(const Centred& in, MutableView out) = 0;
+  /// total += in, where `total` is float64 and `in` has contiguous rows of any type.
+  virtual void accumulate(MatrixView in, MutableView total) = 0;
+  /// With d = in - shift, column by column: sums = [sum d; sum d^2]. `in` has any type and layout;
+  /// `shift` (1 x cols) and `sums` (2 x cols) are float64.
+  virtual void moments(MatrixView in, MatrixView shift, MutableView sums) = 0;
+  /// Whether every entry, in any layout, is a whole number from 0 to 255.
+  virtual bool holds_bytes(MatrixView in) = 0;
+
+  /// c = alpha a b, or c += alpha a b. Each operand has contiguous rows or contiguous columns.
+  virtual void gemm(double alpha, MatrixView a, MatrixView b, MutableView c, bool add) = 0;
+  /// out += a b, where both have any type and layout. Called only where the rates offer it.
+  virtual void centred_gemm(const Centred& /*a*/, const Centred& /*b*/, MutableView /*out*/) {
+    throw BackendError("this backend does not centre in its products");
+  }
+  /// square += a' a. Unless the rates offer more, `a` is real and contiguous, without terms.
+  virtual void syrk(const Centred& a, MutableView square) = 0;
+  /// out = vectors square.
+  virtual void symm(MatrixView vectors, MatrixView square, MutableView out) = 0;
+  /// square += (a - 128)' (a - 128), exactly, from bytes with contiguous rows or columns to int32.
+  /// The caller keeps the rows summed into one square within kMaxByteDepth.
+  virtual void byte_syrk(MatrixView a, MutableView square) = 0;
+  /// out += (a - 128)' (b - 128), in the same way.
+  virtual void byte_gemm(MatrixView a, MatrixView b, MutableView out) = 0;
+  /// With float64 `terms` = [u; v; f; g; w], and in this order, so that whole numbers cancel first:
+  /// out_ij = ((in_ij - u_i v_j - v_i u_j) - (f_i g_j + g_i f_j)) w_i w_j. Both are symmetric;
+  /// `in` is int32 or real, and `out` is real and may share the memory of an `in` of its size.
+  virtual void update_square(MatrixView in, MatrixView terms, MutableView out) = 0;
+  /// out = vectors a' a in one pass over the raw data, centring after each product. `a` has terms,
+  /// contiguous rows and the vectors' type, or is bytes with float32 vectors, which are then
+  /// rounded to 16 bits. Called only where the rates offer it.
+  virtual void apply_scatter(const Centred& /*a*/, MatrixView /*vectors*/, MutableView /*out*/) {
+    throw BackendError("this backend has no fused product");
+  }
+
+  /// Row i of `keys` (float64) and `indices` (int32) lists the smallest pairs so far, rising. It
+  /// meets (offsets_j - 2 products_ij, first + j) for each j. `products` is int32 or real, in any
+  /// layout, and `offsets` is one row of float64.
+  virtual void keep_smallest(MatrixView products, MatrixView offsets, Index first, MutableView keys,
+                             MutableView indices) = 0;
+
+  /// The largest eigenvalues (1 x count, falling) of `square`, and their vectors (count x m).
+  /// Returns how many it gives: it may stop once their sum is above `enough`.
+  virtual Index eigh(MatrixView square, MutableView values, MutableView vectors, double enough) = 0;
+  /// The singular values (1 x m, falling) and left singular vectors (m x m, one per row) of an
+  /// m x m float64 matrix with contiguous rows.
+  virtual void svd(MatrixView matrix, MutableView values, MutableView vectors) = 0;
+  /// Householder: vectors = factor q, with `factor` lower triangular (zeros above) and the rows of
+  /// q orthonormal. `vectors`, no more of them than their length, become q if `keep_q`.
+  virtual void qr(MutableView vectors, MutableView factor, bool keep_q) = 0;
+
+  /// Stacks of float64 matrices lie one below another. A device offers these two; the host's cores
+  /// take whole problems side by side instead. squares_i = a_i' a_i, for `count` matrices.
+  virtual void syrk_many(MatrixView /*a*/, MutableView /*squares*/, Index /*count*/) {
+    throw BackendError("this backend has no batched product");
+  }
+  /// All eigenvalues (count x m, rising) and vectors of a stack of whole symmetric matrices.
+  /// `failures` (count x 1, int32) is not 0 for those that did not converge.
+  virtual void eigh_many(MatrixView /*squares*/, MutableView /*values*/, MutableView /*vectors*/,
+                         MutableView /*failures*/) {
+    throw BackendError("this backend has no batched eigensolver");
+  }
+
+ protected:
+  MemoryMeter* meter_ = nullptr;
+};
+
+/// The CUDA module's entry point. It returns a new backend, or throws BackendError.
+using CreateBackend = Backend* (*)(int device, void* stream);
+/// Its name. Raise the number with every change to Backend, Rates, Centred or the views.
+#define GPUPCA_BACKEND_ENTRY gpupca_create_backend_v4
+
+/// Calls `function` with a zero of the C++ type of a real `type`.
+template <class Function>
+decltype(auto) with_real_type(ElementType type, Function&& function) {
+  if (type == ElementType::float32) return function(float{});
+  return function(double{});
+}
+
+/// Whether rows are contiguous and do not overlap: the layout that BLAS calls row-major.
+inline bool has_contiguous_rows(MatrixView view) {
+  return view.col_stride == 1 && view.row_stride >= view.cols;
+}
+
+inline bool is_contiguous(MatrixView view) {
+  return has_contiguous_rows(view) || has_contiguous_rows(view.transposed());
+}
+
+/// Whether a column's entries lie closer together than a row's.
+inline bool lies_by_columns(MatrixView view) {
+  return view.col_stride != 1 && std::abs(view.row_stride) <= std::abs(view.col_stride);
+}
+
+}  // namespace gpupca

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/data/dense_data.hpp"
+#include "core/plan/planner.hpp"
+
+/// The square matrix of the covariance and gram solvers, as a lower triangle.
+namespace gpupca {
+
+/// A' A, or A A' on the Gram side, in the route's precision.
+Buffer form_square(Job& job, Dataset& data, const Route& route);
+
+/// The same from a SquareSum of the raw bytes.
+Buffer centre_exact_square(Job& job, const Dataset& data, const Route& route, Buffer sum);
+
+/// A square matrix that is ready for a route.
+struct Square {
+  Buffer matrix;
+  /// Its sums were larger than its entries, which adds eps times this to the eigenvalues' errors.
+  double excess = 0;
+};
+
+/// A' A from a SquareSum of the raw data less `guess`, a rough mean. Empty if the data's scale
+/// endangered the sum.
+Square centre_shifted_square(Job& job, const Dataset& data, const Route& route, Buffer sum,
+                             const std::vector<double>& guess);
+
+}  // namespace gpupca

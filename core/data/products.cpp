@@ -1,0 +1,104 @@
+#include "core/data/products.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "core/linalg/orthonormal.hpp"
+#include "core/runtime/panels.hpp"
+
+namespace gpupca {
+
+namespace {
+
+/// out += vectors A'. Panels cut the longer side, so that they are small and the vectors are not
+/// read too often.
+void add_products(Job& job, const Centred& a, MatrixView vectors, MutableView out,
+                  const std::function<void(double)>& report) {
+  if (job.rates().centres_in_products && (vectors.rows > 32 || lies_by_columns(a.raw))) {
+    const double operations = 2 * real(vectors.rows + 16) * real(a.rows());
+    const Index step = round_up(1 + static_cast<Index>(0.1 * job.rates().gemm / operations), 256);
+    for (Index first = 0; first < a.cols(); first += step) {
+      const Index count = std::min(step, a.cols() - first);
+      job.backend().centred_gemm({vectors.col_range(first, count)},
+                                 a.col_range(first, count).transposed(), out);
+      report(real(first) / real(a.cols()));
+    }
+    return;
+  }
+  const bool by_rows = a.rows() >= a.cols();
+  const Centred tall = by_rows ? a : a.transposed();
+  Panel(job, tall.raw, vectors.type, kBlasPanelRows).walk(tall, [&](MatrixView panel, Index first) {
+    if (by_rows) {
+      job.backend().gemm(1, vectors, panel.transposed(), out.col_range(first, panel.rows), true);
+    } else {
+      job.backend().gemm(1, vectors.col_range(first, panel.rows), panel, out, true);
+    }
+    report(real(first) / real(tall.rows()));
+  });
+}
+
+}  // namespace
+
+void multiply(Job& job, const Side& a, MatrixView vectors, MutableView out) {
+  job.backend().zero(out);
+  a.samples.by_rows([&](MatrixView rows, Index first) {
+    const auto report = [&](double share) {
+      job.report_progress((real(first) + share * real(rows.rows)) / real(a.samples.rows()));
+    };
+    const Centred chunk{rows, a.terms};
+    if (a.turned) {
+      add_products(job, chunk.transposed(), vectors.col_range(first, rows.rows), out, report);
+    } else {
+      add_products(job, chunk, vectors, out.col_range(first, rows.rows), report);
+    }
+  });
+  job.sum_over_ranks(out);
+}
+
+double unexplained_squares(Job& job, const Side& a, MatrixView vectors) {
+  Table sum(1, 1);
+  a.walk(job, [&](const Centred& chunk) {
+    const Panel panel(job, chunk.raw, vectors.type, kBlasPanelRows);
+    const Buffer scores = job.allocate(vectors.type, panel.capacity(), vectors.rows);
+    panel.walk(chunk, [&](MutableView rows, Index /*first*/) {
+      project_out(job, vectors, rows, scores.rows(0, rows.rows));
+      const std::vector<double> squares = squared_norms(job, rows);
+      sum(0, 0) += std::accumulate(squares.begin(), squares.end(), 0.0);
+    });
+  });
+  job.team().sum(sum);
+  return sum(0, 0);
+}
+
+std::vector<double> squared_norms(Job& job, MatrixView vectors) {
+  if (vectors.empty()) return std::vector<double>(vectors.rows);
+  const Buffer origin = job.zeros(ElementType::float64, 1, vectors.rows);
+  const Buffer sums = job.allocate(ElementType::float64, 2, vectors.rows);
+  job.backend().moments(vectors.transposed(), origin, sums);
+  return job.fetch(sums.rows(1, 1)).row(0);
+}
+
+std::vector<double> norms(Job& job, MatrixView vectors) {
+  std::vector<double> roots = squared_norms(job, vectors);
+  for (double& root : roots) root = std::sqrt(root);
+  return roots;
+}
+
+std::vector<double> inverses_of(std::vector<double> values) {
+  for (double& value : values) value = value > 0 ? 1 / value : 0;
+  return values;
+}
+
+Table scaling_terms(const std::vector<double>& factors) {
+  Table terms(Centred::kTerms, std::ssize(factors));
+  for (Index i = 0; i < terms.cols(); ++i) terms(Centred::kScale, i) = factors[i];
+  return terms;
+}
+
+void scale_rows(Job& job, MutableView vectors, const std::vector<double>& factors) {
+  if (vectors.empty()) return;
+  const Buffer terms = job.send(scaling_terms(factors).view(), vectors.type);
+  job.backend().convert({vectors, terms, true}, vectors);
+}
+
+}  // namespace gpupca

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/data/samples.hpp"
+
+namespace gpupca {
+
+/// The lower triangle L with L L' = A' A, in float64, built up as the rows of A arrive.
+class StackedQr {
+ public:
+  /// There will be about `rows` rows of `order` entries.
+  StackedQr(Job& job, Index rows, Index order);
+
+  void add(const Centred& rows);
+  Buffer finish() &&;
+
+ private:
+  void reduce();
+
+  Job& job_;
+  Index rows_;
+  Index added_ = 0;
+  Buffer factor_;
+  Buffer stack_;  // [L, the rows that have come since, turned]
+  Index filled_ = 0;
+};
+
+/// The rows that StackedQr factors at a time.
+Index svd_panel_rows(const Rates& rates, Index memory_limit, Index order, Index rows);
+
+/// That of all ranks' rows.
+Buffer triangular_factor(Job& job, const Side& a);
+
+}  // namespace gpupca

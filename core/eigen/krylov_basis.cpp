@@ -1,0 +1,159 @@
+#include "core/eigen/krylov_basis.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/arithmetic.hpp"
+#include "core/linalg/cholesky.hpp"
+#include "core/linalg/orthonormal.hpp"
+
+namespace gpupca {
+namespace {
+
+/// Beyond these condition numbers, a block is factored by Householder and not by Cholesky, and has
+/// lost too much orthogonality to do without another pass.
+constexpr double kCholeskyCondition = 30;
+constexpr double kOnePassCondition = 3;
+
+double sum_of_squares(const Table& table, Index first_col, Index cols) {
+  double sum = 0;
+  for (Index i = 0; i < table.rows(); ++i) {
+    for (Index j = first_col; j < first_col + cols; ++j) sum += squared(table(i, j));
+  }
+  return sum;
+}
+
+}  // namespace
+
+KrylovBasis::KrylovBasis(EigenProblem& problem, const Operator& c, Index block, Index capacity)
+    : problem_(problem), job_(problem.job), c_(c), block_(std::min(block, c.order)) {
+  reserve(capacity);
+  fill_random(job_, problem_.random, rows_.rows(0, block_));
+  factor_rows(job_, rows_.rows(0, block_));
+}
+
+void KrylovBasis::reserve(Index capacity) {
+  Buffer rows = job_.allocate(c_.type, capacity + block_, c_.order);
+  if (capacity_ > 0) {
+    job_.backend().convert({rows_.rows(0, size_ + next_width())},
+                           rows.rows(0, size_ + next_width()));
+  }
+  Table projection(capacity, capacity);
+  for (Index i = 0; i < size_; ++i) {
+    for (Index j = 0; j <= i; ++j) projection(i, j) = projection_(i, j);
+  }
+  rows_ = std::move(rows);
+  projection_ = std::move(projection);
+  capacity_ = capacity;
+}
+
+void KrylovBasis::extend() {
+  const Index width = next_width();
+  const Index first = size_;
+  size_ += width;
+  const MutableView product = rows_.rows(size_, width);
+  c_.apply(rows_.rows(first, width), product);
+  problem_.products += width;
+
+  // The first projection takes the large parts, on the last two blocks; the second, on all, takes
+  // what rounding has left.
+  const Index recent = size_ - coupled_from_;
+  const Table found = orthogonalise(product, recent);
+  for (Index i = 0; i < width; ++i) {
+    for (Index j = 0; j < size_; ++j) projection_(first + i, j) = found(i, j);
+    for (Index j = 0; j < recent; ++j)
+      projection_(first + i, coupled_from_ + j) += found(i, size_ + width + j);
+  }
+  stray_squares_ += sum_of_squares(found, 0, coupled_from_);
+  if (coupled_from_ > 0) strayed_ += width;
+  coupled_from_ = first;
+
+  if (next_width() == block_) {
+    normalise_next(found);
+  } else {
+    complete_basis(job_, problem_.random, rows_.rows(0, c_.order), size_);
+    coupled_from_ = 0;
+  }
+}
+
+double KrylovBasis::product_error() const {
+  return strayed_ > 0 ? std::sqrt(stray_squares_ / real(strayed_)) : HUGE_VAL;
+}
+
+Table KrylovBasis::orthogonalise(MutableView block, Index recent) {
+  const Buffer found = job_.allocate(c_.type, block.rows, size_ + block.rows + recent);
+  const auto part = [&](Index first, Index count) { return found.view().col_range(first, count); };
+  project_out(job_, rows_.rows(size_ - recent, recent), block, part(size_ + block.rows, recent));
+  project_out(job_, rows_.rows(0, size_), block, part(0, size_));
+  job_.backend().gemm(1, block, block.transposed(), part(size_, block.rows), false);
+  return job_.fetch(found);
+}
+
+void KrylovBasis::normalise_next(Table found) {
+  const MutableView next = rows_.rows(size_, block_);
+  const Buffer spare = job_.allocate(c_.type, block_, c_.order);
+  for (int pass = 0;; ++pass) {
+    require_few_passes(pass);
+    Table factor = cholesky(found, size_);
+    const Table inverse = lower_inverse(factor);
+    // The factor by which a typical row's rounding errors grow, counting what the projection took.
+    const double size = sum_of_squares(factor, 0, block_) + sum_of_squares(found, 0, size_);
+    const double condition = std::sqrt(size * sum_of_squares(inverse, 0, block_)) / real(block_);
+    if (condition <= kCholeskyCondition) {
+      job_.backend().convert({next}, spare);
+      job_.backend().gemm(1, job_.send(inverse.view(), c_.type), spare, next, false);
+    } else {
+      // The product had fewer new directions than rows. Noise at the level of rounding makes sure
+      // that something remains of each row, and that continues the basis.
+      factor = factor_rows(job_, next);
+      fill_random(job_, problem_.random, spare);
+      Table sizes(block_, block_);
+      for (Index i = 0; i < block_; ++i) sizes(i, i) = epsilon_of(c_.type) / 2;
+      job_.backend().gemm(1, job_.send(sizes.view(), c_.type), spare, next, true);
+    }
+    coupling_ = pass == 0 ? factor : lower_product(coupling_, factor);
+    if (condition <= kOnePassCondition) return;
+    found = orthogonalise(next, 0);
+  }
+}
+
+void KrylovBasis::restart(const RitzPairs& pairs) {
+  const Index kept = std::ssize(pairs.values);
+  const Buffer next = job_.copy(rows_.rows(size_, next_width()), c_.type);
+  job_.backend().convert({ritz_vectors(pairs, kept)}, rows_.rows(0, kept));
+  job_.backend().convert({next}, rows_.rows(kept, next.view().rows));
+  projection_ = Table(capacity_, capacity_);
+  for (Index i = 0; i < kept; ++i) projection_(i, i) = pairs.values[i];
+  size_ = kept;
+  coupled_from_ = 0;
+}
+
+RitzPairs KrylovBasis::ritz_pairs(Index count) const {
+  const MatrixView projection = projection_.view().row_range(0, size_).col_range(0, size_);
+  return leading_pairs(job_, job_.resident(projection).view, count);
+}
+
+std::vector<double> KrylovBasis::residuals(const RitzPairs& pairs) const {
+  std::vector<double> norms(pairs.values.size());
+  if (spans_everything()) return norms;
+  const Table last = job_.fetch(pairs.vectors.view().col_range(size_ - block_, block_));
+  for (Index pair = 0; pair < last.rows(); ++pair) {
+    double squares = 0;
+    for (Index j = 0; j < block_; ++j) {
+      double entry = 0;
+      for (Index i = j; i < block_; ++i) entry += last(pair, i) * coupling_(i, j);
+      squares += squared(entry);
+    }
+    norms[pair] = std::sqrt(squares);
+  }
+  return norms;
+}
+
+Buffer KrylovBasis::ritz_vectors(const RitzPairs& pairs, Index count) const {
+  Buffer vectors = job_.allocate(c_.type, count, c_.order);
+  job_.backend().gemm(1, job_.copy(pairs.vectors.rows(0, count), c_.type), rows_.rows(0, size_),
+                      vectors, false);
+  return vectors;
+}
+
+}  // namespace gpupca

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cmath>
+#include <vector>
+
+#include "core/eigen/eigensolvers.hpp"
+
+namespace gpupca {
+
+/// There may be fewer than `count` if their sum is above `enough`.
+RitzPairs leading_pairs(Job& job, MatrixView square, Index count, double enough = HUGE_VAL);
+
+/// How many leading pairs to compute of a matrix of this order, to choose from and to judge.
+Index pairs_to_compute(const Selection& selection, Index order, Index spare);
+
+/// |product - value vector| for each row. `products` is overwritten.
+std::vector<double> residual_norms(Job& job, MatrixView vectors, MutableView products,
+                                   const std::vector<double>& values);
+
+/// How many of the first `count` pairs meet the contract. One more pair, if given, sets the gaps.
+Index count_converged(const Contract& contract, const std::vector<double>& values,
+                      const std::vector<double>& residuals, Index count);
+
+/// The first `count` pairs.
+Eigenpairs keep_first(Index count, std::vector<double> values, std::vector<double> residuals,
+                      Buffer vectors, const Selection& selection);
+
+}  // namespace gpupca

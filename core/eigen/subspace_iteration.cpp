@@ -1,0 +1,73 @@
+#include <algorithm>
+
+#include "core/base/arithmetic.hpp"
+#include "core/data/products.hpp"
+#include "core/eigen/eigensolvers.hpp"
+#include "core/eigen/ritz.hpp"
+#include "core/linalg/orthonormal.hpp"
+
+namespace gpupca {
+namespace {
+
+/// Iterations after which the subspace doubles: a flat spectrum would otherwise take thousands.
+constexpr int kIterationsPerSize = 16;
+
+/// An orthonormal basis of `size` rows that spans `start`, and random directions for the rest.
+Buffer basis_from(EigenProblem& problem, MatrixView start, Index size) {
+  Job& job = problem.job;
+  Buffer basis = job.allocate(start.type, size, start.cols);
+  if (!start.empty()) job.backend().convert({start}, basis.rows(0, start.rows));
+  if (size > start.rows)
+    fill_random(job, problem.random, basis.rows(start.rows, size - start.rows));
+  factor_rows(job, basis);
+  return basis;
+}
+
+}  // namespace
+
+Index first_subspace_size(Index count, Index order) { return std::min(order, 2 * count + 10); }
+
+Eigenpairs solve_by_subspace_iteration(EigenProblem& problem, const Operator& c) {
+  Job& job = problem.job;
+  Backend& backend = job.backend();
+  Index size = first_subspace_size(problem.selection.expected_count(), c.order);
+  Buffer basis = basis_from(problem, {nullptr, c.type, 0, c.order, c.order, 1}, size);
+
+  for (int iteration = 1;; ++iteration) {
+    const Buffer images = job.allocate(c.type, size, c.order);
+    c.apply(basis, images);
+    problem.products += size;
+    const Buffer projected = job.allocate(c.type, size, size);
+    backend.gemm(1, images, basis.view().transposed(), projected, false);
+    RitzPairs ritz = leading_pairs(job, job.copy(projected, ElementType::float64), size);
+    const Buffer rotation = job.copy(ritz.vectors, c.type);
+    Buffer vectors = job.allocate(c.type, size, c.order);
+    backend.gemm(1, rotation, basis, vectors, false);
+    backend.gemm(1, rotation, images, basis, false);
+
+    // A Ritz vector's residual is what its image has outside the subspace.
+    const Index count = problem.selection.count(ritz.values);
+    const Index judged = std::min(size, count + 1);
+    backend.convert({basis.rows(0, judged)}, images.rows(0, judged));
+    project_out(job, vectors, images.rows(0, judged), projected.rows(0, judged));
+    std::vector<double> residuals = norms(job, images.rows(0, judged));
+    std::vector<double> above_noise = residuals;
+    for (double& residual : above_noise) {
+      residual = std::max(0.0, residual - 4 * epsilon_of(c.type) * ritz.values[0]);
+    }
+    const Index converged = count_converged(
+        problem.contract, {ritz.values.begin(), ritz.values.begin() + judged}, above_noise, count);
+    if (size == c.order || (iteration > 1 && count < size && converged == count)) {
+      return keep_first(count, std::move(ritz.values), std::move(residuals), std::move(vectors),
+                        problem.selection);
+    }
+    job.report_progress(real(converged) / real(count));
+
+    if (iteration % kIterationsPerSize == 0 || 3 * count > 2 * size) {
+      size = std::min(c.order, 2 * size);
+    }
+    basis = basis_from(problem, basis, size);
+  }
+}
+
+}  // namespace gpupca

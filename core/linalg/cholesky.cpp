@@ -1,0 +1,41 @@
+#include "core/linalg/cholesky.hpp"
+
+#include <cmath>
+
+namespace gpupca {
+
+Table cholesky(const Table& table, Index first_col) {
+  Table factor(table.rows(), table.rows());
+  for (Index i = 0; i < factor.rows(); ++i) {
+    for (Index j = 0; j <= i; ++j) {
+      double entry = table(i, first_col + j);
+      for (Index k = 0; k < j; ++k) entry -= factor(i, k) * factor(j, k);
+      factor(i, j) = i == j ? std::sqrt(entry) : entry / factor(j, j);
+    }
+  }
+  return factor;
+}
+
+Table lower_inverse(const Table& factor) {
+  Table inverse(factor.rows(), factor.rows());
+  for (Index i = 0; i < factor.rows(); ++i) {
+    inverse(i, i) = 1;
+    for (Index k = 0; k < i; ++k) {
+      for (Index j = 0; j <= k; ++j) inverse(i, j) -= factor(i, k) * inverse(k, j);
+    }
+    for (Index j = 0; j <= i; ++j) inverse(i, j) /= factor(i, i);
+  }
+  return inverse;
+}
+
+Table lower_product(const Table& a, const Table& b) {
+  Table product(a.rows(), a.rows());
+  for (Index i = 0; i < a.rows(); ++i) {
+    for (Index k = 0; k <= i; ++k) {
+      for (Index j = 0; j <= k; ++j) product(i, j) += a(i, k) * b(k, j);
+    }
+  }
+  return product;
+}
+
+}  // namespace gpupca

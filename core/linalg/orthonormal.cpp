@@ -1,0 +1,61 @@
+#include "core/linalg/orthonormal.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/arithmetic.hpp"
+#include "core/data/products.hpp"
+
+namespace gpupca {
+
+void fill_random(Job& job, Random& random, MutableView vectors) {
+  const double size = std::sqrt(3 / real(vectors.cols));
+  Matrix entries(vectors.type, vectors.rows, vectors.cols);
+  with_real_type(vectors.type, [&]<class T>(T) {
+    std::generate_n(entries.mutable_view().at<T>(), vectors.rows * vectors.cols,
+                    [&] { return static_cast<T>(size * random.next()); });
+  });
+  job.write(entries, vectors);
+}
+
+Table factor_rows(Job& job, MutableView vectors) {
+  const Buffer factor = job.allocate(vectors.type, vectors.rows, vectors.rows);
+  job.backend().qr(vectors, factor, true);
+  return job.fetch(factor);
+}
+
+void orthonormalise(Job& job, MutableView vectors) {
+  const Table factor = factor_rows(job, vectors);
+  std::vector<double> signs(vectors.rows);
+  for (Index i = 0; i < vectors.rows; ++i) signs[i] = factor(i, i) < 0 ? -1 : 1;
+  scale_rows(job, vectors, signs);
+}
+
+void project_out(Job& job, MatrixView basis, MutableView vectors, MutableView overlaps) {
+  if (basis.empty()) return;
+  job.backend().gemm(1, vectors, basis.transposed(), overlaps, false);
+  job.backend().gemm(-1, overlaps, basis, vectors, true);
+}
+
+void require_few_passes(int passes) {
+  constexpr int kMostPasses = 32;
+  if (passes >= kMostPasses) throw BackendError("an orthogonalization does not converge");
+}
+
+void complete_basis(Job& job, Random& random, MutableView vectors, Index good) {
+  if (good == vectors.rows) return;
+  const MutableView fresh = vectors.row_range(good, vectors.rows - good);
+  fill_random(job, random, fresh);
+  // Each pass loses as much orthogonality as its rows shrink, so repeat until they hardly do.
+  // The second also takes what the first has left of good rows that are not quite orthogonal.
+  double shortest = 0;
+  for (int pass = 0; pass < 2 || shortest < 0.5; ++pass) {
+    require_few_passes(pass);
+    project_out(job, vectors.row_range(0, good), fresh, job.allocate(fresh.type, fresh.rows, good));
+    const Table factor = factor_rows(job, fresh);
+    shortest = 1;
+    for (Index i = 0; i < fresh.rows; ++i) shortest = std::min(shortest, std::abs(factor(i, i)));
+  }
+}
+
+}  // namespace gpupca

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/backend/sparse.hpp"
+#include "core/runtime/workspace.hpp"
+
+namespace gpupca {
+
+struct BottomVectors {
+  Table vectors;               ///< orthonormal rows
+  std::vector<double> values;  ///< rising
+  double max_residual = 0;     ///< as a share of M's largest diagonal entry
+  Index products = 0;
+};
+
+/// The lowest eigenpairs of M = (I - W)' (I - W) after the constant one, where W's rows sum to 1.
+/// `job` is on the host.
+BottomVectors bottom_vectors(Job& job, const SparseRows& w, Index count, std::uint64_t seed);
+
+}  // namespace gpupca

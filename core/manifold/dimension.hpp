@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/manifold/points.hpp"
+#include "gpupca/manifold.hpp"
+
+namespace gpupca {
+
+/// What Components::intrinsic() stands for: from 1 to the count of features.
+/// With `standardize`, distances are those between the standardized samples.
+Index intrinsic_count(const Context& context, MatrixView data, bool standardize);
+/// The same for distinct samples. Their `known` neighbours save a search if they are enough.
+Index intrinsic_count(const Context& context, const Points& distinct, const Neighbors& known);
+
+}  // namespace gpupca

@@ -1,0 +1,261 @@
+#include "gpupca/model.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "core/backend/host_backend.hpp"
+#include "core/base/arithmetic.hpp"
+#include "core/base/host_memory.hpp"
+#include "core/base/text.hpp"
+#include "core/data/products.hpp"
+#include "core/model/model_checks.hpp"
+#include "core/model/projection.hpp"
+#include "core/runtime/backend_guard.hpp"
+#include "core/runtime/device_copy.hpp"
+#include "core/runtime/validation.hpp"
+#include "gpupca/error.hpp"
+
+namespace gpupca {
+namespace {
+
+/// Whether float32 can hold the factors that the model multiplies by.
+bool suits_float32(const ModelParts& model) {
+  const auto moderate = [](double value) { return value == 0 || (value > 1e-30 && value < 1e30); };
+  return std::all_of(model.scale.begin(), model.scale.end(), moderate);
+}
+
+void require_columns(MatrixView input, Index expected, std::string_view what) {
+  require_valid_view(input, "the input");
+  if (input.cols != expected) {
+    throw InputError(
+        text("the model takes ", expected, " ", what, ", but the input has ", input.cols));
+  }
+}
+
+Matrix new_output(const Context& context, const ModelParts& model, MatrixView input, Index cols) {
+  const ElementType type = result_type_of(model.components.type(), input.type);
+  require_memory(real(input.rows) * real(cols) * real(size_of(type)), context.memory_limit());
+  return {type, input.rows, cols};
+}
+
+}  // namespace
+
+/// The model at work in its context.
+class Model::Runner {
+ public:
+  explicit Runner(const Model& model) : model_(model) {}
+
+  /// Views of host memory stay on the CPU under `auto`: their transfer would outlast the product.
+  template <class Work>
+  void project(MatrixView input, MatrixView out, std::string_view stage, const Work& work) const {
+    if (input.rows == 0) return;
+    const Context& context = model_.context_;
+    const bool cuda = Lease::required_by(context, {input, out}) == BackendKind::cuda;
+    const Lease lease(context, cuda ? BackendKind::cuda : BackendKind::cpu);
+    run(lease.backend(), context.options(), input, out, stage, work);
+  }
+
+  using Mapping = void (Projection::*)(MatrixView, MutableView);
+
+  /// With many rows, each thread takes its own through all the steps, in its own cache.
+  void map(MatrixView input, MutableView out, std::string_view stage, Mapping mapping) const {
+    constexpr Index kLeastRows = 384;
+    constexpr double kFlopsPerTask = 1e10;
+    const Context& context = model_.context_;
+    const Index threads = context.threads();
+    const double row_flops = 2 * real(model_.n_features() + 16) * real(model_.n_components() + 16);
+    if (threads == 1 || input.rows < threads * kLeastRows || row_flops * real(input.rows) < 2e6 ||
+        Lease::required_by(context, {input, out}) == BackendKind::cuda) {
+      return project(input, out, stage,
+                     [&](Projection& projection) { (projection.*mapping)(input, out); });
+    }
+    const Index rounds =
+        1 + static_cast<Index>(row_flops * real(input.rows / threads) / kFlopsPerTask);
+    const Index tasks = threads * std::min(rounds, input.rows / threads / kLeastRows);
+    const ContextOptions share{.memory_limit = divide_up(context.memory_limit(), threads)};
+    for (Index done = 0; done < tasks; done += threads) {
+      context.report({stage, real(done) / real(tasks)});
+      try {
+        run_tasks(context.threads(), threads, [&](Index task) {
+          const Index first = input.rows * (done + task) / tasks;
+          const Index count = input.rows * (done + task + 1) / tasks - first;
+          run(*make_host_backend(1), share, input, out, stage, [&](Projection& projection) {
+            (projection.*mapping)(input.row_range(first, count), out.row_range(first, count));
+          });
+        });
+      } catch (const InputError&) {
+        require_finite(input, 0);  // with the input's numbers for the rows
+        throw;
+      }
+    }
+  }
+
+  Projection::Distances distances(MatrixView data, bool off_span,
+                                  const std::vector<double>* weights) const {
+    require_columns(data, model_.n_features(), "features");
+    Projection::Distances found;
+    project(data, {}, "scoring",
+            [&](Projection& projection) { found = projection.distances(data, off_span, weights); });
+    return found;
+  }
+
+  /// The source of `mapping`, from `in` columns to `out`.
+  RowSource stream(RowSource input, Index in, std::string_view what, Index out,
+                   void (Model::*mapping)(MatrixView, MutableView) const) const {
+    require_columns({nullptr, input.type, 0, input.cols}, in, what);
+    const ElementType type = result_type_of(model_.components().type(), input.type);
+    // The reader tells how far it is.
+    return mapped(model_.context_, std::move(input), type, out,
+                  [model = model_.on(model_.context_.without_progress()), mapping](
+                      MatrixView rows, Index first, MutableView result) {
+                    try {
+                      (model.*mapping)(rows, result);
+                    } catch (const InputError&) {
+                      require_finite(rows, first);  // with the source's numbers for the rows
+                      throw;
+                    }
+                  });
+  }
+
+ private:
+  template <class Work>
+  void run(Backend& backend, const ContextOptions& options, MatrixView input, MatrixView out,
+           std::string_view stage, const Work& work) const {
+    Job job(backend, options);
+    job.begin_stage(stage);
+    const ModelParts& parts = model_.parts();
+    const ElementType type =
+        result_type_of(result_type_of(parts.components.type(), input.type), out.type);
+    Projection projection(job, parts,
+                          job.on_host() ? parts.components.view() : model_.device_components(),
+                          suits_float32(parts) ? type : ElementType::float64);
+    work(projection);
+    backend.synchronize();
+  }
+
+  const Model& model_;
+};
+
+Model::Model(ModelParts parts, const Context& context)
+    : parts_(std::make_shared<const ModelParts>(checked_model(std::move(parts)))),
+      context_(context.without_progress()),
+      device_copy_(std::make_shared<DeviceCopy>(context_)) {}
+
+Model Model::on(Context context) const {
+  Model model = *this;
+  if (context.gpu_ != context_.gpu_) model.device_copy_ = std::make_shared<DeviceCopy>(context);
+  model.context_ = std::move(context);
+  return model;
+}
+
+Model Model::truncated(Index count) const {
+  if (count < 0 || count > n_components()) {
+    throw InputError(
+        text("cannot keep ", count, " of the model's ", n_components(), " components"));
+  }
+  if (count == n_components()) return *this;
+  ModelParts parts = *parts_;
+  const Index most = std::max(n_components(), std::min(n_samples(), n_features()));
+  parts.noise_variance =
+      std::accumulate(parts.explained_variance.begin() + count, parts.explained_variance.end(),
+                      noise_variance() * real(most - n_components())) /
+      real(most - count);
+  parts.components = Matrix(components().view().row_range(0, count), components().type());
+  parts.singular_values.resize(count);
+  parts.explained_variance.resize(count);
+  parts.explained_variance_ratio.resize(count);
+  parts.report.rank = std::min(parts.report.rank, count);
+  return Model(std::move(parts), context_).on(context_);
+}
+
+MatrixView Model::device_components() const { return device_copy_->of(components()); }
+
+Matrix Model::transform(MatrixView data) const {
+  require_columns(data, n_features(), "features");
+  Matrix out = new_output(context_, *parts_, data, n_outputs());
+  transform(data, out.mutable_view());
+  return out;
+}
+
+void Model::transform(MatrixView data, MutableView out) const {
+  require_columns(data, n_features(), "features");
+  require_output(data, out, n_outputs());
+  Runner(*this).map(data, out, "transform", &Projection::transform);
+}
+
+RowSource Model::transform(RowSource data) const {
+  return Runner(*this).stream(std::move(data), n_features(), "features", n_outputs(),
+                              &Model::transform);
+}
+
+Matrix Model::inverse_transform(MatrixView scores) const {
+  require_columns(scores, n_outputs(), "scores per sample");
+  Matrix out = new_output(context_, *parts_, scores, n_features());
+  inverse_transform(scores, out.mutable_view());
+  return out;
+}
+
+void Model::inverse_transform(MatrixView scores, MutableView out) const {
+  require_columns(scores, n_outputs(), "scores per sample");
+  require_output(scores, out, n_features());
+  Runner(*this).map(scores, out, "inverse", &Projection::inverse_transform);
+}
+
+RowSource Model::inverse_transform(RowSource scores) const {
+  return Runner(*this).stream(std::move(scores), n_outputs(), "scores per sample", n_features(),
+                              &Model::inverse_transform);
+}
+
+Matrix Model::reconstruct(MatrixView data) const {
+  require_columns(data, n_features(), "features");
+  Matrix out = new_output(context_, *parts_, data, n_features());
+  reconstruct(data, out.mutable_view());
+  return out;
+}
+
+void Model::reconstruct(MatrixView data, MutableView out) const {
+  require_columns(data, n_features(), "features");
+  require_output(data, out, n_features());
+  Runner(*this).map(data, out, "reconstruction", &Projection::reconstruct);
+}
+
+RowSource Model::reconstruct(RowSource data) const {
+  return Runner(*this).stream(std::move(data), n_features(), "features", n_features(),
+                              &Model::reconstruct);
+}
+
+std::vector<double> Model::reconstruction_error(MatrixView data) const {
+  return Runner(*this).distances(data, true, nullptr).off_span;
+}
+
+std::vector<double> Model::hotelling_t2(MatrixView data) const {
+  const std::vector<double> weights = inverses_of(score_deviations(*parts_));
+  return Runner(*this).distances(data, false, &weights).weighted;
+}
+
+// The covariance has variance max(l_i, noise) along component i, and the noise's elsewhere.
+std::vector<double> Model::log_likelihood(MatrixView data) const {
+  const Index others = n_features() - n_components();
+  std::vector<double> deviations = score_deviations(*parts_);
+  double log_determinant = others > 0 ? real(others) * std::log(noise_variance()) : 0;
+  for (double& deviation : deviations) {
+    deviation = std::max(deviation, std::sqrt(noise_variance()));
+    log_determinant += 2 * std::log(deviation);
+  }
+  if (!std::isfinite(log_determinant)) {
+    throw InputError(text("the model has no likelihood: its covariance is singular, with rank ",
+                          report().rank, " in ", n_features(), " features; keep fewer components"));
+  }
+  const std::vector<double> weights = inverses_of(deviations);
+  Projection::Distances found = Runner(*this).distances(data, others > 0, &weights);
+  const double constant = log_determinant + real(n_features()) * std::log(2 * std::numbers::pi);
+  for (Index i = 0; i < data.rows; ++i) {
+    const double off_span = others > 0 ? found.off_span[i] / noise_variance() : 0;
+    found.weighted[i] = -(constant + found.weighted[i] + off_span) / 2;
+  }
+  return std::move(found.weighted);
+}
+
+}  // namespace gpupca

@@ -1,0 +1,128 @@
+// Two groups with means d apart have the scatter C1 + C2 + b b', where b = sqrt(n1 n2 / n) d. No
+// term is negative, so nothing cancels however the data drifts.
+
+#include "core/pca/summary.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "core/base/arithmetic.hpp"
+#include "core/base/text.hpp"
+#include "core/data/cross_product.hpp"
+#include "core/data/products.hpp"
+#include "core/data/tsqr.hpp"
+#include "core/runtime/backend_choice.hpp"
+#include "core/runtime/backend_guard.hpp"
+
+namespace gpupca {
+namespace {
+
+/// The lower triangle times `factor`, with zeros above it.
+Matrix fetch_triangle(Job& job, MatrixView triangle, double factor) {
+  Matrix host(ElementType::float64, triangle.rows, triangle.cols);
+  job.read(triangle, host.mutable_view());
+  for (Index i = 0; i < host.rows(); ++i) {
+    double* row = host.mutable_view().at<double>(i);
+    for (Index j = 0; j <= i; ++j) row[j] *= factor;
+    std::fill(row + i + 1, row + host.cols(), 0.0);
+  }
+  return host;
+}
+
+Summary summary_of(Job& job, MatrixView rows, Form form) {
+  const double bytes = real(rows.rows) * real(rows.cols) * real(size_of(rows.type));
+  Dataset data(job, Samples(rows), Preparation::centre,
+               {.streams = 4 * bytes > real(job.memory_limit())});
+  const Route route{.solver = Solver::covariance,
+                    .precision = ElementType::float64,
+                    .exact = data.holds_bytes() && job.rates().byte_syrk > 0};
+  job.begin_stage(form == Form::factor ? "qr" : "product");
+  const Buffer triangle = form == Form::factor
+                              ? triangular_factor(job, data.centred(route.precision))
+                              : form_square(job, data, route);
+  const double unit = form == Form::factor ? data.unit() : squared(data.unit());
+  return {rows.rows, data.shift(), data.rest(), fetch_triangle(job, triangle, 1 / unit)};
+}
+
+void add_scatter(Summary& sum, const Summary& other, const std::vector<double>& between) {
+  for (Index i = 0; i < sum.triangle.rows(); ++i) {
+    double* row = sum.triangle.mutable_view().at<double>(i);
+    const double* theirs = other.triangle.view().at<double>(i);
+    for (Index j = 0; j <= i; ++j) row[j] += theirs[j] + between[i] * between[j];
+  }
+}
+
+void add_factor(Job& job, Summary& sum, const Summary& other, const std::vector<double>& between) {
+  const Index p = sum.triangle.rows();
+  double total = std::inner_product(between.begin(), between.end(), between.begin(), 0.0);
+  for (const double squares : squares_of(sum, Form::factor)) total += squares;
+  for (const double squares : squares_of(other, Form::factor)) total += squares;
+  const double unit = unit_for(total);
+  const Buffer terms =
+      job.send(scaling_terms(std::vector<double>(p, unit)).view(), ElementType::float64);
+  StackedQr stack(job, 2 * p + 1, p);
+  stack.add({sum.triangle.view().transposed(), terms});
+  stack.add({other.triangle.view().transposed(), terms});
+  stack.add({row_major(between.data(), 1, p), terms});
+  sum.triangle = fetch_triangle(job, std::move(stack).finish(), 1 / unit);
+}
+
+SharedSummary joined(Job& job, Summary sum, const SharedSummary& other, Form form) {
+  if (other) {
+    const double share = real(other->n_samples) / real(sum.n_samples + other->n_samples);
+    std::vector<double> between(sum.mean.size());
+    for (std::size_t j = 0; j < between.size(); ++j) {
+      const double d =
+          (other->mean[j] - sum.mean[j]) + (other->mean_remainder[j] - sum.mean_remainder[j]);
+      between[j] = std::sqrt(real(sum.n_samples) * share) * d;
+      sum.mean_remainder[j] += share * d;
+    }
+    sum.n_samples += other->n_samples;
+    form == Form::factor ? add_factor(job, sum, *other, between)
+                         : add_scatter(sum, *other, between);
+  }
+  return std::make_shared<const Summary>(std::move(sum));
+}
+
+}  // namespace
+
+SharedSummary with_rows(const Context& context, const SharedSummary& before, MatrixView rows,
+                        Form form) {
+  if (rows.rows == 0) return before;
+  SharedSummary after;
+  // The backend is the one that would be faster at the covariance solver.
+  const Request like(Samples(rows), Preparation::none, {1, Solver::covariance});
+  run_on_best_backend(context, like, [&](Job& job) {
+    after = joined(job, summary_of(job, rows, form), before, form);
+    return Report();
+  });
+  return after;
+}
+
+SharedSummary merged(const Context& context, const SharedSummary& a, const SharedSummary& b,
+                     Form form) {
+  if (!a || !b) return a ? a : b;
+  const bool cuda = context.options().backend == BackendKind::cuda;
+  const Lease lease(context, cuda ? BackendKind::cuda : BackendKind::cpu);
+  Job job(lease.backend(), context.options());
+  job.begin_stage("merge");
+  return joined(job, *a, b, form);
+}
+
+void require_valid_summary(const Summary& summary, Index features) {
+  const Matrix& triangle = summary.triangle;
+  if (summary.n_samples < 1 || triangle.type() != ElementType::float64 ||
+      triangle.rows() != features || triangle.cols() != features ||
+      std::ssize(summary.mean) != features || std::ssize(summary.mean_remainder) != features) {
+    throw InputError(text("the accumulator's summary is not one of ", features, " features"));
+  }
+  const auto all_finite = [](std::span<const double> values) {
+    return std::all_of(values.begin(), values.end(), [](double x) { return std::isfinite(x); });
+  };
+  if (!all_finite(summary.mean) || !all_finite(summary.mean_remainder) ||
+      !all_finite(triangle.values<double>())) {
+    throw InputError("the accumulator's summary holds NaN or infinity");
+  }
+}
+
+}  // namespace gpupca

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+
+#include "core/data/dense_data.hpp"
+
+namespace gpupca {
+
+using SharedSummary = std::shared_ptr<const Summary>;
+
+/// The summary of `before`, which may be null, and `rows`.
+SharedSummary with_rows(const Context& context, const SharedSummary& before, MatrixView rows,
+                        Form form);
+
+/// The summary of both; either may be null.
+SharedSummary merged(const Context& context, const SharedSummary& a, const SharedSummary& b,
+                     Form form);
+
+/// Throws InputError unless it is a whole summary of this many features.
+void require_valid_summary(const Summary& summary, Index features);
+
+}  // namespace gpupca

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+
+#include "core/pca/request.hpp"
+#include "core/runtime/workspace.hpp"
+
+namespace gpupca {
+
+/// Runs `work` on the context's backend; `auto` takes the one estimated faster, and the CPU if the
+/// GPU fails, unless other ranks depend on this one. Returns the report of `work` with the backend,
+/// the reason for it and the times.
+Report run_on_best_backend(const Context& context, const Request& request,
+                           const std::function<Report(Job&)>& work, const Team& team = Team());
+
+/// The same for other work on these views, which takes about `seconds(job)` on a job's backend.
+Report run_on_best_backend(const Context& context, std::initializer_list<MatrixView> views,
+                           const std::function<double(const Job&)>& seconds,
+                           const std::function<Report(Job&)>& work, const Team& team = Team());
+
+/// Why `auto` leaves a job of this many seconds on the CPU, or nothing if there is a GPU to use.
+std::string obstacle_to_cuda(const Context& context, double cpu_seconds);
+
+}  // namespace gpupca

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <initializer_list>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "core/backend/backend.hpp"
+#include "gpupca/context.hpp"
+
+namespace gpupca {
+
+/// A context's CUDA backend, opened on first need.
+struct Context::Gpu {
+  std::recursive_mutex turn;  // recursive, because a progress callback may use the context
+  bool tried = false;
+  std::unique_ptr<Backend> backend;
+  std::string failure;
+};
+
+/// The use of one of a context's backends for the length of a call.
+class Lease {
+ public:
+  /// `kind` is cpu or cuda. Throws BackendError if CUDA is not available.
+  Lease(const Context& context, BackendKind kind);
+  Lease(const Lease&) = delete;
+  Lease& operator=(const Lease&) = delete;
+  ~Lease() { backend_->leave(); }
+
+  [[nodiscard]] Backend& backend() const { return *backend_; }
+
+  /// The backend that the context and the views leave no choice about, or automatic. Throws
+  /// InputError for a view marked as on the device that is not, or that meets the CPU backend.
+  static BackendKind required_by(const Context& context, std::initializer_list<MatrixView> views);
+
+  /// Whether the context has paid for CUDA's start-up already.
+  static bool cuda_is_open(const Context& context);
+
+ private:
+  std::unique_ptr<Backend> host_;
+  std::unique_lock<std::recursive_mutex> turn_;
+  Backend* backend_;
+};
+
+}  // namespace gpupca

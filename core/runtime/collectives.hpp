@@ -1,0 +1,60 @@
+#pragma once
+
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "core/base/table.hpp"
+#include "gpupca/communicator.hpp"
+
+namespace gpupca {
+
+/// The ranks of one call; by default this process alone, where nothing is exchanged.
+///
+/// The ranks meet before every exchange. One that has failed comes to the next meeting with its
+/// error, which all then throw, so that none is left waiting.
+class Team {
+ public:
+  explicit Team(Communicator* ranks = nullptr)
+      : ranks_(ranks), rank_(ranks ? ranks->rank() : 0), size_(ranks ? ranks->size() : 1) {}
+
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int size() const { return size_; }
+  [[nodiscard]] bool is_alone() const { return size_ == 1; }
+  [[nodiscard]] bool leads() const { return rank_ == 0; }
+
+  /// All exchanges take place within `work`.
+  void run(const std::function<void()>& work) const;
+
+  void sum(Table& table) const;
+  /// A row for each rank.
+  [[nodiscard]] Table gather(const std::vector<double>& mine) const;
+  /// The least of each value over the ranks.
+  [[nodiscard]] std::vector<double> least(std::vector<double> values) const;
+  /// Gives every rank what `root` has. A view is of host memory without gaps.
+  void agree_on_entries(MutableView packed, int root = 0) const;
+  template <class T>
+  void agree(T& value, int root = 0) const {
+    if (is_alone()) return;
+    if constexpr (std::is_trivially_copyable_v<T>) {
+      broadcast(std::as_writable_bytes(std::span(&value, 1)), root);
+    } else {
+      std::size_t count = value.size();
+      agree(count, root);
+      value.resize(count);
+      broadcast(std::as_writable_bytes(std::span(value)), root);
+    }
+  }
+
+ private:
+  struct Failure;
+
+  void meet(std::size_t bytes, const Failure* mine = nullptr) const;
+  void broadcast(std::span<std::byte> bytes, int root) const;
+
+  Communicator* ranks_;
+  int rank_;
+  int size_;
+};
+
+}  // namespace gpupca

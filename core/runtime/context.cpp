@@ -1,0 +1,99 @@
+#include "gpupca/context.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/backend/cuda_loader.hpp"
+#include "core/backend/host_backend.hpp"
+#include "core/base/text.hpp"
+#include "core/runtime/backend_guard.hpp"
+#include "gpupca/error.hpp"
+
+namespace gpupca {
+namespace {
+
+constexpr int kMaxThreads = 1024;
+
+}  // namespace
+
+Context::Context(ContextOptions options) : Context(std::move(options), std::make_shared<Gpu>()) {}
+
+Context::Context(ContextOptions options, std::shared_ptr<Gpu> gpu)
+    : options_(std::move(options)), gpu_(std::move(gpu)) {
+  if (options_.threads < 0 || options_.threads > kMaxThreads) {
+    throw InputError(text("threads must be from 0 to ", kMaxThreads, ", not ", options_.threads));
+  }
+  if (options_.memory_limit < 0) throw InputError("the memory limit cannot be negative");
+  if (options_.backend == BackendKind::cuda) const Lease probe(*this, BackendKind::cuda);
+}
+
+Context Context::with(ContextOptions options) const {
+  const bool same_gpu = options.device == options_.device && options.stream == options_.stream;
+  return {std::move(options), same_gpu ? gpu_ : std::make_shared<Gpu>()};
+}
+
+Context Context::without_progress() const {
+  Context quiet = *this;
+  quiet.options_.progress = nullptr;
+  return quiet;
+}
+
+void Context::report(const Progress& progress) const {
+  if (options_.progress && !options_.progress(progress)) throw Cancelled();
+}
+
+int Context::threads() const { return host_threads(options_.threads); }
+
+Index Context::memory_limit() const {
+  const Index limit = options_.memory_limit;
+  return limit > 0 ? std::min(limit, machine_memory()) : machine_memory();
+}
+
+BackendStatus Context::cpu_status() const {
+  return {true, make_host_backend(options_.threads)->description()};
+}
+
+BackendStatus Context::cuda_status() const {
+  const std::lock_guard turn(gpu_->turn);
+  if (!std::exchange(gpu_->tried, true)) {
+    try {
+      gpu_->backend = load_cuda_backend(options_.device, options_.stream);
+    } catch (const Error& error) {
+      gpu_->failure = error.what();
+    }
+  }
+  if (gpu_->backend) return {true, gpu_->backend->description()};
+  return {false, gpu_->failure};
+}
+
+Lease::Lease(const Context& context, BackendKind kind) {
+  if (kind == BackendKind::cpu) {
+    host_ = make_host_backend(context.options().threads);
+    backend_ = host_.get();
+    return;
+  }
+  const BackendStatus status = context.cuda_status();
+  if (!status.available) throw BackendError("the cuda backend is not available: " + status.detail);
+  turn_ = std::unique_lock(context.gpu_->turn);
+  backend_ = context.gpu_->backend.get();
+  backend_->enter(context.threads());
+}
+
+BackendKind Lease::required_by(const Context& context, std::initializer_list<MatrixView> views) {
+  BackendKind kind = context.options().backend;
+  for (const MatrixView& view : views) {
+    if (view.memory == Memory::host || view.empty()) continue;
+    if (kind == BackendKind::cpu)
+      throw InputError("the cpu backend cannot use a view of device memory");
+    kind = BackendKind::cuda;
+    Lease(context, kind).backend().require_accessible(view);
+  }
+  return kind;
+}
+
+bool Lease::cuda_is_open(const Context& context) {
+  const std::lock_guard turn(context.gpu_->turn);
+  return context.gpu_->backend != nullptr;
+}
+
+}  // namespace gpupca

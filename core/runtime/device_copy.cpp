@@ -1,0 +1,37 @@
+#include "core/runtime/device_copy.hpp"
+
+#include "core/base/host_memory.hpp"
+#include "core/runtime/backend_guard.hpp"
+#include "core/runtime/workspace.hpp"
+
+namespace gpupca {
+
+void copy_to_host(const Context& context, MatrixView callers, MutableView out) {
+  if (callers.memory == Memory::host || callers.empty()) return copy_on_host(callers, out);
+  const Lease lease(context, Lease::required_by(context, {callers}));
+  Job(lease.backend(), {}).read(callers, out);
+}
+
+DeviceCopy::~DeviceCopy() {
+  if (view_.data == nullptr) return;
+  const std::lock_guard turn(context_.gpu_->turn);
+  context_.gpu_->backend->release(view_.data);
+}
+
+MatrixView DeviceCopy::of(const Matrix& matrix) {
+  const Lease lease(context_, BackendKind::cuda);
+  if (view_.data != nullptr) return view_;
+  Backend& backend = lease.backend();
+  const auto release = [&](void* memory) { backend.release(memory); };
+  std::unique_ptr<void, decltype(release)> memory(
+      backend.allocate(matrix_bytes(matrix.type(), matrix.rows(), matrix.cols())), release);
+  MutableView view{memory.get(),  matrix.type(), matrix.rows(), matrix.cols(), matrix.cols(), 1,
+                   Memory::device};
+  if (!view.empty()) backend.upload(matrix, view);
+  backend.synchronize();
+  view.data = memory.release();
+  view_ = view;
+  return view_;
+}
+
+}  // namespace gpupca

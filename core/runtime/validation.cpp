@@ -1,0 +1,62 @@
+#include "core/runtime/validation.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+
+#include "core/base/text.hpp"
+#include "gpupca/error.hpp"
+
+namespace gpupca {
+
+void require_valid_view(MatrixView view, std::string_view what) {
+  if (view.rows < 0 || view.cols < 0) {
+    throw InputError(text(what, " has a negative size: ", view.rows, " x ", view.cols));
+  }
+  if (view.empty()) return;
+  if (view.data == nullptr) throw InputError(text(what, " is a null pointer"));
+  if (reinterpret_cast<std::uintptr_t>(view.data) % size_of(view.type) != 0) {
+    throw InputError(text(what, " is not aligned for ", name_of(view.type)));
+  }
+}
+
+void require_output(MatrixView input, MutableView out, Index cols) {
+  require_valid_view(out, "the output");
+  if (out.rows != input.rows || out.cols != cols) {
+    throw InputError(
+        text("the output must be ", input.rows, " x ", cols, ", not ", out.rows, " x ", out.cols));
+  }
+  if (out.type != ElementType::float32 && out.type != ElementType::float64) {
+    throw InputError(text("the output must be float32 or float64, not ", name_of(out.type)));
+  }
+  if (out.empty()) return;
+  if (out.data == input.data) throw InputError("the output cannot share the input's memory");
+  const Index down = std::abs(out.row_stride);
+  const Index across = std::abs(out.col_stride);
+  const bool rows_apart = out.rows == 1 || down > (out.cols - 1) * across;
+  const bool cols_apart = out.cols == 1 || across > (out.rows - 1) * down;
+  if (!(rows_apart && (out.cols == 1 || across > 0)) &&
+      !(cols_apart && (out.rows == 1 || down > 0))) {
+    throw InputError("the output's strides make its entries overlap");
+  }
+}
+
+void require_finite(MatrixView host, Index first_row) {
+  for (Index i = 0; i < host.rows; ++i) {
+    for (Index j = 0; j < host.cols; ++j) {
+      if (std::isfinite(host(i, j))) continue;
+      throw InputError(text("the data holds ", std::isnan(host(i, j)) ? "NaN" : "infinity",
+                            " at row ", first_row + i, ", column ", j, " (counting from 0)"));
+    }
+  }
+}
+
+void require_finite(Job& job, MatrixView data, Index first_row) {
+  const Index step = 1 + (Index{1} << 16) / data.cols;
+  for (Index first = 0; first < data.rows; first += step) {
+    const Table rows = job.fetch(data.row_range(first, std::min(step, data.rows - first)));
+    require_finite(rows.view(), first_row + first);
+  }
+}
+
+}  // namespace gpupca

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string_view>
+
+#include "core/runtime/workspace.hpp"
+
+namespace gpupca {
+
+/// Throws InputError for a negative size, or a null or misaligned pointer.
+void require_valid_view(MatrixView view, std::string_view what);
+
+/// Throws InputError unless `out` is real, has the input's rows and `cols` columns, and its own
+/// memory.
+void require_output(MatrixView input, MutableView out, Index cols);
+
+/// Throws InputError that names the first NaN or infinity, if there is one. It brings every entry
+/// to the host, so call it once a sum has shown that something is wrong.
+/// `first_row` is the number that the message gives to the first row.
+void require_finite(Job& job, MatrixView data, Index first_row = 0);
+void require_finite(MatrixView host, Index first_row);
+
+}  // namespace gpupca

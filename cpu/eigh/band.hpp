@@ -1,0 +1,34 @@
+#pragma once
+
+#include "cpu/cpu_backend.hpp"
+#include "cpu/eigh/tridiagonal.hpp"
+
+namespace gpupca::cpu {
+
+/// Reduces a large symmetric matrix in two stages: to a band, by matrix products, and that to a
+/// tridiagonal matrix, in the cache. One stage would read the whole matrix for each of its rows.
+class BandReduction {
+ public:
+  /// `a` is the lower triangle, in rows as EighKernels takes them. It is left holding reflectors.
+  BandReduction(CpuBackend& backend, const EighKernels& kernels, int threads, MutableView a);
+
+  [[nodiscard]] Tridiagonal tridiagonal() const;
+  [[nodiscard]] Reflections reflections() const;
+
+ private:
+  [[nodiscard]] Rows<double> band() const;
+  void keep_row(Index row);
+  MatrixView reduce_panel(Index first);
+  void reflect_both_sides(MatrixView reflectors, MutableView square);
+  void chase();
+
+  CpuBackend& backend_;
+  const EighKernels& kernels_;
+  int threads_;
+  MutableView a_;
+  Scratch<double> band_;
+  std::vector<Index> starts_;  // as in Reflections
+  Scratch<double> chased_;
+};
+
+}  // namespace gpupca::cpu

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <matio.h>
+
+#include <filesystem>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "gpupca/io/data.hpp"
+#include "io/base/wanted.hpp"
+
+/// MAT-files, through matio.
+namespace gpupca::io {
+
+/// Version 4 has no signature, so the extension counts too.
+bool is_mat(std::string_view file, std::string_view extension);
+/// `file` holds the bytes at `path`.
+Data load_mat(const std::filesystem::path& path, std::string_view file, const Wanted& wanted);
+void save_mat(const std::filesystem::path& path, const Data& data, const std::string& variable);
+
+/// matio makes up what it cannot read. Throws FileError unless a version 4 or 5 file holds all that
+/// its variables claim, undamaged as far as checksums tell.
+void require_whole_mat(std::string_view file);
+
+using MatFile = std::unique_ptr<mat_t, int (*)(mat_t*)>;
+using MatVariable = std::shared_ptr<matvar_t>;
+
+inline MatVariable owned(matvar_t* variable) { return {variable, Mat_VarFree}; }
+
+/// One thread's turn at matio and HDF5, which share global state. It takes the complaints that they
+/// would print.
+class MatioTurn {
+ public:
+  MatioTurn();
+  /// The first since the turn began, if any.
+  [[nodiscard]] static std::string complaint();
+
+ private:
+  std::lock_guard<std::mutex> turn_;
+};
+
+}  // namespace gpupca::io

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "io/array/stored_array.hpp"
+
+namespace gpupca::io {
+
+/// One of the arrays in a MAT-file or a .npz archive, not yet read.
+struct Variable {
+  std::string name;
+  std::vector<Index> shape;
+  std::string obstacle;  ///< why it is not an array of real numbers; empty if it is
+  std::function<StoredArray()> read;
+};
+
+/// The obstacle of an array of strings, which may still hold labels.
+inline constexpr const char* kTextObstacle = "strings";
+
+/// The variable that is named, or the only plausible one, with the names and labels beside it.
+Data load_variable(const std::vector<Variable>& variables, Habit habit, const Wanted& wanted);
+
+}  // namespace gpupca::io

@@ -1,0 +1,92 @@
+#include "io/base/derived_data.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "core/base/arithmetic.hpp"
+#include "core/base/text.hpp"
+#include "gpupca/error.hpp"
+#include "io/base/bytes.hpp"
+
+namespace gpupca::io {
+
+Data in_memory(Data data, const Context& context) {
+  if (!data.stream) return data;
+  const MatrixView shape = data.view;
+  const double bytes = real(shape.rows) * real(shape.cols) * real(size_of(shape.type));
+  if (bytes > real(context.memory_limit())) {
+    throw MemoryError(fmt::format("this needs all {} of the data in memory, but the limit is {}",
+                                  bytes_text(bytes), bytes_text(real(context.memory_limit()))),
+                      static_cast<Index>(bytes));
+  }
+  struct Owner {
+    Matrix room;
+    RowSource stream;
+  };
+  const auto owner =
+      std::make_shared<Owner>(Owner{Matrix(shape.type, shape.rows, shape.cols), *data.stream});
+  data.view = shape.rows > 0 ? owner->stream.read(0, owner->room.mutable_view()) : owner->room;
+  data.owner = owner;
+  data.stream.reset();
+  return data;
+}
+
+Data with_mapped_rows(Data data, ElementType type, Index cols,
+                      const std::function<void(MatrixView, MutableView)>& map) {
+  Data rows;
+  if (data.stream) {
+    rows = data_of(mapped({}, *data.stream, type, cols,
+                          [map](MatrixView in, Index, MutableView out) { map(in, out); }));
+  } else {
+    Matrix matrix = new_matrix(type, data.view.rows, cols);
+    map(data.view, matrix.mutable_view());
+    rows = data_of(std::move(matrix));
+  }
+  data.view = rows.view;
+  data.owner = rows.owner;
+  data.stream = rows.stream;
+  return data;
+}
+
+Data with_features(const Data& data, const std::vector<Index>& from) {
+  const auto pick = [from](MatrixView in, MutableView out) {
+    with_element_type(in.type, [&]<class T>(T) {
+      for (Index i = 0; i < out.rows; ++i) {
+        const T* row = in.at<T>(i);
+        std::transform(from.begin(), from.end(), out.at<T>(i),
+                       [&](Index j) { return row[j * in.col_stride]; });
+      }
+    });
+  };
+  return with_mapped_rows(data, data.view.type, std::ssize(from), pick);
+}
+
+std::vector<Index> pixel_permutation(ImageShape from, Axis order) {
+  const ImageShape to{from.height, from.width, from.channels, order};
+  std::vector<Index> features(from.size());
+  for (Index y = 0; y < from.height; ++y) {
+    for (Index x = 0; x < from.width; ++x) {
+      for (Index c = 0; c < from.channels; ++c)
+        features[to.feature_at(y, x, c)] = from.feature_at(y, x, c);
+    }
+  }
+  return features;
+}
+
+std::vector<Index> positions_of(const std::vector<std::string>& wanted,
+                                const std::vector<std::string>& names) {
+  std::multimap<std::string_view, Index> unused;
+  for (const std::string& name : names) unused.emplace(name, std::ssize(unused));
+  std::vector<Index> positions;
+  for (const std::string& name : wanted) {
+    const auto found = unused.lower_bound(name);
+    const bool is_there = found != unused.end() && found->first == name;
+    positions.push_back(is_there ? found->second : kAbsent);
+    if (is_there) unused.erase(found);
+  }
+  return positions;
+}
+
+}  // namespace gpupca::io

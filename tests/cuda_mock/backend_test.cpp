@@ -1,0 +1,248 @@
+// What only the double can show of the CUDA backend: its traffic, and how it meets failures.
+
+#include <cuda_runtime_api.h>
+
+#include <cstring>
+
+#include "tests/cuda_mock/control.hpp"
+#include "tests/support/contract_check.hpp"
+#include "tests/support/targets.hpp"
+
+namespace gpupca::test {
+namespace {
+
+using cuda_double::counts;
+using cuda_double::settings;
+
+class OnTheDouble : public OnTarget {
+ protected:
+  void SetUp() override { use("double"); }
+
+  /// What `work` adds to the counts, once the context is open.
+  cuda_double::Counts traffic_of(const std::function<void()>& work) {
+    static_cast<void>(context());
+    counts() = {.live_bytes = counts().live_bytes};
+    work();
+    return counts();
+  }
+
+  /// An `auto` context that has opened its GPU, and data for which that is then the faster.
+  static Context warm_auto() {
+    Context automatic({.threads = 1});
+    EXPECT_TRUE(automatic.cuda_status().available);
+    return automatic;
+  }
+  static Stored large_data() { return {pixels(20'000, 300, 1), ElementType::float64}; }
+};
+
+Matrix noisy_bytes(Index rows, Index cols) {
+  const Stored tile(pixels(1000, cols, 2), ElementType::uint8);
+  Matrix data(ElementType::uint8, rows, cols);
+  for (Index i = 0; i < rows; i += 1000)
+    std::memcpy(data.mutable_view().row_range(i, 1).data, tile.view().data, 1000 * cols);
+  return data;
+}
+
+TEST_F(OnTheDouble, BytesCrossTheBusOnceAsBytesWhileTheProductRuns) {
+  const Matrix data = noisy_bytes(3'000'000, 32);
+  const Index size = data.rows() * data.cols();
+  const auto traffic = traffic_of([&] { fit(context(), data, {.components = 4}); });
+  EXPECT_GE(traffic.bytes_up, size);
+  EXPECT_LT(traffic.bytes_up, size + 20'000);
+  EXPECT_LT(traffic.bytes_down, 20'000);
+  EXPECT_GT(traffic.int8_products, 0);
+  EXPECT_GE(traffic.bytes_up_behind_products, size - (Index{64} << 20))
+      << "all but the first chunk";
+  EXPECT_LE(traffic.synchronisations, 12);
+  EXPECT_EQ(traffic.set_ups, 0) << "handles, streams and pinned buffers belong to the context";
+}
+
+TEST_F(OnTheDouble, StreamedDataCrossesOnceForTheCovarianceSolver) {
+  settings().memory = Index{76} << 20;  // of which the transfer buffers take 64 MiB
+  for (const ElementType type : {ElementType::uint8, ElementType::float32}) {
+    Matrix data(noisy_bytes(1'600'000 / size_of(type), 16), type);
+    if (type == ElementType::float32) *data.mutable_view().at<float>() = 0.5;
+    const Index size = data.rows() * data.cols() * size_of(type);
+    const auto traffic =
+        traffic_of([&] { fit(context(), data, {.components = 2, .solver = Solver::covariance}); });
+    EXPECT_LT(traffic.bytes_up, size + 20'000);
+    EXPECT_GT(traffic.bytes_up_behind_products, size * 9 / 10);
+    EXPECT_LE(traffic.synchronisations, 12);
+  }
+}
+
+TEST_F(OnTheDouble, LanczosSynchronisesOncePerBlockAndMovesOnlyItsCoefficients) {
+  const Stored data(pixels(600, 3000, 3), ElementType::uint8, Layout::columns);
+  Report report;
+  const auto traffic = traffic_of([&] {
+    report = fit(context(), data, {.components = 20, .solver = Solver::lanczos}).report();
+  });
+  const Index block = std::stoi(report.reason.substr(report.reason.find("blocks of ") + 10));
+  // Beside the blocks: 4 ends of stages, the moments, the first block's QR and second pass, 2 for
+  // the look at the Ritz pairs, 2 for the back-projection, and the result.
+  EXPECT_LE(traffic.synchronisations, report.products / block + 12);
+  const Index results = 20 * 3000 * 4 + 2 * 3000 * 8;
+  EXPECT_LT(traffic.bytes_down, results + 8 * report.products * (report.products / 2 + 6 * 16));
+}
+
+TEST_F(OnTheDouble, APipelineOnTheDeviceSendsNeitherDataNorScores) {
+  const Stored host(pixels(20'000, 64, 4), ElementType::float32);
+  const std::size_t bytes = std::size_t{20'000} * 64 * 4;
+  void* pinned = nullptr;
+  void* data = nullptr;
+  void* scores = nullptr;
+  cudaStream_t stream = nullptr;
+  cudaSetDevice(1);
+  cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+  cudaHostAlloc(&pinned, bytes, 0);
+  cudaMalloc(&data, bytes);
+  cudaMalloc(&scores, bytes / 2);
+  const Context theirs({.backend = BackendKind::cuda, .device = 1, .stream = stream});
+  std::memcpy(pinned, host.view().data, bytes);
+  cudaMemcpyAsync(data, pinned, bytes, cudaMemcpyHostToDevice, stream);  // not waited for
+  cudaSetDevice(0);
+
+  const MatrixView view = on_device(row_major(static_cast<const float*>(data), 20'000, 64));
+  const MutableView out = on_device(row_major(static_cast<float*>(scores), 20'000, 32));
+  std::optional<Model> model;
+  const auto first = traffic_of(
+      [&] { model.emplace(fit(theirs, view, {.components = 32})).transform(view, out); });
+  const auto again = traffic_of([&] { model->transform(view, out); });
+  EXPECT_TRUE(Reference(host).holds_for(*model));
+  EXPECT_LT(first.bytes_up + first.bytes_down, 40'000);
+  EXPECT_LT(again.bytes_up + again.bytes_down, 1000) << "the components stay on the device";
+  EXPECT_LE(again.synchronisations, 2);
+  int current = -1;
+  cudaGetDevice(&current);
+  EXPECT_EQ(current, 0);
+  EXPECT_TRUE(throws<InputError>("GPU 0", [&] { fit(context(), view); }));
+  cudaStreamDestroy(stream);
+  cudaFreeHost(pinned);
+  cudaFree(data);
+  cudaFree(scores);
+}
+
+TEST_F(OnTheDouble, AutoLeavesASmallJobOnTheCpuWithoutStartingCuda) {
+  const Stored data(pixels(400, 300, 5), ElementType::uint8);
+  const Report report = fit(Context(), data, {.components = 10}).report();
+  EXPECT_EQ(report.backend, BackendKind::cpu);
+  EXPECT_NE(report.reason.find("start-up"), std::string::npos);
+  EXPECT_EQ(counts().calls, 0);
+  EXPECT_EQ(fit(warm_auto(), gaussian(150, 4, 6).view()).report().backend, BackendKind::cpu);
+}
+
+TEST_F(OnTheDouble, AutoFinishesOnTheCpuWhenTheGpuFails) {
+  const Stored data = large_data();
+  const Reference reference(data);
+  const std::vector<std::pair<std::function<void()>, std::string>> faults = {
+      {[] {}, "cuda as the faster"},
+      {[] { settings().allocations_until_full = 9; }, "the GPU is out of memory"},
+      {[] { settings().failing_routine = "syevd"; }, "Xsyevd failed with info = 1"},
+      {[] { settings().calls_until_lost = 60; }, "the GPU failed"},
+      {[] { settings().calls_until_lost = 0; }, "illegal memory access"}};
+  for (const auto& [inject, words] : faults) {
+    settings() = {};
+    const Context automatic = warm_auto();
+    inject();
+    const Model model = fit(automatic, data, {.components = 5});
+    EXPECT_NE(model.report().reason.find(words), std::string::npos) << model.report().reason;
+    EXPECT_EQ(model.report().backend == BackendKind::cuda, words.starts_with("cuda"));
+    EXPECT_TRUE(reference.holds_for(model));
+  }
+}
+
+TEST_F(OnTheDouble, EveryAllocationCanFailAndTheContextLivesOn) {
+  const Stored data(pixels(90, 130, 7), ElementType::uint8);
+  for (const Solver solver : {Solver::gram, Solver::lanczos, Solver::svd}) {
+    const auto work = [&] { fit_transform(context(), data, {.components = 3, .solver = solver}); };
+    const auto whole = traffic_of(work);
+    for (Index left = 0; left < whole.allocations; ++left) {
+      settings().allocations_until_full = left;
+      EXPECT_THROW(work(), MemoryError);
+      EXPECT_EQ(counts().live_bytes, whole.live_bytes);
+    }
+    settings() = {};
+    EXPECT_TRUE(
+        Reference(data).holds_for(fit(context(), data, {.components = 3, .solver = solver})));
+  }
+}
+
+TEST_F(OnTheDouble, TheDeviceCanBeLostAtAnyCall) {
+  const Stored data(pixels(40, 30, 8), ElementType::uint8);
+  const auto work = [&] { fit_transform(Context(options()), data, {.components = 3}); };
+  const Index calls = traffic_of(work).calls;
+  for (Index left = 0; left < calls - 10; left += 3) {  // the last calls only clean up
+    settings().calls_until_lost = left;
+    EXPECT_THROW(work(), BackendError) << left;
+    EXPECT_EQ(cuda_double::take_violations(), std::vector<std::string>());
+  }
+}
+
+TEST_F(OnTheDouble, EveryInfoIsRead) {
+  const Table data = gaussian(30, 20, 9);
+  for (const auto& [routine, solver] : {std::pair("syevd", Solver::covariance),
+                                        {"geqrf", Solver::svd},
+                                        {"orgqr", Solver::randomized}}) {
+    settings().failing_routine = routine;
+    // A failed routine leaves its results unwritten, which a later one may trip over first.
+    EXPECT_THROW(fit(context(), data.view(), {.solver = solver}), BackendError) << routine;
+  }
+}
+
+#if CUDART_VERSION >= 13000
+TEST_F(OnTheDouble, ManyFitsTakeTheCallsOfFewAndOutliveOneThatDoesNotConverge) {
+  const Table data = pixels(50, 12, 13);
+  const auto calls_for = [&](std::size_t count) {
+    return traffic_of([&] { fit_many(context(), std::vector(count, data.view())); }).calls;
+  };
+  EXPECT_LE(calls_for(300), calls_for(3) + 10);
+  settings().failing_routine = "syevBatched";
+  const std::vector<FitOutcome> outcomes = fit_many(context(), std::vector(3, data.view()));
+  EXPECT_EQ(outcomes[1].value().report().backend, BackendKind::cpu);
+  EXPECT_EQ(outcomes[2].value().report().backend, BackendKind::cuda);
+  EXPECT_TRUE(Reference(data.view()).holds_for(outcomes[1].value()));
+}
+#endif
+
+TEST_F(OnTheDouble, JacobiFallsBackToGesvd) {
+  const Table data = gaussian(50, 20, 10);
+  const auto work = [&] {
+    EXPECT_TRUE(
+        Reference(data.view()).holds_for(fit(context(), data.view(), {.solver = Solver::svd})));
+  };
+  EXPECT_EQ(traffic_of(work).gesvd_calls, 0);
+  settings().failing_routine = "gesvdj";
+  EXPECT_EQ(traffic_of(work).gesvd_calls, 1);
+}
+
+TEST_F(OnTheDouble, AWrongOrRefusedInt8ProductFallsBackToFloats) {
+  const Stored data(pixels(2500, 70, 11), ElementType::uint8);
+  const FitOptions covariance{.components = 9, .solver = Solver::covariance};
+  const Model expected = fit(context(), data, covariance);
+  settings().int8_is_unsupported = true;
+  EXPECT_EQ(
+      largest_difference(fit(context(), data, covariance).components(), expected.components()), 0);
+  settings() = {.int8_is_wrong = true};
+  const Context checked(options());
+  EXPECT_NE(checked.cuda_status().detail.find("int8 product failed"), std::string::npos);
+  EXPECT_EQ(largest_difference(fit(checked, data, covariance).components(), expected.components()),
+            0);
+}
+
+TEST_F(OnTheDouble, WorksWithoutMemoryPools) {
+  settings().has_pools = false;
+  const Table data = gaussian(50, 20, 12);
+  EXPECT_TRUE(Reference(data.view()).holds_for(fit(context(), data.view())));
+}
+
+TEST_F(OnTheDouble, SaysWhyThereIsNoGpu) {
+  settings().devices = 0;
+  EXPECT_EQ(Context().cuda_status().detail, "no CUDA-capable device is detected");
+  settings().driver_version = 0;
+  EXPECT_EQ(Context().cuda_status().detail, "no NVIDIA driver is installed");
+  settings().driver_version = 11080;
+  EXPECT_TRUE(Context().cuda_status().detail.starts_with("the NVIDIA driver serves CUDA 11.8"));
+}
+
+}  // namespace
+}  // namespace gpupca::test
