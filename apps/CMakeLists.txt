@@ -16,7 +16,7 @@ add_library(
 gpupca_configure(gpupca_app)
 target_link_libraries(gpupca_app PUBLIC gpupca::io fmt::fmt nlohmann_json::nlohmann_json
                                         Threads::Threads ${CMAKE_DL_LIBS} PRIVATE CLI11::CLI11)
-# Nothing here takes time, and CLI11 and the JSON library are slow to optimise.
+# Nothing here takes time, and CLI11 and the JSON library are slow to optimize.
 target_compile_options(gpupca_app PRIVATE $<IF:$<BOOL:${GPUPCA_SANITIZE}>,-O0,-O1>)
 
 add_executable(gpupca_command main.cpp)

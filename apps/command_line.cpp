@@ -135,7 +135,7 @@ class CommandLine {
                  [&](const std::string& text) { load.resize = parse_size("--resize", text); });
     sub.add_flag_callback(
         "--color", [&] { load.colour = io::Preprocessing::Colour::rgb; },
-        "Keep red, green and blue (grey)");
+        "Keep red, green and blue (gray)");
     sub.add_flag_callback(
            "--lfw",
            [&load, resize] {

@@ -101,7 +101,7 @@ void tell_model(Console& console, const io::SavedModel& saved) {
   if (saved.schema.preprocessing) console.say("images", steps_text(*saved.schema.preprocessing));
   console.say(
       "settings",
-      fmt::format("{}, whitening {}, {}standardised", name_of(model.components().type()),
+      fmt::format("{}, whitening {}, {}standardized", name_of(model.components().type()),
                   name_of(model.parts().whiten), model.parts().scale.empty() ? "not " : ""));
   tell_fit(console, saved);
 }
@@ -110,7 +110,7 @@ void tell_embedding(Console& console, const Embedding& embedding) {
   const EmbeddingParts& parts = embedding.parts();
   const Report& report = parts.report;
   console.say("embedded",
-              fmt::format("{} distinct samples in {} dimension(s), from {} neighbours each",
+              fmt::format("{} distinct samples in {} dimension(s), from {} neighbors each",
                           parts.samples.rows(), parts.values.size(), parts.neighbors));
   console.say("error",
               fmt::format("{:.6g}, the sum of the eigenvalues", embedding.reconstruction_error()));
@@ -143,7 +143,7 @@ void tell_machine(Console& console, const Context& context) {
 void tell_compression(Console& console, const io::Compression& compression) {
   const io::ImageShape shape = compression.picture.shape;
   console.say("read", fmt::format("{} x {} pixels, {}", shape.height, shape.width,
-                                  shape.channels == 3 ? "in colour" : "grey"));
+                                  shape.channels == 3 ? "in colour" : "gray"));
   console.say("components",
               fmt::format("{}, which take {:.1f}% as many numbers as the pixels",
                           fmt::join(compression.components, ", "), 100 * compression.stored_share));

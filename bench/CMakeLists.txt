@@ -1,4 +1,4 @@
-# Nothing that is timed is compiled here, and the headers are slow to optimise.
+# Nothing that is timed is compiled here, and the headers are slow to optimize.
 add_library(gpupca_face_like OBJECT face_like.cpp)
 gpupca_configure(gpupca_face_like)
 target_link_libraries(gpupca_face_like PUBLIC OpenMP::OpenMP_CXX)

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time LocallyLinearEmbedding beside scikit-learn's, with 12 neighbours and 2 dimensions."""
+"""Time LocallyLinearEmbedding beside scikit-learn's, with 12 neighbors and 2 dimensions."""
 
 import argparse
 from functools import partial

@@ -24,8 +24,8 @@ def accumulate(estimator_class: Any, data: np.ndarray, repeats: int) -> Any:
 
 
 def batched_eigh(stack: np.ndarray) -> Any:
-    centred = stack - stack.mean(axis=1, keepdims=True)
-    return np.linalg.eigh(centred.transpose(0, 2, 1) @ centred)
+    centered = stack - stack.mean(axis=1, keepdims=True)
+    return np.linalg.eigh(centered.transpose(0, 2, 1) @ centered)
 
 
 def loop(stack: np.ndarray) -> Any:

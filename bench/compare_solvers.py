@@ -44,7 +44,7 @@ def main() -> None:
             best = best_seconds(data, k, ["auto", formed, "lanczos"])
             ratios.append(best["auto"] / min(best.values()))
             times = "  ".join(f"{name} {1e3 * seconds:.1f}" for name, seconds in best.items())
-            spectrum = "falling" if decay else "flat"
+            spectrum = "descending" if decay else "flat"
             print(f"{ratios[-1]:.2f}  {shape} {dtype} {spectrum} k = {k}:  {times} ms", flush=True)
     within = sum(ratio <= 1.2 for ratio in ratios)
     print(

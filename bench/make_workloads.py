@@ -14,7 +14,7 @@ IDX_HEADER_BYTES = 16
 
 
 def faces(paths: Iterable[Path], height: int, width: int) -> np.ndarray:
-    """Cropped grey LFW faces, n x height x width."""
+    """Cropped gray LFW faces, n x height x width."""
     return np.stack(
         [
             np.asarray(Image.open(path).crop(LFW_CROP).resize((width, height)).convert("L"))

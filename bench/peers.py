@@ -25,21 +25,21 @@ def by_numpy(data: Any, k: int) -> Any:
     """syrk on the shorter side, then LAPACK's solver for the top k."""
     import scipy.linalg
 
-    centred = data - data.mean(axis=0)
+    centered = data - data.mean(axis=0)
     wide = len(data) < data.shape[1]
-    square = centred @ centred.T if wide else centred.T @ centred
+    square = centered @ centered.T if wide else centered.T @ centered
     top = (len(square) - k, len(square) - 1)
     values, vectors = scipy.linalg.eigh(square, subset_by_index=top, check_finite=False)
     if wide:
-        vectors = centred.T @ (vectors / values**0.5)
+        vectors = centered.T @ (vectors / values**0.5)
     return values[::-1] / (len(data) - 1)
 
 
 def by_cuml_recipe(xp: Any, data: Any, k: int) -> Any:
-    """cuML's steps: centre, the p x p product, all p eigenpairs."""
+    """cuML's steps: center, the p x p product, all p eigenpairs."""
     floats = xp.asarray(data).astype("float32", copy=False)
-    centred = floats - floats.mean(axis=0)
-    values, _ = xp.linalg.eigh(centred.T @ centred)
+    centered = floats - floats.mean(axis=0)
+    values, _ = xp.linalg.eigh(centered.T @ centered)
     return (values[::-1][:k] / (len(data) - 1)).tolist()
 
 
@@ -47,11 +47,11 @@ def by_torch_eigh(data: Any, device: str, k: int) -> Any:
     import torch
 
     floats = data.to(device).float()
-    centred = floats - floats.mean(dim=0)
+    centered = floats - floats.mean(dim=0)
     wide = len(data) < data.shape[1]
-    values, vectors = torch.linalg.eigh(centred @ centred.T if wide else centred.T @ centred)
+    values, vectors = torch.linalg.eigh(centered @ centered.T if wide else centered.T @ centered)
     if wide:
-        vectors = centred.T @ (vectors[:, -k:] / values[-k:].sqrt())
+        vectors = centered.T @ (vectors[:, -k:] / values[-k:].sqrt())
     return (values[-k:].flip(0) / (len(data) - 1)).tolist()
 
 

@@ -36,7 +36,7 @@ Floor floor_of(const std::string& stage, const Ceilings& ceilings, const Model& 
                             : Floor{bytes, ceilings.bandwidth, "bandwidth"};
   if (stage.ends_with("product") && stage != "product")
     return reading.seconds() > product.seconds() ? reading : product;
-  if (stage == "transfer" || stage == "centring") return reading;
+  if (stage == "transfer" || stage == "centering") return reading;
   if (stage == "product") return product;
   if (stage == "qr") return gemm(2 * entries * order, false);
   if (stage == "back-projection") return gemm(2 * entries * real(report.rank), single);

@@ -54,7 +54,7 @@ Rates CpuBackend::rates() const {
           .byte_syrk = kernels_.byte_speedup * flops,
           .fused = 0.8 * flops,
           .fused_bytes = has_bytes ? std::min(1.6, 0.85 * kernels_.byte_speedup) * flops : 0,
-          .centres_in_products = true,
+          .centers_in_products = true,
           .bandwidth = 21e9 * std::pow(threads, 0.6),
           .upload = 0,
           .eigh_square = 1.6e-8,

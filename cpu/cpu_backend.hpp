@@ -23,21 +23,21 @@ class CpuBackend final : public Backend {
   void synchronize() override {}
 
   void zero(MutableView out) override;
-  void convert(const Centred& in, MutableView out) override;
+  void convert(const Centered& in, MutableView out) override;
   void accumulate(MatrixView in, MutableView total) override;
   void moments(MatrixView in, MatrixView shift, MutableView sums) override;
   bool holds_bytes(MatrixView in) override;
 
   void gemm(double alpha, MatrixView a, MatrixView b, MutableView c, bool add) override;
-  void centred_gemm(const Centred& a, const Centred& b, MutableView out) override;
-  void syrk(const Centred& a, MutableView square) override;
+  void centered_gemm(const Centered& a, const Centered& b, MutableView out) override;
+  void syrk(const Centered& a, MutableView square) override;
   void symm(MatrixView vectors, MatrixView square, MutableView out) override;
   void byte_syrk(MatrixView a, MutableView square) override;
   void byte_gemm(MatrixView a, MatrixView b, MutableView out) override;
   void keep_smallest(MatrixView products, MatrixView offsets, Index first, MutableView keys,
                      MutableView indices) override;
   void update_square(MatrixView in, MatrixView terms, MutableView out) override;
-  void apply_scatter(const Centred& a, MatrixView vectors, MutableView out) override;
+  void apply_scatter(const Centered& a, MatrixView vectors, MutableView out) override;
 
   Index eigh(MatrixView square, MutableView values, MutableView vectors, double enough) override;
   void svd(MatrixView matrix, MutableView values, MutableView vectors) override;

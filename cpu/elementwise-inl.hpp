@@ -4,7 +4,7 @@ using UnitStride = std::integral_constant<Index, 1>;
 
 /// `Stride` is the input's column stride: UnitStride, or a run-time Index.
 template <class From, class To, class Stride>
-HWY_NOINLINE void convert_rows(const Centred& in, Stride stride, MutableView out) {
+HWY_NOINLINE void convert_rows(const Centered& in, Stride stride, MutableView out) {
   const Index cols = in.cols();
   for (Index i = 0; i < in.rows(); ++i) {
     const From* from = in.raw.at<From>(i);
@@ -16,9 +16,9 @@ HWY_NOINLINE void convert_rows(const Centred& in, Stride stride, MutableView out
       for (Index j = 0; j < cols; ++j) to[j] = static_cast<To>(from[j * stride]);
     } else if constexpr (std::is_floating_point_v<To>) {
       const Index first = in.features_are_rows ? i : 0;
-      const To* shift = in.terms.at<To>(Centred::kShift, first);
-      const To* rest = in.terms.at<To>(Centred::kRest, first);
-      const To* scale = in.terms.at<To>(Centred::kScale, first);
+      const To* shift = in.terms.at<To>(Centered::kShift, first);
+      const To* rest = in.terms.at<To>(Centered::kRest, first);
+      const To* scale = in.terms.at<To>(Centered::kScale, first);
       if (in.features_are_rows) {
         const To a = *shift;
         const To b = *rest;
@@ -37,7 +37,7 @@ HWY_NOINLINE void convert_rows(const Centred& in, Stride stride, MutableView out
 
 /// Short rows without gaps go as long ones, with their terms repeated. Returns the rows done.
 template <class From, class To>
-Index convert_joined(const Centred& in, MutableView out) {
+Index convert_joined(const Centered& in, MutableView out) {
   constexpr Index kJoined = 16;
   constexpr Index kMostCols = 31;
   const Index cols = in.cols();
@@ -46,7 +46,7 @@ Index convert_joined(const Centred& in, MutableView out) {
       out.row_stride != cols) {
     return 0;
   }
-  To terms[Centred::kTerms][kJoined * kMostCols];
+  To terms[Centered::kTerms][kJoined * kMostCols];
   for (Index term = 0; term < in.terms.rows; ++term) {
     for (Index i = 0; i < kJoined; ++i)
       std::copy_n(in.terms.at<To>(term), cols, terms[term] + i * cols);
@@ -60,7 +60,7 @@ Index convert_joined(const Centred& in, MutableView out) {
 }
 
 template <class From, class To>
-void convert_typed(const Centred& in, MutableView out) {
+void convert_typed(const Centered& in, MutableView out) {
   if (in.raw.col_stride == 1) {
     const Index done = convert_joined<From, To>(in, out);
     return convert_rows<From, To>(in.row_range(done, in.rows() - done), UnitStride(),
@@ -74,7 +74,7 @@ void convert_typed(const Centred& in, MutableView out) {
   }
 }
 
-inline void convert(const Centred& in, MutableView out) {
+inline void convert(const Centered& in, MutableView out) {
   with_element_type(in.raw.type, [&]<class From>(From) {
     if (out.type == ElementType::float32) return convert_typed<From, float>(in, out);
     if (out.type == ElementType::float64) return convert_typed<From, double>(in, out);

@@ -24,9 +24,9 @@ void CpuBackend::zero(MutableView out) {
         [&](Index first, Index count) { zero_rows(out.row_range(first, count)); });
 }
 
-void CpuBackend::convert(const Centred& in, MutableView out) {
+void CpuBackend::convert(const Centered& in, MutableView out) {
   const bool turn = lies_by_columns(out) || (out.col_stride != 1 && out.row_stride == 1);
-  const Centred from = turn ? in.transposed() : in;
+  const Centered from = turn ? in.transposed() : in;
   const MutableView to = turn ? out.transposed() : out;
   split(threads_for_entries(to), to.rows, [&](Index first, Index count) {
     kernels_.convert(from.row_range(first, count), to.row_range(first, count));

@@ -51,7 +51,7 @@ struct PackedKernels {
   Index width;
   Index group;
   /// Packs the strips that cover a's columns. Missing rows count as 0.
-  void (*pack)(const Centred& a, Index groups, Word* strips);
+  void (*pack)(const Centered& a, Index groups, Word* strips);
   /// out[i][j] += column i of `left` . column j of `right` in the ranges given, which start on
   /// strips. Where both are the same strips, only for j <= i and a few more.
   void (*multiply)(const Word* left, const Word* right, Index groups, Index row_begin,
@@ -130,7 +130,7 @@ struct Kernels {
   float (*quantize)(float* values, Index count, std::int16_t* multiples);
   /// These do what Backend's do. `convert` needs an output with contiguous rows or no terms, and
   /// `add_moments` adds to its sums. `update_square` does the rows from `begin` to `end`.
-  void (*convert)(const Centred& in, MutableView out);
+  void (*convert)(const Centered& in, MutableView out);
   void (*add_moments)(MatrixView in, const double* shift, double* sums, double* squares);
   bool (*holds_bytes)(MatrixView in);
   void (*update_square)(MatrixView in, MatrixView terms, MutableView out, Index begin, Index end);

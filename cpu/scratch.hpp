@@ -15,7 +15,7 @@ inline void zero_rows(MutableView out) {
   }
 }
 
-/// A temporary matrix with aligned rows, not initialised.
+/// A temporary matrix with aligned rows, not initialized.
 template <class T>
 class Scratch {
  public:

@@ -44,8 +44,7 @@ SparseFactors::SparseFactors(const SparseRows& w, const std::vector<Index>& grou
   const cpu::BlasThreads one(1);
   factors_->lu.compute(matrix);
   if (factors_->lu.info() != Eigen::Success)
-    throw InputError(
-        "the weights have no single embedding; take more neighbours or regularisation");
+    throw InputError("the weights have no single embedding; take more neighbors or regularization");
 }
 
 SparseFactors::~SparseFactors() = default;

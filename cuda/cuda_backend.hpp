@@ -36,13 +36,13 @@ class CudaBackend final : public Backend {
   void synchronize() override;
 
   void zero(MutableView out) override;
-  void convert(const Centred& in, MutableView out) override;
+  void convert(const Centered& in, MutableView out) override;
   void accumulate(MatrixView in, MutableView total) override;
   void moments(MatrixView in, MatrixView shift, MutableView sums) override;
   bool holds_bytes(MatrixView in) override;
 
   void gemm(double alpha, MatrixView a, MatrixView b, MutableView c, bool add) override;
-  void syrk(const Centred& plain, MutableView square) override;
+  void syrk(const Centered& plain, MutableView square) override;
   void symm(MatrixView vectors, MatrixView square, MutableView out) override;
   void byte_syrk(MatrixView a, MutableView square) override;
   void byte_gemm(MatrixView a, MatrixView b, MutableView out) override;

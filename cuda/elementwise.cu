@@ -25,15 +25,15 @@ struct Cast {
 };
 
 template <class From, class To>
-struct Centre {
+struct Center {
   Grid<const From> in;
   Grid<const To> terms;
   bool features_are_rows;
   Grid<To> out;
   __host__ __device__ void operator()(Index i, Index j) const {
     const Index feature = features_are_rows ? i : j;
-    const To shifted = static_cast<To>(in(i, j)) - terms(Centred::kShift, feature);
-    out(i, j) = (shifted - terms(Centred::kRest, feature)) * terms(Centred::kScale, feature);
+    const To shifted = static_cast<To>(in(i, j)) - terms(Centered::kShift, feature);
+    out(i, j) = (shifted - terms(Centered::kRest, feature)) * terms(Centered::kScale, feature);
   }
 };
 
@@ -123,14 +123,14 @@ struct KeepSmallest {
 };
 
 template <class From, class To>
-void convert_typed(cudaStream_t stream, const Centred& in, MutableView out) {
+void convert_typed(cudaStream_t stream, const Centered& in, MutableView out) {
   const auto run = [&](auto body) {
     for_each_entry(stream, out.rows, out.cols, lies_by_columns(out), body);
   };
   if (in.terms.empty()) {
     run(Cast<From, To>{grid<From>(in.raw), grid<To>(out)});
   } else if constexpr (std::is_floating_point_v<To>) {
-    run(Centre<From, To>{grid<From>(in.raw), grid<To>(in.terms), in.features_are_rows,
+    run(Center<From, To>{grid<From>(in.raw), grid<To>(in.terms), in.features_are_rows,
                          grid<To>(out)});
   }
 }
@@ -144,7 +144,7 @@ void CudaBackend::zero(MutableView out) {
   });
 }
 
-void CudaBackend::convert(const Centred& in, MutableView out) {
+void CudaBackend::convert(const Centered& in, MutableView out) {
   with_element_type(in.raw.type, [&](auto entry) {
     using From = decltype(entry);
     if (out.type == ElementType::float32) return convert_typed<From, float>(stream(), in, out);

@@ -68,18 +68,18 @@ Index CudaBackend::eigh(MatrixView square, MutableView values, MutableView vecto
                         double /*enough*/) {
   const Index m = square.rows;
   const Scratch all(pool_, square.type, m, m);
-  const Scratch rising(pool_, square.type, m, 1);
+  const Scratch ascending(pool_, square.type, m, 1);
   copy_lower(stream(), square, all.view());
   const cudaDataType type = data_type(square.type);
   const auto call = [&](auto* routine) {
     return [&, routine](auto... rest) {
       return routine(solver_.get(), solver_params_.get(), CUSOLVER_EIG_MODE_VECTOR,
-                     CUBLAS_FILL_MODE_UPPER, m, type, all.data(), m, type, rising.data(), type,
+                     CUBLAS_FILL_MODE_UPPER, m, type, all.data(), m, type, ascending.data(), type,
                      rest...);
     };
   };
   factorize("Xsyevd", call(cusolverDnXsyevd_bufferSize), call(cusolverDnXsyevd));
-  convert({last_rows(rising.view(), vectors.rows).transposed()}, values);
+  convert({last_rows(ascending.view(), vectors.rows).transposed()}, values);
   convert({last_rows(all.view(), vectors.rows)}, vectors);
   return vectors.rows;
 }
@@ -90,13 +90,13 @@ void CudaBackend::eigh_many(MatrixView squares, MutableView values, MutableView 
   const Index count = values.rows;
 #if CUSOLVER_VERSION >= 11701
   const Scratch all(pool_, ElementType::float64, count * m, m);
-  const Scratch rising(pool_, ElementType::float64, count, m);
+  const Scratch ascending(pool_, ElementType::float64, count, m);
   const Scratch infos(pool_, ElementType::int32, count, 1);
   convert({squares}, all.view());
   const auto call = [&](auto* routine, auto... rest) {
     check(routine(solver_.get(), solver_params_.get(), CUSOLVER_EIG_MODE_VECTOR,
-                  CUBLAS_FILL_MODE_UPPER, m, CUDA_R_64F, all.data(), m, CUDA_R_64F, rising.data(),
-                  CUDA_R_64F, rest..., count),
+                  CUBLAS_FILL_MODE_UPPER, m, CUDA_R_64F, all.data(), m, CUDA_R_64F,
+                  ascending.data(), CUDA_R_64F, rest..., count),
           "XsyevBatched");
   };
   std::size_t device_bytes = 0;
@@ -107,14 +107,14 @@ void CudaBackend::eigh_many(MatrixView squares, MutableView values, MutableView 
   zero(workspace.view());  // one release gives wrong vectors otherwise
   call(cusolverDnXsyevBatched, workspace.data(), device_bytes, host_workspace.data(), host_bytes,
        static_cast<int*>(infos.data()));
-  convert({rising.view()}, values);
+  convert({ascending.view()}, values);
   convert({all.view()}, vectors);
   convert({infos.view()}, failures);
   synchronize();  // before the host's workspace goes
 #else
-  const Scratch falling(pool_, ElementType::float64, m + 1, m);
-  const MutableView found = falling.view().row_range(0, m);
-  const MutableView found_values = falling.view().row_range(m, 1);
+  const Scratch descending(pool_, ElementType::float64, m + 1, m);
+  const MutableView found = descending.view().row_range(0, m);
+  const MutableView found_values = descending.view().row_range(m, 1);
   for (Index i = 0; i < count; ++i) {
     eigh(squares.row_range(i * m, m), found_values, found, HUGE_VAL);
     convert({last_rows(found_values.transposed(), m).transposed()}, values.row_range(i, 1));

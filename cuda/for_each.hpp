@@ -58,7 +58,7 @@ struct AtIndex {
   }
 };
 
-/// Queues body(i, j) for all i < rows and j < cols. Neighbouring threads take neighbouring j, or i
+/// Queues body(i, j) for all i < rows and j < cols. Neighboring threads take neighboring j, or i
 /// if `by_columns`; choose the one that lies closer in memory.
 template <class Body>
 void for_each_entry(cudaStream_t stream, Index rows, Index cols, bool by_columns, Body body) {

@@ -15,7 +15,7 @@ Pool::Pool(int device, cudaStream_t stream) : stream_(stream) {
   properties.allocType = cudaMemAllocationTypePinned;
   properties.location = {cudaMemLocationTypeDevice, device};
   pool_ = created<decltype(pool_)>("cudaMemPoolCreate", cudaMemPoolCreate, &properties);
-  // By default a pool hands its memory back at every synchronisation.
+  // By default a pool hands its memory back at every synchronization.
   std::uint64_t threshold = std::numeric_limits<std::uint64_t>::max();
   check(cudaMemPoolSetAttribute(pool_.get(), cudaMemPoolAttrReleaseThreshold, &threshold),
         "cudaMemPoolSetAttribute");

@@ -20,7 +20,7 @@ class Pool {
   Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;  // null on a device without pools
 };
 
-/// A temporary matrix without gaps, not initialised.
+/// A temporary matrix without gaps, not initialized.
 class Scratch {
  public:
   Scratch(Pool& pool, ElementType type, Index rows, Index cols)

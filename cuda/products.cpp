@@ -51,7 +51,7 @@ void CudaBackend::gemm(double alpha, MatrixView a, MatrixView b, MutableView c, 
   });
 }
 
-void CudaBackend::syrk(const Centred& plain, MutableView square) {
+void CudaBackend::syrk(const Centered& plain, MutableView square) {
   const MatrixView a = plain.raw;
   // syrk gives each tile of the square to one multiprocessor, so a small square leaves most idle;
   // gemm can split the sums.

@@ -7,7 +7,7 @@
 namespace gpupca::cuda {
 
 /// cuSOLVER's `info` words. Each is copied to the host behind its call, and read at the next
-/// synchronisation, so that no factorisation costs one of its own.
+/// synchronization, so that no factorization costs one of its own.
 class Statuses {
  public:
   explicit Statuses(cudaStream_t stream);
@@ -25,9 +25,9 @@ class Statuses {
     routines_.push_back(routine);
   }
 
-  /// After a synchronisation: removes and returns the newest status.
+  /// After a synchronization: removes and returns the newest status.
   int take_last();
-  /// After a synchronisation: throws BackendError for the first that is not 0, and forgets all.
+  /// After a synchronization: throws BackendError for the first that is not 0, and forgets all.
   void require_success();
   void forget() noexcept { routines_.clear(); }
 

@@ -44,7 +44,7 @@ class Transfers {
   Stream bus_;
   std::array<Slot, 4> slots_;
   std::size_t next_slot_ = 0;
-  Pinned small_;  // filled by small uploads until the next synchronisation
+  Pinned small_;  // filled by small uploads until the next synchronization
   Index small_used_ = 0;
   Pinned inbox_;
 };

@@ -1,4 +1,4 @@
-// Recognises an input and hands it to its reader.
+// Recognizes an input and hands it to its reader.
 
 #include <fmt/format.h>
 
@@ -61,9 +61,9 @@ Data load_file(const std::filesystem::path& path, const Wanted& wanted) {
   const std::string_view bytes = file.view;
   if (bytes.empty()) throw FileError("it is empty");
   const std::string extension = extension_of(extension_of(path) == ".gz" ? path.stem() : path);
-  const auto is = [&](bool recognised, InputKind kind) {
-    if (recognised) require_applicable(wanted.options, kind);
-    return recognised;
+  const auto is = [&](bool recognized, InputKind kind) {
+    if (recognized) require_applicable(wanted.options, kind);
+    return recognized;
   };
 
   if (const std::optional<ElementType> type = vecs_type(extension);

@@ -2,14 +2,14 @@
 # The `run` of the archive that bundle.sh packs: GPU tests, compute-sanitizer and the benchmark,
 # within 8 minutes. Logs go to $LOGS, by default logs/ beside this file.
 # Usage: run [--rehearse] [WORKLOAD...]
-# --rehearse checks the archive where there is no GPU, on the test double and the CPU.
+# --rehearse checks the archive where there is no GPU, on the CUDA mock and the CPU.
 set -uo pipefail
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 logs=${LOGS:-$here/logs}
 mkdir -p "$logs"
 target=gpu backend=cuda rehearse=()
 if [[ ${1:-} == --rehearse ]]; then
-  target=double backend=cpu rehearse=(--rehearse)
+  target=mock backend=cpu rehearse=(--rehearse)
   shift
   (($# > 0)) || set -- 600,500,uint8,10 300,800,float32,20
 fi

@@ -70,7 +70,7 @@ unpack_packages() {
   (cd "$deps/unpacked" && touch "$@")
 }
 
-# Links, linker scripts and pkg-config files name their neighbours by absolute paths.
+# Links, linker scripts and pkg-config files name their neighbors by absolute paths.
 relocate_unpacked() {
   local link target file path
   while read -r link; do

@@ -27,7 +27,7 @@ gpupca_configure(gpupca-tests)
 target_link_libraries(gpupca-tests PRIVATE gpupca_core gpupca_cpu GTest::gtest)
 target_link_options(gpupca-tests PRIVATE
                     LINKER:--wrap=aligned_alloc,--wrap=free,--wrap=_Znwm,--wrap=_ZdlPv,--wrap=_ZdlPvm)
-# Optimising the tests themselves takes longer than it saves.
+# Optimizing the tests themselves takes longer than it saves.
 target_compile_options(gpupca-tests PRIVATE -O0)
 set_source_files_properties(support/contract_check.cpp support/dense.cpp
                             PROPERTIES COMPILE_OPTIONS -O2)
@@ -35,35 +35,35 @@ set_source_files_properties(support/contract_check.cpp support/dense.cpp
 if(GPUPCA_HAS_CUDA)
   # NVIDIA's headers, and none of its libraries.
   add_library(
-    gpupca_double OBJECT ${GPUPCA_CUDA_HOST_SOURCES} cuda_mock/cublas.cpp cuda_mock/cusolver.cpp
+    gpupca_mock OBJECT ${GPUPCA_CUDA_HOST_SOURCES} cuda_mock/cublas.cpp cuda_mock/cusolver.cpp
                          cuda_mock/device.cpp cuda_mock/kernels.cpp cuda_mock/runtime.cpp)
-  gpupca_configure(gpupca_double)
+  gpupca_configure(gpupca_mock)
   list(TRANSFORM CUDAToolkit_INCLUDE_DIRS APPEND /cccl OUTPUT_VARIABLE thrust_dirs)
-  target_include_directories(gpupca_double SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} ${thrust_dirs})
-  target_compile_definitions(gpupca_double PRIVATE THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
-  target_link_libraries(gpupca_double PUBLIC OpenMP::OpenMP_CXX LAPACK::LAPACK)
+  target_include_directories(gpupca_mock SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} ${thrust_dirs})
+  target_compile_definitions(gpupca_mock PRIVATE THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
+  target_link_libraries(gpupca_mock PUBLIC OpenMP::OpenMP_CXX LAPACK::LAPACK)
   target_sources(gpupca-tests PRIVATE cuda_mock/backend_test.cpp cuda_mock/strictness_test.cpp)
-  target_link_libraries(gpupca-tests PRIVATE gpupca_double)
+  target_link_libraries(gpupca-tests PRIVATE gpupca_mock)
 
-  # A folder in which other programs meet the double: a copy of libgpupca, the double as the CUDA
+  # A folder in which other programs meet the mock: a copy of libgpupca, the mock as the CUDA
   # module beside it, and a driver that shows one GPU.
-  add_library(gpupca_double_module MODULE)
-  add_library(gpupca_double_driver MODULE cuda_mock/driver.cpp)
-  gpupca_configure(gpupca_double_module)
-  gpupca_configure(gpupca_double_driver)
-  target_link_libraries(gpupca_double_module PRIVATE gpupca_double)
-  set_target_properties(gpupca_double_module PROPERTIES OUTPUT_NAME gpupca_cuda
-                                                        LIBRARY_OUTPUT_DIRECTORY on-the-double)
-  set_target_properties(gpupca_double_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
-                                                        LIBRARY_OUTPUT_DIRECTORY on-the-double)
+  add_library(gpupca_mock_module MODULE)
+  add_library(gpupca_mock_driver MODULE cuda_mock/driver.cpp)
+  gpupca_configure(gpupca_mock_module)
+  gpupca_configure(gpupca_mock_driver)
+  target_link_libraries(gpupca_mock_module PRIVATE gpupca_mock)
+  set_target_properties(gpupca_mock_module PROPERTIES OUTPUT_NAME gpupca_cuda
+                                                        LIBRARY_OUTPUT_DIRECTORY on-the-mock)
+  set_target_properties(gpupca_mock_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
+                                                        LIBRARY_OUTPUT_DIRECTORY on-the-mock)
   add_custom_target(
-    gpupca_double_folder ALL
-    COMMAND ${CMAKE_COMMAND} -E copy_if_different $<TARGET_FILE:gpupca> on-the-double/libgpupca.so
-    DEPENDS gpupca gpupca_double_module gpupca_double_driver)
+    gpupca_mock_folder ALL
+    COMMAND ${CMAKE_COMMAND} -E copy_if_different $<TARGET_FILE:gpupca> on-the-mock/libgpupca.so
+    DEPENDS gpupca gpupca_mock_module gpupca_mock_driver)
 
-  # The real module, if the tests load it, must not bind to the double's functions.
+  # The real module, if the tests load it, must not bind to the mock's functions.
   target_link_options(gpupca-tests PRIVATE -Wl,--no-export-dynamic)
-  set_source_files_properties(support/targets.cpp PROPERTIES COMPILE_DEFINITIONS GPUPCA_HAS_DOUBLE)
+  set_source_files_properties(support/targets.cpp PROPERTIES COMPILE_DEFINITIONS GPUPCA_HAS_MOCK)
   add_dependencies(gpupca-tests gpupca_cuda)
 endif()
 
@@ -72,10 +72,10 @@ function(gpupca_test name filter)
   add_test(NAME ${name} COMMAND gpupca-tests --gtest_brief=1 --gtest_filter=${filter})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 ${ARGN})
 endfunction()
-gpupca_test(cpu "*-*/double:*/gpu:OnTheDouble.*:Planted.*")
+gpupca_test(cpu "*-*/mock:*/gpu:OnTheMock.*:Planted.*")
 gpupca_test(cpu-avx2 "*Accuracy.*/cpu:*Manifold.*/cpu" ENVIRONMENT GPUPCA_MAX_ISA=avx2)
 # Waking threads for each of its small products would take half of its time.
-gpupca_test(cuda-on-the-double "*/double:OnTheDouble.*:Planted.*" ENVIRONMENT OMP_NUM_THREADS=1)
+gpupca_test(cuda-on-the-mock "*/mock:OnTheMock.*:Planted.*" ENVIRONMENT OMP_NUM_THREADS=1)
 gpupca_test(cuda-on-a-gpu "*/gpu")
 
 if(TARGET gpupca_io)

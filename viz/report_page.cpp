@@ -67,7 +67,7 @@ std::string fit_table(const Model& model, const Data& data) {
   add("Components",
       fmt::format("{}, of rank {}, explain {:.2f}% of the variance", model.n_components(),
                   report.rank, 100 * std::accumulate(ratios.begin(), ratios.end(), 0.0)));
-  add("Settings", fmt::format("whitening {}, {}standardised", name_of(model.parts().whiten),
+  add("Settings", fmt::format("whitening {}, {}standardized", name_of(model.parts().whiten),
                               model.parts().scale.empty() ? "not " : ""));
   add("Solver", fmt::format("{} on {}, in {}", name_of(report.solver), name_of(report.backend),
                             name_of(report.precision)));

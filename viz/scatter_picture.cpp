@@ -17,8 +17,8 @@ constexpr Index kPlotLeft = 130;
 constexpr Index kPlotTop = 44;
 constexpr Index kPlotInset = 36;  // room for half a thumbnail
 constexpr Index kLegendWidth = 250;
-constexpr Rgb kFrameGrey = {120, 120, 120};
-constexpr Rgb kOthersGrey = {190, 190, 190};
+constexpr Rgb kFrameGray = {120, 120, 120};
+constexpr Rgb kOthersGray = {190, 190, 190};
 constexpr std::array<Rgb, 10> kLabelColours = {{{31, 95, 168},
                                                 {230, 125, 20},
                                                 {40, 150, 70},
@@ -59,17 +59,17 @@ class Ruler {
 void draw_axes(Canvas& canvas, const Ruler& across, const Ruler& up, const std::string& x_title,
                const std::string& y_title) {
   constexpr Index kBottom = kPlotTop + kPlotSide;
-  canvas.fill(kPlotTop, kPlotLeft, {kPlotSide + 1, kPlotSide + 1}, kFrameGrey);
+  canvas.fill(kPlotTop, kPlotLeft, {kPlotSide + 1, kPlotSide + 1}, kFrameGray);
   canvas.fill(kPlotTop + 1, kPlotLeft + 1, {kPlotSide - 1, kPlotSide - 1}, {255, 255, 255});
   for (const double tick : across.ticks()) {
     const std::string number = fmt::format("{:.6g}", tick);
-    canvas.fill(kBottom, kPlotLeft + across.place(tick), {6, 1}, kFrameGrey);
+    canvas.fill(kBottom, kPlotLeft + across.place(tick), {6, 1}, kFrameGray);
     canvas.write(kBottom + 12, kPlotLeft + across.place(tick) - 6 * std::ssize(number), 140, number,
                  2);
   }
   for (const double tick : up.ticks()) {
     const std::string number = fmt::format("{:.6g}", tick);
-    canvas.fill(kBottom - up.place(tick), kPlotLeft - 6, {1, 6}, kFrameGrey);
+    canvas.fill(kBottom - up.place(tick), kPlotLeft - 6, {1, 6}, kFrameGray);
     canvas.write(kBottom - up.place(tick) - 7, kPlotLeft - 10 - 12 * std::ssize(number), 140,
                  number, 2);
   }
@@ -91,7 +91,7 @@ std::map<std::string, Rgb> draw_legend(Canvas& canvas, const std::vector<std::st
     add_line(label, colours[label] = colour);
   }
   const auto is_other = [&](const std::string& label) { return !colours.contains(label); };
-  if (std::any_of(labels.begin(), labels.end(), is_other)) add_line("all others", kOthersGrey);
+  if (std::any_of(labels.begin(), labels.end(), is_other)) add_line("all others", kOthersGray);
   return colours;
 }
 
@@ -123,7 +123,7 @@ void draw_thumbnails(Canvas& canvas, const std::vector<Spot>& spots, const Data&
     const MatrixView sample = samples.view().row_range(i, 1);
     const Index top = spots[shown[i]].y - size.height / 2;
     const Index left = spots[shown[i]].x - size.width / 2;
-    canvas.fill(top - 1, left - 1, {size.height + 2, size.width + 2}, kFrameGrey);
+    canvas.fill(top - 1, left - 1, {size.height + 2, size.width + 2}, kFrameGray);
     canvas.draw(top, left, size, image, sample,
                 sample.type == ElementType::uint8 ? Contrast{0, 255} : full_contrast(sample));
   }
@@ -164,7 +164,7 @@ Picture scatter_picture(MatrixView points, const Data& data,
       canvas.fill(spots[row].y - dot / 2, spots[row].x - dot / 2, {dot, dot},
                   plain    ? kLabelColours[0]
                   : on_top ? colours.at(data.labels[row])
-                           : kOthersGrey);
+                           : kOthersGray);
     }
   }
   if (data.schema.image) draw_thumbnails(canvas, spots, data);

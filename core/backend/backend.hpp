@@ -22,7 +22,7 @@ struct Rates {
   double byte_syrk = 0;
   double fused = 0;                  ///< apply_scatter on floating-point data
   double fused_bytes = 0;            ///< apply_scatter on bytes
-  bool centres_in_products = false;  ///< syrk and centred_gemm take any Centred
+  bool centers_in_products = false;  ///< syrk and centered_gemm take any Centered
   double bandwidth = 0;              ///< bytes from main memory
   double upload = 0;  ///< bytes from the host; 0 where the backend works in host memory
   /// A float64 eigh of order m takes eigh_linear m + eigh_square m^2 + eigh_cube m^3 seconds.
@@ -79,7 +79,7 @@ class Backend {
   virtual void zero(MutableView out) = 0;
   /// out = in, in any two layouts, or in place. With terms, they and `out` are of one real type;
   /// without, `out` is real, bytes, or of the type of `in`.
-  virtual void convert(const Centred& in, MutableView out) = 0;
+  virtual void convert(const Centered& in, MutableView out) = 0;
   /// total += in, where `total` is float64 and `in` has contiguous rows of any type.
   virtual void accumulate(MatrixView in, MutableView total) = 0;
   /// With d = in - shift, column by column: sums = [sum d; sum d^2]. `in` has any type and layout;
@@ -91,11 +91,11 @@ class Backend {
   /// c = alpha a b, or c += alpha a b. Each operand has contiguous rows or contiguous columns.
   virtual void gemm(double alpha, MatrixView a, MatrixView b, MutableView c, bool add) = 0;
   /// out += a b, where both have any type and layout. Called only where the rates offer it.
-  virtual void centred_gemm(const Centred& /*a*/, const Centred& /*b*/, MutableView /*out*/) {
-    throw BackendError("this backend does not centre in its products");
+  virtual void centered_gemm(const Centered& /*a*/, const Centered& /*b*/, MutableView /*out*/) {
+    throw BackendError("this backend does not center in its products");
   }
   /// square += a' a. Unless the rates offer more, `a` is real and contiguous, without terms.
-  virtual void syrk(const Centred& a, MutableView square) = 0;
+  virtual void syrk(const Centered& a, MutableView square) = 0;
   /// out = vectors square.
   virtual void symm(MatrixView vectors, MatrixView square, MutableView out) = 0;
   /// square += (a - 128)' (a - 128), exactly, from bytes with contiguous rows or columns to int32.
@@ -107,23 +107,23 @@ class Backend {
   /// out_ij = ((in_ij - u_i v_j - v_i u_j) - (f_i g_j + g_i f_j)) w_i w_j. Both are symmetric;
   /// `in` is int32 or real, and `out` is real and may share the memory of an `in` of its size.
   virtual void update_square(MatrixView in, MatrixView terms, MutableView out) = 0;
-  /// out = vectors a' a in one pass over the raw data, centring after each product. `a` has terms,
+  /// out = vectors a' a in one pass over the raw data, centering after each product. `a` has terms,
   /// contiguous rows and the vectors' type, or is bytes with float32 vectors, which are then
   /// rounded to 16 bits. Called only where the rates offer it.
-  virtual void apply_scatter(const Centred& /*a*/, MatrixView /*vectors*/, MutableView /*out*/) {
+  virtual void apply_scatter(const Centered& /*a*/, MatrixView /*vectors*/, MutableView /*out*/) {
     throw BackendError("this backend has no fused product");
   }
 
-  /// Row i of `keys` (float64) and `indices` (int32) lists the smallest pairs so far, rising. It
+  /// Row i of `keys` (float64) and `indices` (int32) lists the smallest pairs so far, ascending. It
   /// meets (offsets_j - 2 products_ij, first + j) for each j. `products` is int32 or real, in any
   /// layout, and `offsets` is one row of float64.
   virtual void keep_smallest(MatrixView products, MatrixView offsets, Index first, MutableView keys,
                              MutableView indices) = 0;
 
-  /// The largest eigenvalues (1 x count, falling) of `square`, and their vectors (count x m).
+  /// The largest eigenvalues (1 x count, descending) of `square`, and their vectors (count x m).
   /// Returns how many it gives: it may stop once their sum is above `enough`.
   virtual Index eigh(MatrixView square, MutableView values, MutableView vectors, double enough) = 0;
-  /// The singular values (1 x m, falling) and left singular vectors (m x m, one per row) of an
+  /// The singular values (1 x m, descending) and left singular vectors (m x m, one per row) of an
   /// m x m float64 matrix with contiguous rows.
   virtual void svd(MatrixView matrix, MutableView values, MutableView vectors) = 0;
   /// Householder: vectors = factor q, with `factor` lower triangular (zeros above) and the rows of
@@ -135,7 +135,7 @@ class Backend {
   virtual void syrk_many(MatrixView /*a*/, MutableView /*squares*/, Index /*count*/) {
     throw BackendError("this backend has no batched product");
   }
-  /// All eigenvalues (count x m, rising) and vectors of a stack of whole symmetric matrices.
+  /// All eigenvalues (count x m, ascending) and vectors of a stack of whole symmetric matrices.
   /// `failures` (count x 1, int32) is not 0 for those that did not converge.
   virtual void eigh_many(MatrixView /*squares*/, MutableView /*values*/, MutableView /*vectors*/,
                          MutableView /*failures*/) {
@@ -148,7 +148,7 @@ class Backend {
 
 /// The CUDA module's entry point. It returns a new backend, or throws BackendError.
 using CreateBackend = Backend* (*)(int device, void* stream);
-/// Its name. Raise the number with every change to Backend, Rates, Centred or the views.
+/// Its name. Raise the number with every change to Backend, Rates, Centered or the views.
 #define GPUPCA_BACKEND_ENTRY gpupca_create_backend_v4
 
 /// Calls `function` with a zero of the C++ type of a real `type`.

@@ -7,7 +7,7 @@ namespace gpupca {
 /// A matrix that is never stored: ((raw - shift) - rest) * scale, with terms for each feature.
 /// Two terms carry a mean that dwarfs the spread: subtracting `shift` is exact, and `rest` is
 /// small.
-struct Centred {
+struct Centered {
   static constexpr Index kShift = 0;
   static constexpr Index kRest = 1;
   static constexpr Index kScale = 2;
@@ -20,15 +20,17 @@ struct Centred {
   [[nodiscard]] Index rows() const { return raw.rows; }
   [[nodiscard]] Index cols() const { return raw.cols; }
 
-  [[nodiscard]] Centred transposed() const { return {raw.transposed(), terms, !features_are_rows}; }
+  [[nodiscard]] Centered transposed() const {
+    return {raw.transposed(), terms, !features_are_rows};
+  }
 
-  [[nodiscard]] Centred row_range(Index first, Index count) const {
+  [[nodiscard]] Centered row_range(Index first, Index count) const {
     const bool cut = features_are_rows && !terms.empty();
     return {raw.row_range(first, count), cut ? terms.col_range(first, count) : terms,
             features_are_rows};
   }
 
-  [[nodiscard]] Centred col_range(Index first, Index count) const {
+  [[nodiscard]] Centered col_range(Index first, Index count) const {
     return transposed().row_range(first, count).transposed();
   }
 };

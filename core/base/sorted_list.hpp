@@ -6,7 +6,7 @@
 
 namespace gpupca {
 
-/// Puts a pair into a rising list, of which the last then drops out. Device code calls it too.
+/// Puts a pair into an ascending list, of which the last then drops out. Device code calls it too.
 constexpr void insert_sorted(double* keys, std::int32_t* indices, Index length, double key,
                              std::int32_t index) {
   Index place = length;

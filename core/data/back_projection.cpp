@@ -49,7 +49,7 @@ BackProjection project_back(Job& job, const Side& a, MatrixView vectors,
     if (!(noise <= least * contract.orthonormality() / 2 && added <= contract.tolerance() / 4))
       added = residual_from_overlaps(job, images, values, contract);
     if (added > contract.tolerance() / 4) {
-      orthonormalise(job, images);
+      orthonormalize(job, images);
       added = 0;
     }
   }

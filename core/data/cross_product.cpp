@@ -1,6 +1,6 @@
-// For bytes the backend gives S = B' B for B = bytes - 128, exactly. Centring it would cancel badly
-// in floating point, so the correction is split: whole numbers, which float64 subtracts without
-// error, and then what remains, which is no larger than the result.
+// For bytes the backend gives S = B' B for B = bytes - 128, exactly. Centering it would cancel
+// badly in floating point, so the correction is split: whole numbers, which float64 subtracts
+// without error, and then what remains, which is no larger than the result.
 
 #include "core/data/cross_product.hpp"
 
@@ -19,19 +19,19 @@ constexpr Index kF = 2;
 constexpr Index kG = 3;
 constexpr Index kW = 4;
 
-/// With B's column sums s = n c + d for whole c (or c = -128 and no fraction, without centring):
+/// With B's column sums s = n c + d for whole c (or c = -128 and no fraction, without centering):
 /// S - s s' / n = S - n c c' - c d' - d c' - d d' / n.
 Table covariance_terms(const Dataset& data) {
   const double n = real(data.samples());
-  const bool centring = data.preparation() != Preparation::none;
+  const bool centering = data.preparation() != Preparation::none;
   Table terms(kW + 1, data.features());
   for (Index j = 0; j < data.features(); ++j) {
     const double sum = data.sums()[j] - 128 * n;
-    const double c = centring ? std::round(sum / n) : -128;
+    const double c = centering ? std::round(sum / n) : -128;
     const double d = sum - n * c;
     terms(kU, j) = c;
     terms(kV, j) = n * c / 2 + d;
-    terms(kF, j) = centring ? d / (2 * n) : 0;
+    terms(kF, j) = centering ? d / (2 * n) : 0;
     terms(kG, j) = d;
     terms(kW, j) = data.factors()[j];
   }
@@ -89,22 +89,22 @@ Buffer form_square(Job& job, Dataset& data, const Route& route) {
     return updated(job, job.send(data.raw().own(), ElementType::float64), terms, route.precision);
   }
   const Side a = route.exact ? Side{data.raw(), {}, route.gram_side}
-                             : data.centred(route.precision, route.gram_side);
+                             : data.centered(route.precision, route.gram_side);
   SquareSum sum(job, a.like(), route.exact ? ElementType::int32 : route.precision);
-  a.walk(job, [&](const Centred& chunk) { sum.add(chunk); });
+  a.walk(job, [&](const Centered& chunk) { sum.add(chunk); });
   Buffer square = std::move(sum).finish();
-  if (route.exact) return centre_exact_square(job, data, route, std::move(square));
+  if (route.exact) return center_exact_square(job, data, route, std::move(square));
   return square.view().type == route.precision ? std::move(square)
                                                : job.copy(square, route.precision);
 }
 
-Buffer centre_exact_square(Job& job, const Dataset& data, const Route& route, Buffer sum) {
+Buffer center_exact_square(Job& job, const Dataset& data, const Route& route, Buffer sum) {
   const Table terms = route.gram_side ? gram_terms(job, data) : covariance_terms(data);
   return updated(job, std::move(sum), terms, route.precision);
 }
 
 // With d = mean - guess, the sum holds n d d' too much.
-Square centre_shifted_square(Job& job, const Dataset& data, const Route& route, Buffer sum,
+Square center_shifted_square(Job& job, const Dataset& data, const Route& route, Buffer sum,
                              const std::vector<double>& guess) {
   const double n = real(data.samples());
   const int safe_exponent = route.precision == ElementType::float32 ? 30 : 300;

@@ -10,7 +10,7 @@ namespace gpupca {
 Buffer form_square(Job& job, Dataset& data, const Route& route);
 
 /// The same from a SquareSum of the raw bytes.
-Buffer centre_exact_square(Job& job, const Dataset& data, const Route& route, Buffer sum);
+Buffer center_exact_square(Job& job, const Dataset& data, const Route& route, Buffer sum);
 
 /// A square matrix that is ready for a route.
 struct Square {
@@ -21,7 +21,7 @@ struct Square {
 
 /// A' A from a SquareSum of the raw data less `guess`, a rough mean. Empty if the data's scale
 /// endangered the sum.
-Square centre_shifted_square(Job& job, const Dataset& data, const Route& route, Buffer sum,
+Square center_shifted_square(Job& job, const Dataset& data, const Route& route, Buffer sum,
                              const std::vector<double>& guess);
 
 }  // namespace gpupca

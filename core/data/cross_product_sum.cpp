@@ -20,7 +20,7 @@ SquareSum::SquareSum(Job& job, MatrixView like, ElementType type)
       square_(job.zeros(type, like.cols, like.cols)),
       total_(job.zeros(ElementType::float64, has_total_ ? like.cols : 0, like.cols)) {
   const bool exact = type == ElementType::int32;
-  if (!exact && !job.rates().centres_in_products) {
+  if (!exact && !job.rates().centers_in_products) {
     step_ = panel_.emplace(job, like, type, kBlasPanelRows).capacity();
   } else if (exact &&
              (like.type != ElementType::uint8 || !is_contiguous(like) || !job.can_read(like))) {
@@ -33,11 +33,11 @@ SquareSum::SquareSum(Job& job, MatrixView like, ElementType type)
   }
 }
 
-void SquareSum::add(const Centred& rows) {
+void SquareSum::add(const Centered& rows) {
   for (Index first = 0; first < rows.rows();) {
     const Index count = std::min({step_, rows.rows() - first, run_ - added_ % run_});
-    const Centred part = rows.row_range(first, count);
-    const Centred ready = panel_ ? Centred{panel_->load(part)} : part;
+    const Centered part = rows.row_range(first, count);
+    const Centered ready = panel_ ? Centered{panel_->load(part)} : part;
     if (square_.view().type == ElementType::int32) {
       job_.backend().byte_syrk(ready.raw, square_);
     } else {

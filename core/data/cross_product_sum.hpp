@@ -18,7 +18,7 @@ class SquareSum {
   /// exactly.
   SquareSum(Job& job, MatrixView like, ElementType type);
 
-  void add(const Centred& rows);
+  void add(const Centered& rows);
   /// That of all ranks. Of the type given, or float64 if there were several runs or ranks.
   Buffer finish() &&;
 

@@ -23,8 +23,8 @@ constexpr double kLargestSquares = 1e300;
 Dataset::Dataset(Job& job, const Samples& data, Preparation preparation, const Arrival& arrival)
     : job_(job), preparation_(preparation), samples_(data.rows()), raw_(data) {
   const bool sent = !job.can_read(data.own());
-  job.begin_stage(!arrival.visit ? (sent ? "transfer" : "centring")
-                                 : (sent ? "transfer and product" : "centring and product"));
+  job.begin_stage(!arrival.visit ? (sent ? "transfer" : "centering")
+                                 : (sent ? "transfer and product" : "centering and product"));
   if (sent && !arrival.streams) {
     copy_ = job.room_for(data.own());
     raw_ = data.moved_to(copy_.view);
@@ -44,7 +44,7 @@ Dataset::Dataset(Job& job, const Samples& data, Preparation preparation, const A
     job.team().agree(shift_);
     take_moments(scan(raw_, {arrival.streams, arrival.by_features}));
   }
-  summarise(shift_);
+  summarize(shift_);
 }
 
 Dataset::Dataset(Job& job, const Summary& summary, Form form, Preparation preparation)
@@ -57,7 +57,7 @@ Dataset::Dataset(Job& job, const Summary& summary, Form form, Preparation prepar
       rest_(summary.mean_remainder),
       squares_(squares_of(summary, form)),
       holds_bytes_(false) {
-  summarise(std::vector<double>(features()));
+  summarize(std::vector<double>(features()));
 }
 
 /// One pass, which gives Backend::moments about the shift.
@@ -148,7 +148,7 @@ bool Dataset::varies_only_by_rounding(Index feature) const {
 }
 
 /// `origin` is what the rows would hold if they did not vary.
-void Dataset::summarise(const std::vector<double>& origin) {
+void Dataset::summarize(const std::vector<double>& origin) {
   const double total = std::accumulate(squares_.begin(), squares_.end(), 0.0);
   if (!(total < kLargestSquares))
     throw InputError("the values are too large: their variance is beyond float64; rescale them");
@@ -183,12 +183,13 @@ void Dataset::summarise(const std::vector<double>& origin) {
   }
 }
 
-Side Dataset::centred(ElementType type, bool turned) {
+Side Dataset::centered(ElementType type, bool turned) {
   Buffer& terms = type == ElementType::float32 ? float_terms_ : double_terms_;
   if (terms.view().empty()) {
-    const bool centring = form_ == Form::samples;
+    const bool centering = form_ == Form::samples;
     terms = job_.send(
-        (centring ? centring_terms(shift_, rest_, factors_, type) : scaling_terms(factors_)).view(),
+        (centering ? centering_terms(shift_, rest_, factors_, type) : scaling_terms(factors_))
+            .view(),
         type);
   }
   return {raw_, terms, turned};
@@ -209,14 +210,14 @@ double unit_for(double squares) {
   return squares > 0 ? std::ldexp(1.0, -std::ilogb(squares) / 2) : 1;
 }
 
-Table centring_terms(const std::vector<double>& high, const std::vector<double>& low,
-                     const std::vector<double>& scale, ElementType type) {
-  Table terms(Centred::kTerms, std::ssize(high));
+Table centering_terms(const std::vector<double>& high, const std::vector<double>& low,
+                      const std::vector<double>& scale, ElementType type) {
+  Table terms(Centered::kTerms, std::ssize(high));
   for (Index j = 0; j < terms.cols(); ++j) {
     const double shift = rounded_to(type, high[j] + low[j]);
-    terms(Centred::kShift, j) = shift;
-    terms(Centred::kRest, j) = (high[j] - shift) + low[j];
-    terms(Centred::kScale, j) = scale.empty() ? 1 : scale[j];
+    terms(Centered::kShift, j) = shift;
+    terms(Centered::kRest, j) = (high[j] - shift) + low[j];
+    terms(Centered::kScale, j) = scale.empty() ? 1 : scale[j];
   }
   return terms;
 }

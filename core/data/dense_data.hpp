@@ -8,7 +8,7 @@
 
 namespace gpupca {
 
-enum class Preparation { none, centre, standardize };
+enum class Preparation { none, center, standardize };
 
 /// What a Dataset's rows are: the samples, or what an accumulator has left of them. The rows of a
 /// factor have the samples' scatter matrix, so every solver takes them in their place.
@@ -39,14 +39,14 @@ class Dataset {
   /// The size of the copy on the device, if there is one.
   [[nodiscard]] Index copied_bytes() const { return copy_.copy.bytes(); }
   /// A, or A' if `turned`, for arithmetic of this real type.
-  [[nodiscard]] Side centred(ElementType type, bool turned = false);
+  [[nodiscard]] Side centered(ElementType type, bool turned = false);
 
-  /// The mean is shift + rest, for each feature; 0 without centring.
+  /// The mean is shift + rest, for each feature; 0 without centering.
   [[nodiscard]] const std::vector<double>& shift() const { return shift_; }
   [[nodiscard]] const std::vector<double>& rest() const { return rest_; }
-  /// Each feature's standard deviation if standardising and it is not constant, else 1.
+  /// Each feature's standard deviation if standardizing and it is not constant, else 1.
   [[nodiscard]] const std::vector<double>& deviation() const { return deviation_; }
-  /// What each centred feature is multiplied by: unit / deviation, or 0 for a feature that is
+  /// What each centered feature is multiplied by: unit / deviation, or 0 for a feature that is
   /// standardized and varies only by rounding.
   [[nodiscard]] const std::vector<double>& factors() const { return factors_; }
   /// Each feature's plain sum; exact if the data holds bytes.
@@ -59,7 +59,7 @@ class Dataset {
   [[nodiscard]] double largest_feature() const { return largest_feature_; }
 
   [[nodiscard]] bool holds_bytes() const { return holds_bytes_; }
-  /// Whether a product may come first and the centring after it, at the cost of three bits.
+  /// Whether a product may come first and the centering after it, at the cost of three bits.
   [[nodiscard]] bool mean_is_small() const { return mean_is_small_; }
   /// Whether float32 can hold the scales.
   [[nodiscard]] bool suits_float32() const { return suits_float32_; }
@@ -69,7 +69,7 @@ class Dataset {
   bool take_moments(const Table& sums);
   void require_no_underflow(const std::vector<double>& origin) const;
   [[nodiscard]] bool varies_only_by_rounding(Index feature) const;
-  void summarise(const std::vector<double>& origin);
+  void summarize(const std::vector<double>& origin);
 
   Job& job_;
   Preparation preparation_;
@@ -87,10 +87,10 @@ class Dataset {
   Buffer float_terms_, double_terms_;
 };
 
-/// Centred's terms for arithmetic in `type`: the shift is the nearest such number to the mean
+/// Centered's terms for arithmetic in `type`: the shift is the nearest such number to the mean
 /// `high + low`, and the rest is what remains. An empty `scale` means 1.
-Table centring_terms(const std::vector<double>& high, const std::vector<double>& low,
-                     const std::vector<double>& scale, ElementType type);
+Table centering_terms(const std::vector<double>& high, const std::vector<double>& low,
+                      const std::vector<double>& scale, ElementType type);
 
 /// Each feature's sum of squares about its mean.
 std::vector<double> squares_of(const Summary& summary, Form form);

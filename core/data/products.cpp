@@ -12,21 +12,21 @@ namespace {
 
 /// out += vectors A'. Panels cut the longer side, so that they are small and the vectors are not
 /// read too often.
-void add_products(Job& job, const Centred& a, MatrixView vectors, MutableView out,
+void add_products(Job& job, const Centered& a, MatrixView vectors, MutableView out,
                   const std::function<void(double)>& report) {
-  if (job.rates().centres_in_products && (vectors.rows > 32 || lies_by_columns(a.raw))) {
+  if (job.rates().centers_in_products && (vectors.rows > 32 || lies_by_columns(a.raw))) {
     const double operations = 2 * real(vectors.rows + 16) * real(a.rows());
     const Index step = round_up(1 + static_cast<Index>(0.1 * job.rates().gemm / operations), 256);
     for (Index first = 0; first < a.cols(); first += step) {
       const Index count = std::min(step, a.cols() - first);
-      job.backend().centred_gemm({vectors.col_range(first, count)},
-                                 a.col_range(first, count).transposed(), out);
+      job.backend().centered_gemm({vectors.col_range(first, count)},
+                                  a.col_range(first, count).transposed(), out);
       report(real(first) / real(a.cols()));
     }
     return;
   }
   const bool by_rows = a.rows() >= a.cols();
-  const Centred tall = by_rows ? a : a.transposed();
+  const Centered tall = by_rows ? a : a.transposed();
   Panel(job, tall.raw, vectors.type, kBlasPanelRows).walk(tall, [&](MatrixView panel, Index first) {
     if (by_rows) {
       job.backend().gemm(1, vectors, panel.transposed(), out.col_range(first, panel.rows), true);
@@ -45,7 +45,7 @@ void multiply(Job& job, const Side& a, MatrixView vectors, MutableView out) {
     const auto report = [&](double share) {
       job.report_progress((real(first) + share * real(rows.rows)) / real(a.samples.rows()));
     };
-    const Centred chunk{rows, a.terms};
+    const Centered chunk{rows, a.terms};
     if (a.turned) {
       add_products(job, chunk.transposed(), vectors.col_range(first, rows.rows), out, report);
     } else {
@@ -57,7 +57,7 @@ void multiply(Job& job, const Side& a, MatrixView vectors, MutableView out) {
 
 double unexplained_squares(Job& job, const Side& a, MatrixView vectors) {
   Table sum(1, 1);
-  a.walk(job, [&](const Centred& chunk) {
+  a.walk(job, [&](const Centered& chunk) {
     const Panel panel(job, chunk.raw, vectors.type, kBlasPanelRows);
     const Buffer scores = job.allocate(vectors.type, panel.capacity(), vectors.rows);
     panel.walk(chunk, [&](MutableView rows, Index /*first*/) {
@@ -90,8 +90,8 @@ std::vector<double> inverses_of(std::vector<double> values) {
 }
 
 Table scaling_terms(const std::vector<double>& factors) {
-  Table terms(Centred::kTerms, std::ssize(factors));
-  for (Index i = 0; i < terms.cols(); ++i) terms(Centred::kScale, i) = factors[i];
+  Table terms(Centered::kTerms, std::ssize(factors));
+  for (Index i = 0; i < terms.cols(); ++i) terms(Centered::kScale, i) = factors[i];
   return terms;
 }
 

@@ -4,7 +4,7 @@
 
 #include "core/data/samples.hpp"
 
-/// Products with a Centred matrix, a panel at a time: there is never a centred copy of the data.
+/// Products with a Centered matrix, a panel at a time: there is never a centered copy of the data.
 namespace gpupca {
 
 /// out = vectors A', one result per row: each vector's products with the rows of `a`. It takes one

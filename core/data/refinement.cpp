@@ -17,7 +17,7 @@ constexpr int kMostRounds = 4;
 
 Buffer scatter_within(Job& job, const Side& a, MatrixView span) {
   Buffer square = job.zeros(ElementType::float64, span.rows, span.rows);
-  a.walk(job, [&](const Centred& chunk) {
+  a.walk(job, [&](const Centered& chunk) {
     const Panel panel(job, chunk.raw, ElementType::float64, kBlasPanelRows);
     const Buffer scores = job.allocate(ElementType::float64, panel.capacity(), span.rows);
     panel.walk(chunk, [&](MatrixView rows, Index first) {

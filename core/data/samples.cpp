@@ -96,10 +96,10 @@ MatrixView Side::like() const {
       .transposed();
 }
 
-void Side::walk(Job& job, const std::function<void(const Centred&)>& visit) const {
+void Side::walk(Job& job, const std::function<void(const Centered&)>& visit) const {
   if (!turned) return samples.by_rows([&](MatrixView rows, Index) { visit({rows, terms}); });
   samples.by_columns(job, [&](MatrixView slab, Index first) {
-    visit(Centred{slab, terms.empty() ? terms : terms.col_range(first, slab.cols)}.transposed());
+    visit(Centered{slab, terms.empty() ? terms : terms.col_range(first, slab.cols)}.transposed());
   });
 }
 

@@ -52,7 +52,7 @@ class Samples {
 /// The columns of `column_bytes` in one of Samples::by_columns' slabs.
 Index slab_columns(Index memory_limit, Index column_bytes);
 
-/// Centred samples, turned on the Gram side. The ranks' chunks of its rows make up all of them.
+/// Centered samples, turned on the Gram side. The ranks' chunks of its rows make up all of them.
 struct Side {
   const Samples& samples;
   MatrixView terms = {};
@@ -62,7 +62,7 @@ struct Side {
   [[nodiscard]] Index cols() const { return turned ? samples.rows() : samples.cols(); }
   /// The type and layout of the chunks, with as many rows as this rank's have at most.
   [[nodiscard]] MatrixView like() const;
-  void walk(Job& job, const std::function<void(const Centred&)>& visit) const;
+  void walk(Job& job, const std::function<void(const Centered&)>& visit) const;
 };
 
 }  // namespace gpupca

@@ -18,7 +18,7 @@ StackedQr::StackedQr(Job& job, Index rows, Index order)
       job.allocate(ElementType::float64, order, std::max(order + 1, std::min(order + panel, rows)));
 }
 
-void StackedQr::add(const Centred& rows) {
+void StackedQr::add(const Centered& rows) {
   const MutableView stack = stack_;
   for (Index first = 0; first < rows.rows();) {
     if (filled_ == stack.cols) {
@@ -49,7 +49,7 @@ Buffer StackedQr::finish() && {
 
 Buffer triangular_factor(Job& job, const Side& a) {
   StackedQr own(job, a.like().rows, a.cols());
-  a.walk(job, [&](const Centred& chunk) { own.add(chunk); });
+  a.walk(job, [&](const Centered& chunk) { own.add(chunk); });
   Buffer factor = std::move(own).finish();
   if (job.team().is_alone()) return factor;
   StackedQr all(job, job.team().size() * a.cols(), a.cols());

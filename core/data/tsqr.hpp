@@ -10,7 +10,7 @@ class StackedQr {
   /// There will be about `rows` rows of `order` entries.
   StackedQr(Job& job, Index rows, Index order);
 
-  void add(const Centred& rows);
+  void add(const Centered& rows);
   Buffer finish() &&;
 
  private:

@@ -33,13 +33,13 @@ struct EigenProblem {
 
 /// The leading eigenpairs of a symmetric matrix.
 struct RitzPairs {
-  std::vector<double> values;  ///< falling, and not negative
+  std::vector<double> values;  ///< descending, and not negative
   Buffer vectors;              ///< of the matrix's type
 };
 
 /// The pairs that the selection keeps.
 struct Eigenpairs {
-  std::vector<double> values;     ///< falling, and not negative
+  std::vector<double> values;     ///< descending, and not negative
   std::vector<double> residuals;  ///< |C v - value v|
   Buffer vectors;                 ///< orthonormal rows
   /// The smallest eigenvalue that had a say in the result.

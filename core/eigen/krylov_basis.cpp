@@ -58,7 +58,7 @@ void KrylovBasis::extend() {
   // The first projection takes the large parts, on the last two blocks; the second, on all, takes
   // what rounding has left.
   const Index recent = size_ - coupled_from_;
-  const Table found = orthogonalise(product, recent);
+  const Table found = orthogonalize(product, recent);
   for (Index i = 0; i < width; ++i) {
     for (Index j = 0; j < size_; ++j) projection_(first + i, j) = found(i, j);
     for (Index j = 0; j < recent; ++j)
@@ -69,7 +69,7 @@ void KrylovBasis::extend() {
   coupled_from_ = first;
 
   if (next_width() == block_) {
-    normalise_next(found);
+    normalize_next(found);
   } else {
     complete_basis(job_, problem_.random, rows_.rows(0, c_.order), size_);
     coupled_from_ = 0;
@@ -80,7 +80,7 @@ double KrylovBasis::product_error() const {
   return strayed_ > 0 ? std::sqrt(stray_squares_ / real(strayed_)) : HUGE_VAL;
 }
 
-Table KrylovBasis::orthogonalise(MutableView block, Index recent) {
+Table KrylovBasis::orthogonalize(MutableView block, Index recent) {
   const Buffer found = job_.allocate(c_.type, block.rows, size_ + block.rows + recent);
   const auto part = [&](Index first, Index count) { return found.view().col_range(first, count); };
   project_out(job_, rows_.rows(size_ - recent, recent), block, part(size_ + block.rows, recent));
@@ -89,7 +89,7 @@ Table KrylovBasis::orthogonalise(MutableView block, Index recent) {
   return job_.fetch(found);
 }
 
-void KrylovBasis::normalise_next(Table found) {
+void KrylovBasis::normalize_next(Table found) {
   const MutableView next = rows_.rows(size_, block_);
   const Buffer spare = job_.allocate(c_.type, block_, c_.order);
   for (int pass = 0;; ++pass) {
@@ -113,7 +113,7 @@ void KrylovBasis::normalise_next(Table found) {
     }
     coupling_ = pass == 0 ? factor : lower_product(coupling_, factor);
     if (condition <= kOnePassCondition) return;
-    found = orthogonalise(next, 0);
+    found = orthogonalize(next, 0);
   }
 }
 

@@ -41,8 +41,8 @@ class KrylovBasis {
   [[nodiscard]] Index next_width() const { return std::min(block_, c_.order - size_); }
   /// Projects out the last `recent` rows of Q, then all. Returns, side by side and in one download:
   /// the overlaps with all, the block's products with itself, and the overlaps with the recent.
-  Table orthogonalise(MutableView block, Index recent);
-  void normalise_next(Table found);
+  Table orthogonalize(MutableView block, Index recent);
+  void normalize_next(Table found);
 
   EigenProblem& problem_;
   Job& job_;

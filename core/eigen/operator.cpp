@@ -12,7 +12,7 @@ Operator formed_operator(Job& job, MatrixView square) {
 
 namespace {
 
-void apply_chunk(Job& job, const Centred& a, bool fused, MatrixView vectors, MutableView out) {
+void apply_chunk(Job& job, const Centered& a, bool fused, MatrixView vectors, MutableView out) {
   Backend& backend = job.backend();
   if (fused) return backend.apply_scatter(a, vectors, out);
   // Few rows of a matrix that lies by columns would use a fraction of each cache line.
@@ -31,9 +31,9 @@ void apply_chunk(Job& job, const Centred& a, bool fused, MatrixView vectors, Mut
 Operator implicit_operator(Job& job, const Side& a, bool fused) {
   const auto apply = [&job, a, fused](MatrixView vectors, MutableView out) {
     if (a.samples.is_whole())
-      return a.walk(job, [&](const Centred& all) { apply_chunk(job, all, fused, vectors, out); });
+      return a.walk(job, [&](const Centered& all) { apply_chunk(job, all, fused, vectors, out); });
     const Buffer total = job.zeros(ElementType::float64, out.rows, out.cols);
-    a.walk(job, [&](const Centred& chunk) {
+    a.walk(job, [&](const Centered& chunk) {
       apply_chunk(job, chunk, fused, vectors, out);
       job.backend().accumulate(out, total);
       job.repeat_progress();

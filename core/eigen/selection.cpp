@@ -15,11 +15,11 @@ namespace gpupca {
 
 using Rule = Components::Rule;
 
-Selection::Selection(Components rule, Index samples, Index features, bool centred)
+Selection::Selection(Components rule, Index samples, Index features, bool centered)
     : rule_(rule),
       samples_(samples),
       most_(std::min(samples, features)),
-      rank_limit_(std::min(centred ? samples - 1 : samples, features)) {
+      rank_limit_(std::min(centered ? samples - 1 : samples, features)) {
   if (rule.rule == Rule::count && (rule.count < 0 || rule.count > most_)) {
     throw InputError(text("cannot find ", rule.count, " components: ", samples, " samples of ",
                           features, " features have from 0 to ", most_));

@@ -11,7 +11,7 @@ namespace gpupca {
 class Selection {
  public:
   /// Throws InputError if the rule cannot apply to data of this shape.
-  Selection(Components rule, Index samples, Index features, bool centred);
+  Selection(Components rule, Index samples, Index features, bool centered);
 
   /// The sum of all eigenvalues, and the factor that turns one into a variance.
   void set_scale(double total, double variance_per_unit);
@@ -19,7 +19,7 @@ class Selection {
   [[nodiscard]] double total() const { return total_; }
   /// min(samples, features).
   [[nodiscard]] Index most() const { return most_; }
-  /// The most eigenvalues above 0: centring takes one from the samples.
+  /// The most eigenvalues above 0: centering takes one from the samples.
   [[nodiscard]] Index rank_limit() const { return rank_limit_; }
   /// The number to keep, if the eigenvalues have no say.
   [[nodiscard]] std::optional<Index> fixed_count() const;
@@ -43,7 +43,8 @@ class Selection {
   double variance_per_unit_ = 1;
 };
 
-/// Minka's choice of dimension (NIPS 2000) from all the variances, falling, of `samples` samples.
+/// Minka's choice of dimension (NIPS 2000) from all the variances, descending, of `samples`
+/// samples.
 Index minka_dimension(std::span<const double> variances, Index samples);
 
 }  // namespace gpupca

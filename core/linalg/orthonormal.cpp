@@ -24,7 +24,7 @@ Table factor_rows(Job& job, MutableView vectors) {
   return job.fetch(factor);
 }
 
-void orthonormalise(Job& job, MutableView vectors) {
+void orthonormalize(Job& job, MutableView vectors) {
   const Table factor = factor_rows(job, vectors);
   std::vector<double> signs(vectors.rows);
   for (Index i = 0; i < vectors.rows; ++i) signs[i] = factor(i, i) < 0 ? -1 : 1;

@@ -14,7 +14,7 @@ void fill_random(Job& job, Random& random, MutableView vectors);
 Table factor_rows(Job& job, MutableView vectors);
 
 /// Makes the rows orthonormal, first to last, and turns none of them round.
-void orthonormalise(Job& job, MutableView vectors);
+void orthonormalize(Job& job, MutableView vectors);
 
 /// Subtracts from `vectors` their parts along the orthonormal `basis`: overlaps = vectors basis'.
 void project_out(Job& job, MatrixView basis, MutableView vectors, MutableView overlaps);

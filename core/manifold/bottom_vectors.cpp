@@ -99,7 +99,7 @@ void measure(const SparseRows& w, BottomVectors& found) {
 
 BottomVectors bottom_vectors(Job& job, const SparseRows& w, Index count, std::uint64_t seed) {
   const Index order = w.order();
-  job.begin_stage("factorisation");
+  job.begin_stage("factorization");
   const PseudoInverse inverse(job, w);
 
   job.begin_stage("eigensolve");

@@ -7,7 +7,7 @@ namespace gpupca {
 
 struct BottomVectors {
   Table vectors;               ///< orthonormal rows
-  std::vector<double> values;  ///< rising
+  std::vector<double> values;  ///< ascending
   double max_residual = 0;     ///< as a share of M's largest diagonal entry
   Index products = 0;
 };

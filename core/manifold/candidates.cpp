@@ -75,7 +75,7 @@ Candidates search(Job& job, const Points& samples, MatrixView queries, Index cou
   const Buffer terms =
       exact
           ? Buffer()
-          : job.send(centring_terms(samples.mean, none, std::vector(data.cols, samples.unit), type)
+          : job.send(centering_terms(samples.mean, none, std::vector(data.cols, samples.unit), type)
                          .view(),
                      type);
   const Index step = tile_rows(job, data.cols, type);
@@ -140,7 +140,7 @@ Candidates find_candidates(const Context& context, const Points& samples, Matrix
   };
   Candidates found;
   found.report = run_on_best_backend(context, {}, seconds, [&](Job& job) {
-    job.begin_stage("neighbours");
+    job.begin_stage("neighbors");
     found = search(job, samples, queries, count, type);
     Report report;
     report.reason = type == ElementType::int32 ? "exact integer products"

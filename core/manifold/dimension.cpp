@@ -27,7 +27,7 @@ Matrix standardized(const Context& context, MatrixView data) {
   Job job(host.backend(), context.options());
   Dataset statistics(job, Samples(data), Preparation::standardize, {});
   Matrix scaled(type, data.rows, data.cols);
-  job.convert({data, statistics.centred(type).terms}, scaled.mutable_view());
+  job.convert({data, statistics.centered(type).terms}, scaled.mutable_view());
   return scaled;
 }
 
@@ -56,7 +56,7 @@ double estimate(const Context& context, const Points& points, const Neighbors& k
     }
   }
   if (estimates == 0)
-    throw InputError("there is no intrinsic dimension: every sample's neighbours are equidistant");
+    throw InputError("there is no intrinsic dimension: every sample's neighbors are equidistant");
   return total / real(estimates);
 }
 
@@ -67,7 +67,7 @@ double intrinsic_dimension(const Context& context, MatrixView data,
   const auto [least, most] = options;
   if (least < 3 || most < least) {
     throw InputError(
-        text("the neighbours must run upwards from 3 or more, not from ", least, " to ", most));
+        text("the neighbors must run upwards from 3 or more, not from ", least, " to ", most));
   }
   return estimate(context, distinct_samples(context, data), {}, options);
 }

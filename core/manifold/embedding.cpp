@@ -37,7 +37,7 @@ bool solve_weights(Table& gram, double regularization, double* weights) {
   return true;
 }
 
-/// The weights that best rebuild each query from its neighbours.
+/// The weights that best rebuild each query from its neighbors.
 SparseRows weights_of(const Context& context, const Points& samples, MatrixView queries,
                       Neighbors neighbors, double regularization) {
   const Index k = neighbors.count;
@@ -52,7 +52,7 @@ SparseRows weights_of(const Context& context, const Points& samples, MatrixView 
       differences.backend().gemm(1, rows, rows.transposed(), gram.mutable_view(), false);
       if (!solve_weights(gram, regularization, &w.entries[i * k]))
         throw InputError(
-            "the neighbours of a sample do not settle its weights; raise the regularization");
+            "the neighbors of a sample do not settle its weights; raise the regularization");
     }
   });
   return w;
@@ -129,7 +129,7 @@ Embedding locally_linear_embedding(const Context& context, MatrixView data,
   require_regularization(options.regularization);
   const Lease host(context, BackendKind::cpu);
   Job job(host.backend(), context.options());
-  job.begin_stage("neighbours");
+  job.begin_stage("neighbors");
   Points points(context, data);
   EmbeddingParts parts;
   parts.rows = points.drop_duplicates();
@@ -138,7 +138,7 @@ Embedding locally_linear_embedding(const Context& context, MatrixView data,
   const Index distinct = points.view.rows;
   if (distinct <= options.neighbors) {
     throw InputError(text(options.neighbors,
-                          " neighbours need more distinct samples than that, but the data has ",
+                          " neighbors need more distinct samples than that, but the data has ",
                           distinct));
   }
   const bool is_intrinsic = rule == Components::Rule::intrinsic;
@@ -163,7 +163,7 @@ Embedding locally_linear_embedding(const Context& context, MatrixView data,
 
   report.solver = Solver::lanczos;
   report.precision = ElementType::float64;
-  report.reason += " for the neighbours, then sparse LU factors and Lanczos on the cpu";
+  report.reason += " for the neighbors, then sparse LU factors and Lanczos on the cpu";
   report.rank = count;
   report.max_residual = found.max_residual;
   report.products = found.products;

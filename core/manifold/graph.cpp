@@ -97,9 +97,9 @@ std::vector<Index> closed_group(const SparseRows& graph) {
   const std::string found =
       pieces.size() > 1
           ? text("is in ", pieces.size(), " pieces, of ", sizes_text(pieces))
-          : text("has ", groups.size(), " pieces with no neighbour outside themselves, of ",
+          : text("has ", groups.size(), " pieces with no neighbor outside themselves, of ",
                  sizes_text(groups));
-  throw InputError(text("with ", graph.width, " neighbours the graph ", found,
+  throw InputError(text("with ", graph.width, " neighbors the graph ", found,
                         ", and each would collapse to a point; take more neighbors, or embed each "
                         "piece by itself"));
 }

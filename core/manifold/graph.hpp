@@ -4,7 +4,7 @@
 
 namespace gpupca {
 
-/// The group of samples that has no neighbour outside itself, the one most pointed at first.
+/// The group of samples that has no neighbor outside itself, the one most pointed at first.
 ///
 /// Each such group gives I - W a null vector, and beside the constant one these would be taken for
 /// coordinates. So this throws InputError if there are several.

@@ -1,4 +1,4 @@
-// Rounded products only nominate neighbours. Their distances are then measured directly, and a
+// Rounded products only nominate neighbors. Their distances are then measured directly, and a
 // bound on the rounding shows whether any other sample could be as near. If so, the search is
 // repeated in float64, and at last by measuring every distance.
 
@@ -139,7 +139,7 @@ class Search {
   bool mutual_;
   MatrixView queries_;
   Neighbors found_;
-  std::vector<Index> open_;  // the queries whose neighbours are not yet certain
+  std::vector<Index> open_;  // the queries whose neighbors are not yet certain
 };
 
 }  // namespace
@@ -150,7 +150,7 @@ Neighbors find_neighbors(const Context& context, const Points& samples, const Po
   const Index most = narrow(data.rows) - (queries == nullptr ? 1 : 0);
   if (count < 1 || count > most) {
     throw InputError(
-        text("cannot find ", count, " neighbours: ", data.rows, " samples allow from 1 to ", most));
+        text("cannot find ", count, " neighbors: ", data.rows, " samples allow from 1 to ", most));
   }
   if (queries != nullptr && queries->view.cols != data.cols) {
     throw InputError(

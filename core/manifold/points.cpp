@@ -30,7 +30,7 @@ Points::Points(const Context& context, MatrixView data) : view(data) {
   }
   const Lease host(context, BackendKind::cpu);
   Job job(host.backend(), context.options());
-  const Dataset moments(job, Samples(view), Preparation::centre, {});
+  const Dataset moments(job, Samples(view), Preparation::center, {});
   mean = moments.shift();
   for (Index j = 0; j < data.cols; ++j) mean[j] += moments.rest()[j];
   unit = moments.unit();
@@ -69,7 +69,7 @@ Differences::Differences(MatrixView samples, double unit, Index most)
       rows_(most, samples.cols) {}
 
 void Differences::set_origin(MatrixView row) {
-  backend_->convert({row}, terms_.mutable_view().row_range(Centred::kShift, 1));
+  backend_->convert({row}, terms_.mutable_view().row_range(Centered::kShift, 1));
 }
 
 MatrixView Differences::of(std::span<const Index> indices) {

@@ -60,7 +60,7 @@ void Projection::walk(MatrixView input, MatrixView terms, Wants wants, const Vis
   const Index step = std::min(
       input.rows, panel_rows(job_.rates(), job_.memory_limit(), v.cols * size_of(type_), wanted));
   const bool in_one =
-      wants == Wants::scores && job_.rates().centres_in_products && v.rows > 32 && step > 128;
+      wants == Wants::scores && job_.rates().centers_in_products && v.rows > 32 && step > 128;
   const Panel panel(job_, in_one ? input.col_range(0, 0) : input, type_, Panel::Exactly{step});
   const Buffer scores = job_.allocate(type_, project ? step : 0, v.rows);
   // NaN or infinity in a row reaches each of its results through the components, if there are any.
@@ -73,7 +73,7 @@ void Projection::walk(MatrixView input, MatrixView terms, Wants wants, const Vis
     const MutableView found = project ? scores.rows(0, part.rows) : rows;
     if (in_one) {
       job_.backend().zero(found);
-      job_.backend().centred_gemm({part, terms}, {v.transposed()}, found);
+      job_.backend().centered_gemm({part, terms}, {v.transposed()}, found);
     } else if (project && v.rows > 0) {
       job_.backend().gemm(1, rows, v.transposed(), found, false);
     }
@@ -89,16 +89,16 @@ void Projection::refuse(MatrixView input, ElementType type) {
 }
 
 template <class Compute>
-void Projection::map(MatrixView input, MatrixView terms, Wants wants, MatrixView uncentring,
+void Projection::map(MatrixView input, MatrixView terms, Wants wants, MatrixView uncentering,
                      MutableView out, const Compute& compute) {
   FiniteCheck results(job_, out.cols);
   const bool direct =
-      !uncentring.empty() && job_.can_read(out) && out.type == type_ && is_contiguous(out);
+      !uncentering.empty() && job_.can_read(out) && out.type == type_ && is_contiguous(out);
   walk(input, terms, wants, [&](MutableView rows, MutableView scores, Index first) {
     if (out.empty()) return;
     const MutableView place = out.row_range(first, rows.rows);
     const MutableView found = compute(rows, scores);
-    if (!uncentring.empty()) job_.backend().convert({found, uncentring}, direct ? place : found);
+    if (!uncentering.empty()) job_.backend().convert({found, uncentering}, direct ? place : found);
     if (direct) return results.add(place);
     const bool narrows = size_of(out.type) < size_of(type_);
     results.add(narrows ? job_.copy(found, out.type).view() : found);
@@ -116,21 +116,21 @@ void Projection::scale_columns(MutableView scores, MatrixView terms) {
   if (!terms.empty()) job_.backend().convert({scores, terms}, scores);
 }
 
-Buffer Projection::centring_terms() {
+Buffer Projection::centering_terms() {
   return job_.send(
-      gpupca::centring_terms(model_.mean, model_.mean_remainder, inverses_of(model_.scale), type_)
+      gpupca::centering_terms(model_.mean, model_.mean_remainder, inverses_of(model_.scale), type_)
           .view(),
       type_);
 }
 
 // x = ((y + remainder / scale) + mean / scale) * scale: the small term first.
-Buffer Projection::uncentring_terms() {
-  Table terms(Centred::kTerms, std::ssize(model_.mean));
+Buffer Projection::uncentering_terms() {
+  Table terms(Centered::kTerms, std::ssize(model_.mean));
   for (Index j = 0; j < terms.cols(); ++j) {
     const double scale = model_.scale.empty() ? 1 : model_.scale[j];
-    terms(Centred::kShift, j) = -model_.mean_remainder[j] / scale;
-    terms(Centred::kRest, j) = -model_.mean[j] / scale;
-    terms(Centred::kScale, j) = scale;
+    terms(Centered::kShift, j) = -model_.mean_remainder[j] / scale;
+    terms(Centered::kRest, j) = -model_.mean[j] / scale;
+    terms(Centered::kScale, j) = scale;
   }
   return job_.send(terms.view(), type_);
 }
@@ -144,7 +144,7 @@ Buffer Projection::whitening_terms(bool undo) {
 void Projection::transform(MatrixView data, MutableView out) {
   const Buffer whitening = whitening_terms(false);
   const bool zca = model_.whiten == Whitening::zca;
-  map(data, centring_terms(), zca ? Wants::both : Wants::scores, {}, out,
+  map(data, centering_terms(), zca ? Wants::both : Wants::scores, {}, out,
       [&](MutableView rows, MutableView scores) {
         scale_columns(scores, whitening);
         if (zca) expand(scores, rows);
@@ -153,21 +153,21 @@ void Projection::transform(MatrixView data, MutableView out) {
 }
 
 void Projection::inverse_transform(MatrixView scores, MutableView out) {
-  const Buffer colouring = whitening_terms(true);
+  const Buffer coloring = whitening_terms(true);
   Buffer expanded;
   const bool zca = model_.whiten == Whitening::zca;
-  map(scores, {}, zca ? Wants::both : Wants::rows, uncentring_terms(), out,
+  map(scores, {}, zca ? Wants::both : Wants::rows, uncentering_terms(), out,
       [&](MutableView rows, MutableView whitened) {
         if (!zca && expanded.view().empty()) expanded = job_.allocate(type_, rows.rows, out.cols);
         const MutableView result = zca ? rows : expanded.rows(0, rows.rows);
-        scale_columns(whitened, colouring);
+        scale_columns(whitened, coloring);
         expand(whitened, result);
         return result;
       });
 }
 
 void Projection::reconstruct(MatrixView data, MutableView out) {
-  map(data, centring_terms(), Wants::both, uncentring_terms(), out,
+  map(data, centering_terms(), Wants::both, uncentering_terms(), out,
       [&](MutableView rows, MutableView scores) {
         expand(scores, rows);
         return rows;
@@ -182,7 +182,7 @@ Projection::Distances Projection::distances(MatrixView data, bool off_span,
     const std::vector<double> squares = squared_norms(job_, vectors);
     all.insert(all.end(), squares.begin(), squares.end());
   };
-  walk(data, centring_terms(), off_span ? Wants::both : Wants::scores,
+  walk(data, centering_terms(), off_span ? Wants::both : Wants::scores,
        [&](MutableView rows, MutableView scores, Index /*first*/) {
          if (off_span) {
            // From the residual itself: |x|^2 - |scores|^2 would cancel for a sample that fits well.

@@ -34,10 +34,10 @@ class Projection {
   template <class Visit>
   void walk(MatrixView input, MatrixView terms, Wants wants, const Visit& visit);
 
-  /// A walk that writes compute(rows, scores) of each panel to `out`, through the `uncentring`
+  /// A walk that writes compute(rows, scores) of each panel to `out`, through the `uncentering`
   /// terms if there are any. Throws InputError unless every result is finite.
   template <class Compute>
-  void map(MatrixView input, MatrixView terms, Wants wants, MatrixView uncentring, MutableView out,
+  void map(MatrixView input, MatrixView terms, Wants wants, MatrixView uncentering, MutableView out,
            const Compute& compute);
   /// Throws InputError for the input's first NaN or infinity, or else for results beyond `type`.
   [[noreturn]] void refuse(MatrixView input, ElementType type);
@@ -46,8 +46,8 @@ class Projection {
   void expand(MatrixView scores, MutableView out);
   void scale_columns(MutableView scores, MatrixView terms);
 
-  Buffer centring_terms();
-  Buffer uncentring_terms();
+  Buffer centering_terms();
+  Buffer uncentering_terms();
   /// Divide each score by its deviation, or multiply; 0 beyond the rank. Empty without whitening.
   Buffer whitening_terms(bool undo);
 

@@ -130,7 +130,7 @@ std::vector<double> Accumulator::feature_variances() const {
   Job job(lease.backend(), context_.options());
   std::vector<double> squares =
       summary_ ? squares_of(*with_rows(context_, summary_, waiting(), form), form)
-               : Dataset(job, Samples(waiting()), Preparation::centre, {}).squares();
+               : Dataset(job, Samples(waiting()), Preparation::center, {}).squares();
   for (double& sum : squares) sum /= real(n_samples());
   return squares;
 }

@@ -88,7 +88,7 @@ class Decomposer {
       } else if (may_measure_again(found)) {
         reason_ += ", and the values again from the data in float64";
         job_.begin_stage("refinement");
-        refine_within_span(job_, data_.centred(ElementType::float64, route.gram_side),
+        refine_within_span(job_, data_.centered(ElementType::float64, route.gram_side),
                            *found.pairs);
         return finish(found);
       } else if (found.excess = 0; is_accurate(found)) {
@@ -151,7 +151,7 @@ class Decomposer {
     }
     if (route.forms_square()) return attempt_on_square(route, std::move(square));
 
-    const Side a = data_.centred(route.precision, route.gram_side);
+    const Side a = data_.centered(route.precision, route.gram_side);
     Buffer factor;
     if (route.solver == Solver::svd) {
       job_.begin_stage("qr");
@@ -205,7 +205,7 @@ class Decomposer {
       return;
     if (std::ssize(pairs.values) < square.rows) pairs = leading_pairs(job_, square, square.rows);
     job_.begin_stage("refinement");
-    attempt.is_refined = refine_small_pairs(job_, data_.centred(route.precision, route.gram_side),
+    attempt.is_refined = refine_small_pairs(job_, data_.centered(route.precision, route.gram_side),
                                             contract_, noise, used, pairs);
     if (attempt.is_refined) reason_ += ", and the smallest values again from the data";
   }
@@ -302,7 +302,7 @@ class Decomposer {
       precision = ElementType::float32;
     if (vectors.view().type != precision) vectors = job_.copy(vectors, precision);
     const double noise = 2 * noise_of(attempt, values[0], precision);
-    return project_back(job_, data_.centred(precision, true), vectors, values, contract_, random_,
+    return project_back(job_, data_.centered(precision, true), vectors, values, contract_, random_,
                         attempt.route.forms_square() ? noise : HUGE_VAL);
   }
 
@@ -352,7 +352,7 @@ class Decomposer {
     } else {
       result.components = completed(job_, random_, std::move(pairs.vectors), found, count);
       if (count > found && route.solver != Solver::svd && data_.form() != Form::scatter) {
-        refine_null_component(job_, data_.centred(result.components.view().type), result.values,
+        refine_null_component(job_, data_.centered(result.components.view().type), result.values,
                               result.components);
       }
     }

@@ -73,7 +73,7 @@ Model fit_together(Communicator& ranks, const Fit& fit) {
 TruncatedSvd svd_into(const Context& context, MatrixView data, std::optional<MutableView> u,
                       const SvdOptions& options) {
   if (options.components.rule == Components::Rule::mle) {
-    throw InputError("mle applies to a PCA, not to an SVD without centring");
+    throw InputError("mle applies to a PCA, not to an SVD without centering");
   }
   Request request(Samples(data), Preparation::none, options);
   if (u) {
@@ -97,7 +97,7 @@ TruncatedSvd svd_into(const Context& context, MatrixView data, std::optional<Mut
     job.begin_stage("back-projection");
     const MatrixView right = found.components;
     Random random(~options.seed);
-    const Buffer left = project_back(job, dataset.centred(right.type), right, found.values,
+    const Buffer left = project_back(job, dataset.centered(right.type), right, found.values,
                                      request.contract, random)
                             .vectors;
     job.begin_stage("output");

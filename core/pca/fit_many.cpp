@@ -30,23 +30,23 @@ class Item {
         request_(Samples(data), options),
         loaded_{Dataset(job_, request_.data, request_.preparation, {})} {}
 
-  /// The centred data with its shorter side as columns.
-  void write_centred(MutableView out) {
+  /// The centered data with its shorter side as columns.
+  void write_centered(MutableView out) {
     loaded_.route = {.solver = turned() ? Solver::gram : Solver::covariance,
                      .precision = ElementType::float64,
                      .gram_side = turned(),
                      .dense = true};
-    loaded_.data.centred(out.type, turned()).walk(job_, [&](const Centred& all) {
+    loaded_.data.centered(out.type, turned()).walk(job_, [&](const Centered& all) {
       job_.convert(all, out);
     });
   }
 
-  /// Takes the square of that, with its eigenvalues, rising, and their vectors.
+  /// Takes the square of that, with its eigenvalues, ascending, and their vectors.
   void take_solved(MatrixView square, MatrixView values, MatrixView vectors) {
-    MatrixView falling = vectors.row_range(vectors.rows - 1, vectors.rows);
-    falling.row_stride = -vectors.row_stride;
+    MatrixView descending = vectors.row_range(vectors.rows - 1, vectors.rows);
+    descending.row_stride = -vectors.row_stride;
     loaded_.square.matrix = job_.copy(square, square.type);
-    loaded_.pairs = {{}, job_.copy(falling, falling.type)};
+    loaded_.pairs = {{}, job_.copy(descending, descending.type)};
     for (Index i = values.cols; i-- > 0;)
       loaded_.pairs->values.push_back(std::max(values(0, i), 0.0));
     solved_ = true;
@@ -176,7 +176,7 @@ class ManyFits {
     }
   }
 
-  /// The host's cores centre the matrices and describe the results; the GPU does what lies between.
+  /// The host's cores center the matrices and describe the results; the GPU does what lies between.
   void fit_batch(Job& job, Index count) {
     std::vector<MatrixView> views(stack_.begin() + done_, stack_.begin() + done_ + count);
     std::deque<Matrix> fetched;
@@ -187,11 +187,11 @@ class ManyFits {
       view = fetched.back();
     }
     std::vector<std::optional<Item>> items(count);
-    Table centred(count * depth_, order_);
+    Table centered(count * depth_, order_);
     run_tasks(threads_, count, [&](Index i) {
       guarded(done_ + i, [&] {
         items[i].emplace(views[i], options_, limits_);
-        items[i]->write_centred(centred.mutable_view().row_range(i * depth_, depth_));
+        items[i]->write_centered(centered.mutable_view().row_range(i * depth_, depth_));
       });
     });
 
@@ -199,7 +199,7 @@ class ManyFits {
     const Buffer values = job.allocate(ElementType::float64, count, order_);
     const Buffer vectors = job.allocate(ElementType::float64, count * order_, order_);
     const Buffer failures = job.allocate(ElementType::int32, count, 1);
-    job.backend().syrk_many(job.send(centred.view(), ElementType::float64), squares, count);
+    job.backend().syrk_many(job.send(centered.view(), ElementType::float64), squares, count);
     job.backend().eigh_many(squares, values, vectors, failures);
     const std::array solved = {job.fetch(squares), job.fetch(values), job.fetch(vectors),
                                job.fetch(failures)};

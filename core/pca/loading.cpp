@@ -94,7 +94,7 @@ Loaded load(Job& job, const Request& request) {
   if (!route.exact) {
     guess = guess_mean(job, request, route.precision);
     terms = job.send(
-        centring_terms(guess, std::vector<double>(data.cols()), {}, route.precision).view(),
+        centering_terms(guess, std::vector<double>(data.cols()), {}, route.precision).view(),
         route.precision);
   }
   SquareSum sum(job, turned(data.own()), route.exact ? ElementType::int32 : route.precision);
@@ -102,8 +102,8 @@ Loaded load(Job& job, const Request& request) {
   Loaded loaded{Dataset(job, data, request.preparation, arrival), route};
   Buffer raw = std::move(sum).finish();
   loaded.square = route.exact
-                      ? Square{centre_exact_square(job, loaded.data, route, std::move(raw))}
-                      : centre_shifted_square(job, loaded.data, route, std::move(raw), guess);
+                      ? Square{center_exact_square(job, loaded.data, route, std::move(raw))}
+                      : center_shifted_square(job, loaded.data, route, std::move(raw), guess);
   return loaded;
 }
 

@@ -14,7 +14,7 @@ Samples checked(Samples data, Preparation preparation) {
 }
 
 Preparation preparation_of(const FitOptions& options) {
-  return options.standardize ? Preparation::standardize : Preparation::centre;
+  return options.standardize ? Preparation::standardize : Preparation::center;
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ double unexplained(Job& job, Dataset& data, const Decomposition& found, const Re
   if (is_large) return rest;
   job.begin_stage("noise");
   const Buffer components = job.copy(found.components, ElementType::float64);
-  const double measured = unexplained_squares(job, data.centred(ElementType::float64), components);
+  const double measured = unexplained_squares(job, data.centered(ElementType::float64), components);
   return request.contract.is_beyond_rank(measured, found.values[0]) ? 0 : measured;
 }
 
@@ -103,9 +103,9 @@ ModelParts fit_loaded(Job& job, Loaded& loaded, const Request& request) {
     parts.noise_variance = unexplained(job, data, found, request) * per_variance / real(left_out);
   }
   job.begin_stage("output");
-  const Table mean = centring_terms(data.shift(), data.rest(), {}, type);
-  parts.mean = mean.row(Centred::kShift);
-  parts.mean_remainder = mean.row(Centred::kRest);
+  const Table mean = centering_terms(data.shift(), data.rest(), {}, type);
+  parts.mean = mean.row(Centered::kShift);
+  parts.mean_remainder = mean.row(Centered::kRest);
   if (request.preparation == Preparation::standardize) parts.scale = data.deviation();
   parts.components = download(job, found.components, type);
   fix_signs(parts.components.mutable_view());

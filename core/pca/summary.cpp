@@ -31,14 +31,14 @@ Matrix fetch_triangle(Job& job, MatrixView triangle, double factor) {
 
 Summary summary_of(Job& job, MatrixView rows, Form form) {
   const double bytes = real(rows.rows) * real(rows.cols) * real(size_of(rows.type));
-  Dataset data(job, Samples(rows), Preparation::centre,
+  Dataset data(job, Samples(rows), Preparation::center,
                {.streams = 4 * bytes > real(job.memory_limit())});
   const Route route{.solver = Solver::covariance,
                     .precision = ElementType::float64,
                     .exact = data.holds_bytes() && job.rates().byte_syrk > 0};
   job.begin_stage(form == Form::factor ? "qr" : "product");
   const Buffer triangle = form == Form::factor
-                              ? triangular_factor(job, data.centred(route.precision))
+                              ? triangular_factor(job, data.centered(route.precision))
                               : form_square(job, data, route);
   const double unit = form == Form::factor ? data.unit() : squared(data.unit());
   return {rows.rows, data.shift(), data.rest(), fetch_triangle(job, triangle, 1 / unit)};

@@ -160,12 +160,12 @@ class Estimator {
   [[nodiscard]] Route with_lanczos(Route route, Index block, double product_seconds) const {
     const Index size = std::min(order_, expected_basis(work_.count, block, work_.is_tight));
     const double basis = real(size);
-    const double orthogonalising =
+    const double orthogonalizing =
         m_ * (2 * basis + 30 * real(block)) / (0.6 * rates_.thin * flops_);
     route.budget.block = block;
     const double idle = std::max(1.0, real(rates_.least_block) / real(block));
     route.budget.seconds_per_vector =
-        (product_seconds + orthogonalising) * idle + rates_.step_seconds / real(block);
+        (product_seconds + orthogonalizing) * idle + rates_.step_seconds / real(block);
     // A guessed count costs more when it is too low; a much higher one gets a new plan.
     const double runs = work_.slowness * (work_.count_is_known ? 1 : 1.3);
     route.iterating_seconds =

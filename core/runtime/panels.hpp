@@ -45,7 +45,7 @@ class Panel {
     return (by_columns_ ? buffer_.view().transposed() : buffer_.view()).row_range(0, count);
   }
 
-  [[nodiscard]] MutableView load(const Centred& source) const {
+  [[nodiscard]] MutableView load(const Centered& source) const {
     const MutableView panel = rows(source.rows());
     job_.convert(source, panel);
     return panel;
@@ -53,7 +53,7 @@ class Panel {
 
   /// Calls visit(panel, first row) for all of `a`, top to bottom.
   template <class Visit>
-  void walk(const Centred& a, const Visit& visit) const {
+  void walk(const Centered& a, const Visit& visit) const {
     for (Index first = 0; first < a.rows(); first += capacity_) {
       visit(load(a.row_range(first, std::min(capacity_, a.rows() - first))), first);
     }

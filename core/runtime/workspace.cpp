@@ -60,7 +60,7 @@ Resident Job::resident(MatrixView callers) {
   return room;
 }
 
-void Job::convert(const Centred& in, MutableView out) {
+void Job::convert(const Centered& in, MutableView out) {
   backend_.convert({resident(in.raw).view, in.terms, in.features_are_rows}, out);
 }
 

@@ -84,7 +84,7 @@ class Job {
   [[nodiscard]] Index least_memory_limit() const { return least_limit_; }  ///< of any rank
   [[nodiscard]] Index peak_bytes() const { return memory_.peak(); }
 
-  /// Not initialised. Throws MemoryError beyond the limit.
+  /// Not initialized. Throws MemoryError beyond the limit.
   Buffer allocate(ElementType type, Index rows, Index cols);
   Buffer zeros(ElementType type, Index rows, Index cols);
   /// A copy of a matrix that is in the backend's memory, cast to `type`.
@@ -94,7 +94,7 @@ class Job {
   Resident room_for(MatrixView like);
   Resident resident(MatrixView callers);
   /// Backend::convert, of raw data wherever it lies.
-  void convert(const Centred& in, MutableView out);
+  void convert(const Centered& in, MutableView out);
   /// Copies from and to the caller's memory, in any layout, casting to real types.
   void write(MatrixView callers, MutableView out);
   void read(MatrixView in, MutableView callers);

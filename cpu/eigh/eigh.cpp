@@ -105,12 +105,12 @@ Index CpuBackend::eigh(MatrixView square, MutableView values, MutableView vector
   const WantedPairs wanted{vectors.rows, enough};
   // A second stage doubles the way back, so it pays later the more vectors are wanted.
   const double share = std::isfinite(enough) ? 0.4 : real(vectors.rows) / real(square.rows);
-  const std::vector<double> falling =
+  const std::vector<double> descending =
       real(square.rows) <= real(most_one_stage_order_) * (1 + 0.6 * share)
           ? std::move(solver).in_one_stage(wanted, found.view())
           : std::move(solver).in_two_stages(*this, wanted, found.view());
-  const Index count = std::ssize(falling);
-  convert({row_major(falling.data(), 1, count)}, values.col_range(0, count));
+  const Index count = std::ssize(descending);
+  convert({row_major(descending.data(), 1, count)}, values.col_range(0, count));
   convert({found.view().row_range(0, count)}, vectors.row_range(0, count));
   return count;
 }

@@ -19,7 +19,7 @@ namespace {
 constexpr Index kLeastThreadedLapack = 600;
 constexpr double kOrthogonalGap = 1e-4;
 
-/// Of falling values of a matrix of norm 1. Bisection needs the absolute distance.
+/// Of descending values of a matrix of norm 1. Bisection needs the absolute distance.
 bool are_apart(std::span<const double> values) {
   const auto are_close = [](double a, double b) { return !(a - b >= 1e-10 * a + 1e-13); };
   return std::adjacent_find(values.begin(), values.end(), are_close) == values.end();
@@ -72,7 +72,7 @@ class ShiftedFactors {
   Scratch<double> rows_;
 };
 
-/// Gram-Schmidt among neighbours. Returns false if there are too many.
+/// Gram-Schmidt among neighbors. Returns false if there are too many.
 bool separate_close_vectors(std::span<const double> values, MutableView vectors) {
   std::vector<Index> firsts(vectors.rows);
   Index pairs = 0;

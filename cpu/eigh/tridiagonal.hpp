@@ -19,7 +19,7 @@ struct WantedPairs {
   double enough;  ///< as for Backend::eigh
 };
 
-/// Returns the values, falling. `vectors` has a row more than is wanted, or one for each of t's.
+/// Returns the values, descending. `vectors` has a row more than is wanted, or one for each of t's.
 std::vector<double> solve_tridiagonal(const EighKernels& kernels, int threads, Tridiagonal t,
                                       WantedPairs wanted, MutableView vectors);
 

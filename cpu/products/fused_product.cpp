@@ -60,11 +60,11 @@ class Factors {
 /// The mean and scale along one axis of the data: 1 and 1 along the samples.
 template <class Real>
 struct Axis {
-  Axis(const Centred& a, bool features, Index length) : mean(length, 1), scale(length, 1) {
+  Axis(const Centered& a, bool features, Index length) : mean(length, 1), scale(length, 1) {
     if (!features) return;
     for (Index i = 0; i < length; ++i) {
-      mean[i] = *a.terms.at<Real>(Centred::kShift, i) + *a.terms.at<Real>(Centred::kRest, i);
-      scale[i] = *a.terms.at<Real>(Centred::kScale, i);
+      mean[i] = *a.terms.at<Real>(Centered::kShift, i) + *a.terms.at<Real>(Centered::kRest, i);
+      scale[i] = *a.terms.at<Real>(Centered::kScale, i);
     }
   }
 
@@ -88,7 +88,7 @@ Index panel_rows(MatrixView data) {
 
 template <class Data, class Vector, class Real>
 void fused_product(const Kernels& kernels, const ThinKernels<Data, Vector, Real>& thin, int parts,
-                   const Centred& a, MatrixView vectors, MutableView out) {
+                   const Centered& a, MatrixView vectors, MutableView out) {
   const Index count = vectors.rows;
   const Index length = a.cols();
   const Axis<Real> cols(a, !a.features_are_rows, length);
@@ -108,7 +108,7 @@ void fused_product(const Kernels& kernels, const ThinKernels<Data, Vector, Real>
   zero_rows(out);
   add_parts<Real>(parts, out, [&](int part, MutableView sum) {
     const auto [first, total] = share_of(a.rows(), part, parts, 6);
-    const Centred share = a.row_range(first, total);
+    const Centered share = a.row_range(first, total);
     const Axis<Real> rows(share, a.features_are_rows, total);
     Factors<Vector, Real> y(count, panel, panel);  // R^2 (S x - a (c . x))
     std::vector<double> part_owed(count);
@@ -142,7 +142,7 @@ void fused_product(const Kernels& kernels, const ThinKernels<Data, Vector, Real>
 
 }  // namespace
 
-void CpuBackend::apply_scatter(const Centred& a, MatrixView vectors, MutableView out) {
+void CpuBackend::apply_scatter(const Centered& a, MatrixView vectors, MutableView out) {
   const ScratchScope scope(meter_);
   const int parts = threads_for_flops(4 * real(a.rows()) * real(a.cols()) * real(vectors.rows));
   if (a.raw.type == ElementType::uint8) {

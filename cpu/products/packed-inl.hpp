@@ -145,7 +145,7 @@ struct PackedReals {
   }
 
   /// A piece at a time is converted in the layout that it has, and rearranged from the cache.
-  static void pack(const Centred& a, Index depth, T* strips) {
+  static void pack(const Centered& a, Index depth, T* strips) {
     constexpr Index kPiece = kPackedGroups * kWidth;
     HWY_ALIGN T piece[kPiece];
     const Index strip_size = (depth + 1) * kWidth;

@@ -73,7 +73,7 @@ struct PackedBytes {
     }
   }
 
-  static void pack(const Centred& bytes, Index groups, std::int32_t* strips) {
+  static void pack(const Centered& bytes, Index groups, std::int32_t* strips) {
     const MatrixView a = bytes.raw;
     const Index strip_count = divide_up(a.cols, kWidth);
     const Index strip_size = (groups + 1) * kWidth;

@@ -1,4 +1,4 @@
-// Products that convert and centre the data while they pack it. BLAS has none for bytes, and its
+// Products that convert and center the data while they pack it. BLAS has none for bytes, and its
 // syrk reaches half the speed of its gemm at the orders that matter here.
 
 #include <algorithm>
@@ -24,7 +24,7 @@ class Slab {
         strips_(1, round_up(order, kernels.width) * (std::min(depth, kPackedGroups) + 1)) {}
 
   /// Packs one part's share of the columns.
-  void pack(const Centred& rows, int part, int parts) const {
+  void pack(const Centered& rows, int part, int parts) const {
     const auto [first, count] = share_of(rows.cols(), part, parts, kernels_.width);
     if (count == 0) return;
     const Index groups = divide_up(rows.rows(), kernels_.group);
@@ -41,8 +41,8 @@ class Slab {
 /// out += a' b, or the lower triangle of a' a if `b` is empty. The threads pack each slab together,
 /// then take blocks as they come, which changes no sum.
 template <class Word>
-void add_product(const PackedKernels<Word>& kernels, int parts, const Centred& a, const Centred& b,
-                 MutableView out) {
+void add_product(const PackedKernels<Word>& kernels, int parts, const Centered& a,
+                 const Centered& b, MutableView out) {
   constexpr Index kBlockCols = kBlockBytes / kPackedGroups / sizeof(Word);
   const bool symmetric = b.raw.empty();
   const Slab left(kernels, a.rows(), a.cols());
@@ -71,7 +71,7 @@ void add_product(const PackedKernels<Word>& kernels, int parts, const Centred& a
 }
 
 template <class Word>
-void add_square(const Kernels& all, int parts, const Centred& a, MutableView square) {
+void add_square(const Kernels& all, int parts, const Centered& a, MutableView square) {
   const auto& kernels = std::get<PackedKernels<Word>>(all.packed);
   const Index slab_bytes = (a.cols() + kernels.width) * kPackedGroups * Index{sizeof(Word)};
   if (a.cols() * Index{sizeof(Word)} > 4 * kSmallOrder || a.rows() < 2 * a.cols() * parts ||
@@ -86,7 +86,7 @@ void add_square(const Kernels& all, int parts, const Centred& a, MutableView squ
 
 /// Each thread packs and uses its own bands of `b`, which then never leave its cache.
 template <class Word>
-void add_wide_product(const Kernels& all, int parts, const Centred& a, const Centred& b,
+void add_wide_product(const Kernels& all, int parts, const Centered& a, const Centered& b,
                       MutableView out) {
   const auto& kernels = std::get<PackedKernels<Word>>(all.packed);
   constexpr Index kBand = kBlockBytes / kPackedGroups / sizeof(Word);
@@ -112,7 +112,7 @@ void add_wide_product(const Kernels& all, int parts, const Centred& a, const Cen
 
 }  // namespace
 
-void CpuBackend::syrk(const Centred& a, MutableView square) {
+void CpuBackend::syrk(const Centered& a, MutableView square) {
   const ScratchScope scope(meter_);
   const int parts = threads_for_flops(real(a.rows()) * real(a.cols()) * real(a.cols() + 32));
   with_real_type(square.type, [&]<class T>(T) { add_square<T>(kernels_, parts, a, square); });
@@ -124,7 +124,7 @@ void CpuBackend::byte_syrk(MatrixView a, MutableView square) {
   add_square<std::int32_t>(kernels_, parts, {a}, square);
 }
 
-void CpuBackend::centred_gemm(const Centred& a, const Centred& b, MutableView out) {
+void CpuBackend::centered_gemm(const Centered& a, const Centered& b, MutableView out) {
   const ScratchScope scope(meter_);
   const int parts = threads_for_flops(2 * real(out.rows) * real(out.cols) * real(b.rows()));
   with_real_type(out.type,

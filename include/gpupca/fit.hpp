@@ -55,12 +55,12 @@ GPUPCA_API FitTransformResult fit_transform(const Context& context, MatrixView d
 /// data ~ u diag(s) vt, the best approximation of rank k.
 struct TruncatedSvd {
   Matrix u;               ///< n x k, orthonormal columns
-  std::vector<double> s;  ///< k, falling
+  std::vector<double> s;  ///< k, descending
   Matrix vt;              ///< k x p, orthonormal rows
   Report report;
 };
 
-/// The SVD of `data` as it is, without centring. A fraction is a share of the sum of s^2.
+/// The SVD of `data` as it is, without centering. A fraction is a share of the sum of s^2.
 GPUPCA_API TruncatedSvd truncated_svd(const Context& context, MatrixView data,
                                       const SvdOptions& options = {});
 

@@ -1,6 +1,6 @@
 #pragma once
 
-/// Nearest neighbours, intrinsic dimension and locally linear embedding. Distances are Euclidean.
+/// Nearest neighbors, intrinsic dimension and locally linear embedding. Distances are Euclidean.
 
 #include <memory>
 #include <vector>
@@ -44,7 +44,7 @@ struct EmbeddingParts {
   Matrix samples;              ///< m x p
   Matrix coordinates;          ///< m x k in float64: orthonormal columns that sum to 0
   std::vector<Index> rows;     ///< for each row of the data, which of the samples it equals
-  std::vector<double> values;  ///< k, rising: the eigenvalues of (I - W)' (I - W)
+  std::vector<double> values;  ///< k, ascending: the eigenvalues of (I - W)' (I - W)
   Index neighbors = 0;
   double regularization = 0;
   /// Its max_residual is the largest |M v - value v|, as a share of M's largest diagonal entry.
@@ -68,7 +68,7 @@ class GPUPCA_API Embedding {
   [[nodiscard]] double reconstruction_error() const;
   [[nodiscard]] const EmbeddingParts& parts() const { return *parts_; }
 
-  /// Places each new sample among its neighbours, with the weights that rebuild it from them.
+  /// Places each new sample among its neighbors, with the weights that rebuild it from them.
   [[nodiscard]] Matrix transform(MatrixView data) const;
 
  private:
@@ -77,7 +77,7 @@ class GPUPCA_API Embedding {
   std::shared_ptr<const Points> samples_;  // the parts' own, checked and measured once
 };
 
-/// Roweis and Saul's method. Throws InputError if the neighbour graph is in several pieces.
+/// Roweis and Saul's method. Throws InputError if the neighbor graph is in several pieces.
 GPUPCA_API Embedding locally_linear_embedding(const Context& context, MatrixView data,
                                               const LleOptions& options = {});
 

@@ -11,7 +11,7 @@ namespace gpupca {
 class GPUPCA_API Matrix {
  public:
   Matrix() = default;
-  /// The entries are not initialised.
+  /// The entries are not initialized.
   Matrix(ElementType type, Index rows, Index cols);
   /// A copy of `source`, cast to `type`.
   Matrix(MatrixView source, ElementType type);

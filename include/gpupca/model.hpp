@@ -19,7 +19,7 @@ struct ModelParts {
   Matrix components;                             ///< k x p, float32 or float64
   std::vector<double> mean;                      ///< p
   std::vector<double> mean_remainder;            ///< p: what rounding took from the mean
-  std::vector<double> scale;                     ///< p if standardised, else empty
+  std::vector<double> scale;                     ///< p if standardized, else empty
   std::vector<double> singular_values;           ///< k
   std::vector<double> explained_variance;        ///< k
   std::vector<double> explained_variance_ratio;  ///< k
@@ -54,7 +54,7 @@ class GPUPCA_API Model {
     return parts_->whiten == Whitening::zca ? n_features() : n_components();
   }
 
-  /// Orthonormal rows, by falling variance.
+  /// Orthonormal rows, by descending variance.
   [[nodiscard]] const Matrix& components() const { return parts_->components; }
   /// The components on the context's GPU. They are sent on first need and stay as long as the
   /// model.
@@ -87,11 +87,11 @@ class GPUPCA_API Model {
   void reconstruct(MatrixView data, MutableView out) const;
   [[nodiscard]] RowSource reconstruct(RowSource data) const;
 
-  /// Q: each sample's squared distance from its reconstruction, in standardised units if any.
+  /// Q: each sample's squared distance from its reconstruction, in standardized units if any.
   [[nodiscard]] std::vector<double> reconstruction_error(MatrixView data) const;
   /// Hotelling's T2: each sample's sum of score^2 / variance.
   [[nodiscard]] std::vector<double> hotelling_t2(MatrixView data) const;
-  /// Each sample's log-density under probabilistic PCA, in standardised units if any.
+  /// Each sample's log-density under probabilistic PCA, in standardized units if any.
   [[nodiscard]] std::vector<double> log_likelihood(MatrixView data) const;
 
  private:

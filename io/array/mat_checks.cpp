@@ -1,4 +1,4 @@
-// What matio leaves to its caller: recognising a file, its length, and the library's messages.
+// What matio leaves to its caller: recognizing a file, its length, and the library's messages.
 
 #include <array>
 #include <cstring>

@@ -20,7 +20,7 @@ struct Bytes {
   void drop(const char* begin, const char* end) const;
 };
 
-/// Not initialised. Throws MemoryError if the machine has too little.
+/// Not initialized. Throws MemoryError if the machine has too little.
 Matrix new_matrix(ElementType type, Index rows, Index cols);
 
 /// The entries of a matrix whose rows follow each other without gaps.

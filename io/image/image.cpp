@@ -1,4 +1,4 @@
-// Recognises image files, and reads GIF and BMP.
+// Recognizes image files, and reads GIF and BMP.
 
 #include "io/image/image.hpp"
 
@@ -122,9 +122,9 @@ int exif_orientation(std::string_view tiff) {
 Picture load_picture(const std::filesystem::path& path) {
   return reading(path, [&] {
     Decoded decoded = decode_image(read_file(path).view);
-    const bool grey = decoded.picture.shape.channels == 1;
+    const bool gray = decoded.picture.shape.channels == 1;
     return preprocess(std::move(decoded),
-                      {.colour = grey ? Preprocessing::Colour::luma : Preprocessing::Colour::rgb});
+                      {.colour = gray ? Preprocessing::Colour::luma : Preprocessing::Colour::rgb});
   });
 }
 

@@ -7,7 +7,7 @@
 
 namespace gpupca::io {
 
-/// Grey or RGB, as the file has it. Transparency is dropped.
+/// Gray or RGB, as the file has it. Transparency is dropped.
 struct Decoded {
   Picture picture;
   int orientation = 1;  ///< EXIF's, 1 to 8
@@ -26,7 +26,7 @@ Picture decode_pnm(std::string_view file);
 /// From the TIFF structure of an EXIF block; 1 if it does not say.
 int exif_orientation(std::string_view tiff);
 
-/// Not initialised. Throws FileError beyond kMaxImagePixels.
+/// Not initialized. Throws FileError beyond kMaxImagePixels.
 Picture new_picture(ImageShape shape, ElementType type);
 
 /// One channel of a picture's pixels, height x width.

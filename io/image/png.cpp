@@ -38,9 +38,9 @@ Decoded decode_png(std::string_view file) {
   spng_ihdr header{};
   check_png(spng_get_ihdr(png.get(), &header));
   const bool deep = header.bit_depth == 16;
-  const bool grey = header.color_type == SPNG_COLOR_TYPE_GRAYSCALE ||
+  const bool gray = header.color_type == SPNG_COLOR_TYPE_GRAYSCALE ||
                     header.color_type == SPNG_COLOR_TYPE_GRAYSCALE_ALPHA;
-  const bool one_channel = grey && (deep || header.color_type == SPNG_COLOR_TYPE_GRAYSCALE);
+  const bool one_channel = gray && (deep || header.color_type == SPNG_COLOR_TYPE_GRAYSCALE);
   Decoded decoded{new_picture({header.height, header.width, one_channel ? 1 : 3},
                               deep ? ElementType::uint16 : ElementType::uint8)};
   if (deep) {

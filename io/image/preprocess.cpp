@@ -12,7 +12,7 @@ namespace {
 
 using Weights = std::array<float, 3>;
 
-/// ITU-R BT.601, in the 16-bit fractions that Pillow has, so that 8-bit greys come out the same.
+/// ITU-R BT.601, in the 16-bit fractions that Pillow has, so that 8-bit grays come out the same.
 constexpr Weights kLuma = {19595 / 65536.0F, 38470 / 65536.0F, 7471 / 65536.0F};
 constexpr Weights kChannelMean = {1 / 3.0F, 1 / 3.0F, 1 / 3.0F};
 
@@ -32,16 +32,16 @@ MatrixView upright(MatrixView plane, int orientation) {
 /// `red` is the first channel of RGB pixels.
 template <class T>
 Matrix mixed(MatrixView red, const Weights& weights) {
-  Matrix grey(ElementType::float32, red.rows, red.cols);
+  Matrix gray(ElementType::float32, red.rows, red.cols);
   for (Index y = 0; y < red.rows; ++y) {
-    float* out = grey.mutable_view().at<float>(y);
+    float* out = gray.mutable_view().at<float>(y);
     const T* pixel = red.at<T>(y);
     for (Index x = 0; x < red.cols; ++x) {
       const T* rgb = pixel + x * red.col_stride;
       out[x] = weights[0] * rgb[0] + weights[1] * rgb[1] + weights[2] * rgb[2];
     }
   }
-  return grey;
+  return gray;
 }
 
 template <class T>

@@ -23,14 +23,14 @@ Matrix with_rows(const Matrix& plane, Index rows) {
   const double scale = real(plane.rows()) / real(rows);
   const double stretch = std::max(scale, 1.0);
   for (Index y = 0; y < rows; ++y) {
-    const double centre = (real(y) + 0.5) * scale;
-    const Index first = std::max<Index>(0, std::lround(centre - 2 * stretch));
-    const Index end = std::min<Index>(plane.rows(), std::lround(centre + 2 * stretch));
+    const double center = (real(y) + 0.5) * scale;
+    const Index first = std::max<Index>(0, std::lround(center - 2 * stretch));
+    const Index end = std::min<Index>(plane.rows(), std::lround(center + 2 * stretch));
     float* sum = out.mutable_view().at<float>(y);
     std::fill_n(sum, cols, 0.0F);
     float total = 0;
     for (Index source = first; source < end; ++source) {
-      const auto weight = static_cast<float>(cubic((real(source) + 0.5 - centre) / stretch));
+      const auto weight = static_cast<float>(cubic((real(source) + 0.5 - center) / stretch));
       const float* row = plane.view().at<float>(source);
 #pragma omp simd
       for (Index x = 0; x < cols; ++x) sum[x] += weight * row[x];

@@ -65,7 +65,7 @@ ModelParts aligned(const Model& model, Index count, const std::vector<Index>& or
 }
 
 /// With the same span, orthonormal to the last bit: rounding would pass for an angle.
-ModelParts orthonormalised(const Context& context, ModelParts parts) {
+ModelParts orthonormalized(const Context& context, ModelParts parts) {
   parts.components = truncated_svd(context, parts.components).vt;
   return parts;
 }
@@ -167,8 +167,8 @@ Comparison compare(const Context& context, const SavedModel& a, const SavedModel
     result.variance_differences.push_back(
         of_a[i] == of_b[i] ? 0 : std::abs(of_a[i] - of_b[i]) / std::max(of_a[i], of_b[i]));
   }
-  const ModelParts span_a = orthonormalised(context, first);
-  const ModelParts span_b = orthonormalised(context, second);
+  const ModelParts span_a = orthonormalized(context, first);
+  const ModelParts span_b = orthonormalized(context, second);
   result.principal_angles = principal_angles(context, span_a, span_b.components);
   if (!data.empty())
     result.reconstructions =

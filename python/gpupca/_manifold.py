@@ -25,7 +25,7 @@ def intrinsic_dimension(
 class LocallyLinearEmbedding(sklearn.manifold.LocallyLinearEmbedding):
     """Roweis and Saul's embedding, with scikit-learn's parameters and defaults.
 
-    Equal rows count as one sample, and a neighbour graph in several pieces raises ValueError.
+    Equal rows count as one sample, and a neighbor graph in several pieces raises ValueError.
 
     Parameters
     ----------
@@ -96,7 +96,7 @@ class LocallyLinearEmbedding(sklearn.manifold.LocallyLinearEmbedding):
         return self._embed(X).in_kind(self.embedding_)
 
     def transform(self, X: Any) -> Any:
-        """Places new rows among their neighbours in the embedding."""
+        """Places new rows among their neighbors in the embedding."""
         check_is_fitted(self, "embedding_")
         rows = rows_of(X, self)
         validate_data(self, X, reset=False, skip_check_array=True)

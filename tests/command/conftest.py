@@ -104,7 +104,7 @@ def rng():
 
 @pytest.fixture
 def samples(gpupca, rng):
-    """60 x 12, with a falling spectrum, saved as data.npy."""
+    """60 x 12, with a descending spectrum, saved as data.npy."""
     data = rng.normal(size=(60, 12)) * 0.7 ** np.arange(12) @ rng.normal(size=(12, 12)) + 5
     np.save("data.npy", data)
     return data

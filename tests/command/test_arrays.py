@@ -126,16 +126,16 @@ def test_mat_structs_and_sparse_matrices(gpupca, samples):
 
 
 def test_matlab_images_come_out_upright(gpupca, photos):
-    grey = photos[..., 0]
-    scipy.io.savemat("stack.mat", {"x": grey.transpose(1, 2, 0)})
+    gray = photos[..., 0]
+    scipy.io.savemat("stack.mat", {"x": gray.transpose(1, 2, 0)})
     scipy.io.savemat("colour.mat", {"x": photos.transpose(1, 2, 3, 0)})
-    scipy.io.savemat("columns.mat", {"x": grey.T.reshape(320, 12)})
-    scipy.io.savemat("by_rows.mat", {"x": grey.reshape(12, 320).T})
-    assert_array_equal(gpupca.read("stack.mat"), grey)
+    scipy.io.savemat("columns.mat", {"x": gray.T.reshape(320, 12)})
+    scipy.io.savemat("by_rows.mat", {"x": gray.reshape(12, 320).T})
+    assert_array_equal(gpupca.read("stack.mat"), gray)
     assert_array_equal(gpupca.read("colour.mat"), photos)
-    assert_array_equal(gpupca.read("columns.mat", "--image-shape", "20x16"), grey)
+    assert_array_equal(gpupca.read("columns.mat", "--image-shape", "20x16"), gray)
     assert_array_equal(
-        gpupca.read("by_rows.mat", "--image-shape", "20x16", "--pixel-order", "rows"), grey
+        gpupca.read("by_rows.mat", "--image-shape", "20x16", "--pixel-order", "rows"), gray
     )
     gpupca("convert", "photos", "--color", "-o", "out.mat")
     assert_array_equal(scipy.io.loadmat("out.mat")["data"], photos.transpose(1, 2, 3, 0))

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageOps
 
 
-def grey(pixels):
+def gray(pixels):
     return np.stack([np.asarray(Image.fromarray(one).convert("L")) for one in pixels])
 
 
@@ -31,10 +31,10 @@ def test_a_folder_is_read_in_order_and_can_be_traced(gpupca, photos):
     shutil.copytree("photos/b", "photos/.thumbnails")
     found = gpupca("convert", "photos/", "-o", "x.npy", "--index", "index.csv")["input"]
     assert (found["passed_over"], found["n_labels"]) == (3, 3)
-    assert_array_equal(np.load("x.npy"), grey(photos))
+    assert_array_equal(np.load("x.npy"), gray(photos))
     assert Path("index.csv").read_text().splitlines()[6] == '5,"b/05.png","b"'
     assert_array_equal(gpupca.read("photos", "--color"), photos)
-    assert_array_equal(gpupca.read("photos", "--min-per-label", 4), grey(photos[:9]))
+    assert_array_equal(gpupca.read("photos", "--min-per-label", 4), gray(photos[:9]))
     assert "no label has 6" in gpupca.unreadable("photos", "--min-per-label", 6)
 
 
@@ -61,7 +61,7 @@ def test_16_bits_are_kept_and_8_are_raised_to_them(gpupca, photos, rng):
     Image.fromarray(deep).save("photos/c/13.pgm")
     found = gpupca.read("photos")
     assert_array_equal(found[12:], [deep, deep])
-    assert_allclose(found[:12] / 257, grey(photos), atol=0.51)
+    assert_allclose(found[:12] / 257, gray(photos), atol=0.51)
 
 
 @pytest.mark.parametrize("extension", ["jpg", "png"])
@@ -120,7 +120,7 @@ def test_bad_images_stop_the_run_or_are_skipped(gpupca, photos):
         message = gpupca.unreadable("photos")
         assert all(part in message for part in (name, words, "--skip-bad"))
         assert gpupca("convert", "photos", "--skip-bad", "-o", "x.npy")["input"]["skipped"] == 1
-        assert_array_equal(np.load("x.npy"), grey(photos))
+        assert_array_equal(np.load("x.npy"), gray(photos))
         path.unlink()
 
 
@@ -148,7 +148,7 @@ def test_the_model_remembers_its_preprocessing(gpupca, photos):
 
 
 def test_photographs_take_the_range_of_a_model_from_0_to_1(gpupca, photos):
-    np.save("unit.npy", grey(photos) / 255)
+    np.save("unit.npy", gray(photos) / 255)
     gpupca("fit", "unit.npy", "-k", 3, "-o", "m.npz")
     gpupca("transform", "m.npz", "unit.npy", "-o", "a.npy")
     gpupca("transform", "m.npz", "photos", "-o", "b.npy")

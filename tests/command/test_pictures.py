@@ -82,8 +82,8 @@ def test_the_report_of_a_table_names_its_outlier(gpupca, rng, k):
     np.save("data.npy", values)
     gpupca("fit", "data.npy", "-k", k, "-o", "m.npz", "--report", "r.html")
     pca = PCA(k).fit(values)
-    centred = values - pca.mean_
-    worst = ((centred - centred @ pca.components_.T @ pca.components_) ** 2).sum(axis=1).argmax()
+    centered = values - pca.mean_
+    worst = ((centered - centered @ pca.components_.T @ pca.components_) ** 2).sum(axis=1).argmax()
     page = Path("r.html").read_text()
     assert page.split("<tr><td>")[1].startswith(f"{worst}<")
     assert "nan" not in page

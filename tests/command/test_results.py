@@ -60,7 +60,7 @@ def test_equals_scikit_learn(gpupca, samples, k, whiten):
         assert_allclose(np.load(name), theirs.inverse_transform(scores), atol=1e-8)
 
 
-def test_standardising_equals_a_scaler_first(gpupca, samples):
+def test_standardizing_equals_a_scaler_first(gpupca, samples):
     gpupca("fit", "data.npy", "-k", 3, "--standardize", "-o", "m.npz")
     gpupca("transform", "m.npz", "data.npy", "-o", "scores.npy")
     expected = PCA(3).fit_transform(StandardScaler().fit_transform(samples))

@@ -38,7 +38,7 @@ def test_a_streamed_array_gives_what_a_held_one_does(gpupca, tall, stored, optio
     np.save("big.npy", stored(tall))
     gpupca("fit", "big.npy", "-k", 5, "-o", "held.npz", *options)
     result = gpupca("fit", "big.npy", "-k", 5, "-o", "model.npz", *options, *LIMIT)
-    assert "centring and product" in result["stages"]
+    assert "centering and product" in result["stages"]
     assert_same_models("model.npz", "held.npz")
 
     model = np.load("model.npz")

@@ -19,7 +19,7 @@ def test_only_a_run_that_skips_everything_counts_as_skipped(gpupca):
 
 
 def test_a_gpu_whose_backend_does_not_open_is_a_failure(gpupca):
-    folder = gpupca.program.parents[1] / "tests" / "on-the-double"
+    folder = gpupca.program.parents[1] / "tests" / "on-the-mock"
     if not (folder / "libcuda.so.1").exists():
         pytest.skip("the CUDA backend was not built")
     folders = os.pathsep.join([str(folder), os.environ.get("LD_LIBRARY_PATH", "")])

@@ -36,12 +36,12 @@ TEST_P(Conformance, ConvertsEveryTypeAndLayout) {
   for (const ElementType from : kTypes) {
     for (const ElementType to : kReals) {
       for (int layout = 0; layout < 4; ++layout) {
-        const Centred in{put(raw, from, layout % 2 == 1), put(terms, to)};
+        const Centered in{put(raw, from, layout % 2 == 1), put(terms, to)};
         const MutableView out = output(67, 131, to, layout >= 2);
         backend().convert(in, out);
         EXPECT_EQ(error(out, expected), 0);
         backend().convert({in.raw}, out);
-        backend().convert(Centred{out, in.terms}.transposed(), out.transposed());
+        backend().convert(Centered{out, in.terms}.transposed(), out.transposed());
         EXPECT_EQ(error(out, expected), 0) << "in place";
         const MutableView narrow = put(Table(67, 131), ElementType::uint8, layout >= 2);
         backend().convert({in.raw}, narrow);

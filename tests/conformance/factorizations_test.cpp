@@ -65,8 +65,8 @@ TEST_P(Conformance, SolvesSquaresWithCloseRepeatedAndGradedValues) {
     backend().eigh(put(lower(square, NAN), ElementType::float64), values, vectors, HUGE_VAL);
     const Table l = get(values);
     const Table v = get(vectors);
-    const std::vector<double> falling = l.row(0);
-    EXPECT_TRUE(std::is_sorted(falling.rbegin(), falling.rend()));
+    const std::vector<double> descending = l.row(0);
+    EXPECT_TRUE(std::is_sorted(descending.rbegin(), descending.rend()));
     const Table scaled =
         tabulate(order, order, [&](Index i, Index j) { return l(0, i) * v(i, j); });
     EXPECT_LE(largest_difference(product(v, square).view(), scaled.view()),

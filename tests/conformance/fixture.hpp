@@ -31,11 +31,11 @@ inline Table bytes(Index rows, Index cols, std::uint64_t seed) {
   });
 }
 
-/// The parameter is "double", "gpu" or an instruction set of the CPU backend.
+/// The parameter is "mock", "gpu" or an instruction set of the CPU backend.
 class Conformance : public OnTarget, public testing::WithParamInterface<Target> {
  protected:
   void SetUp() override {
-    const bool cuda = GetParam() == "double" || GetParam() == "gpu";
+    const bool cuda = GetParam() == "mock" || GetParam() == "gpu";
     use(cuda ? GetParam() : "cpu");
     if (IsSkipped()) return;
     if (cuda) {

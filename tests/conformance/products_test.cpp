@@ -90,23 +90,23 @@ TEST_P(Conformance, AddsToASquareAndMultipliesByItsTriangle) {
   }
 }
 
-TEST_P(Conformance, CentresWithinItsProducts) {
-  if (!backend().rates().centres_in_products) GTEST_SKIP() << "not offered";
+TEST_P(Conformance, CentersWithinItsProducts) {
+  if (!backend().rates().centers_in_products) GTEST_SKIP() << "not offered";
   for (const auto& [depth, cols] : {std::pair<Index, Index>(1, 1), {530, 21}, {19, 2311}}) {
     const Table raw = bytes(depth, cols, 24);
-    const Table terms = bytes(Centred::kTerms, cols, 25);
-    const Table centred = tabulate(depth, cols, [&](Index i, Index j) {
+    const Table terms = bytes(Centered::kTerms, cols, 25);
+    const Table centered = tabulate(depth, cols, [&](Index i, Index j) {
       return (raw(i, j) - terms(0, j) - terms(1, j)) * terms(2, j);
     });
     const Table vectors = gaussian(11, depth, 26);
-    const Table expected = product(vectors, centred);
-    const Table some = table_of(centred.view().col_range(0, std::min<Index>(cols, 70)));
+    const Table expected = product(vectors, centered);
+    const Table some = table_of(centered.view().col_range(0, std::min<Index>(cols, 70)));
     const Table square = lower(product(transposed(some), some));
     for (const ElementType type : kReals) {
       for (const bool by_columns : {false, true}) {
-        const Centred b{put(raw, ElementType::uint16, by_columns), put(terms, type)};
+        const Centered b{put(raw, ElementType::uint16, by_columns), put(terms, type)};
         const MutableView out = put(Table(11, cols), type);
-        backend().centred_gemm({put(vectors, type, !by_columns)}, b, out);
+        backend().centered_gemm({put(vectors, type, !by_columns)}, b, out);
         EXPECT_LE(error(out, expected), 20 * epsilon_of(type) * largest_entry(expected.view()));
         const MutableView sum = put(Table(some.cols(), some.cols()), type);
         backend().syrk(b.col_range(0, some.cols()), sum);
@@ -151,7 +151,7 @@ TEST_P(Conformance, AppliesTheScatterMatrixWithoutFormingIt) {
   }
 }
 
-RUN_ON(Conformance, "vnni", "avx512", "avx2", "neon", "generic", "double",
+RUN_ON(Conformance, "vnni", "avx512", "avx2", "neon", "generic", "mock",
        "gpu");  // all three files
 
 }  // namespace

@@ -1,4 +1,4 @@
-// What only the double can show of the CUDA backend: its traffic, and how it meets failures.
+// What only the mock can show of the CUDA backend: its traffic, and how it meets failures.
 
 #include <cuda_runtime_api.h>
 
@@ -11,15 +11,15 @@
 namespace gpupca::test {
 namespace {
 
-using cuda_double::counts;
-using cuda_double::settings;
+using cuda_mock::counts;
+using cuda_mock::settings;
 
-class OnTheDouble : public OnTarget {
+class OnTheMock : public OnTarget {
  protected:
-  void SetUp() override { use("double"); }
+  void SetUp() override { use("mock"); }
 
   /// What `work` adds to the counts, once the context is open.
-  cuda_double::Counts traffic_of(const std::function<void()>& work) {
+  cuda_mock::Counts traffic_of(const std::function<void()>& work) {
     static_cast<void>(context());
     counts() = {.live_bytes = counts().live_bytes};
     work();
@@ -43,7 +43,7 @@ Matrix noisy_bytes(Index rows, Index cols) {
   return data;
 }
 
-TEST_F(OnTheDouble, BytesCrossTheBusOnceAsBytesWhileTheProductRuns) {
+TEST_F(OnTheMock, BytesCrossTheBusOnceAsBytesWhileTheProductRuns) {
   const Matrix data = noisy_bytes(3'000'000, 32);
   const Index size = data.rows() * data.cols();
   const auto traffic = traffic_of([&] { fit(context(), data, {.components = 4}); });
@@ -53,11 +53,11 @@ TEST_F(OnTheDouble, BytesCrossTheBusOnceAsBytesWhileTheProductRuns) {
   EXPECT_GT(traffic.int8_products, 0);
   EXPECT_GE(traffic.bytes_up_behind_products, size - (Index{64} << 20))
       << "all but the first chunk";
-  EXPECT_LE(traffic.synchronisations, 12);
+  EXPECT_LE(traffic.synchronizations, 12);
   EXPECT_EQ(traffic.set_ups, 0) << "handles, streams and pinned buffers belong to the context";
 }
 
-TEST_F(OnTheDouble, StreamedDataCrossesOnceForTheCovarianceSolver) {
+TEST_F(OnTheMock, StreamedDataCrossesOnceForTheCovarianceSolver) {
   settings().memory = Index{76} << 20;  // of which the transfer buffers take 64 MiB
   for (const ElementType type : {ElementType::uint8, ElementType::float32}) {
     Matrix data(noisy_bytes(1'600'000 / size_of(type), 16), type);
@@ -67,11 +67,11 @@ TEST_F(OnTheDouble, StreamedDataCrossesOnceForTheCovarianceSolver) {
         traffic_of([&] { fit(context(), data, {.components = 2, .solver = Solver::covariance}); });
     EXPECT_LT(traffic.bytes_up, size + 20'000);
     EXPECT_GT(traffic.bytes_up_behind_products, size * 9 / 10);
-    EXPECT_LE(traffic.synchronisations, 12);
+    EXPECT_LE(traffic.synchronizations, 12);
   }
 }
 
-TEST_F(OnTheDouble, LanczosSynchronisesOncePerBlockAndMovesOnlyItsCoefficients) {
+TEST_F(OnTheMock, LanczosSynchronizesOncePerBlockAndMovesOnlyItsCoefficients) {
   const Stored data(pixels(600, 3000, 3), ElementType::uint8, Layout::columns);
   Report report;
   const auto traffic = traffic_of([&] {
@@ -80,12 +80,12 @@ TEST_F(OnTheDouble, LanczosSynchronisesOncePerBlockAndMovesOnlyItsCoefficients) 
   const Index block = std::stoi(report.reason.substr(report.reason.find("blocks of ") + 10));
   // Beside the blocks: 4 ends of stages, the moments, the first block's QR and second pass, 2 for
   // the look at the Ritz pairs, 2 for the back-projection, and the result.
-  EXPECT_LE(traffic.synchronisations, report.products / block + 12);
+  EXPECT_LE(traffic.synchronizations, report.products / block + 12);
   const Index results = 20 * 3000 * 4 + 2 * 3000 * 8;
   EXPECT_LT(traffic.bytes_down, results + 8 * report.products * (report.products / 2 + 6 * 16));
 }
 
-TEST_F(OnTheDouble, APipelineOnTheDeviceSendsNeitherDataNorScores) {
+TEST_F(OnTheMock, APipelineOnTheDeviceSendsNeitherDataNorScores) {
   const Stored host(pixels(20'000, 64, 4), ElementType::float32);
   const std::size_t bytes = std::size_t{20'000} * 64 * 4;
   void* pinned = nullptr;
@@ -111,7 +111,7 @@ TEST_F(OnTheDouble, APipelineOnTheDeviceSendsNeitherDataNorScores) {
   EXPECT_TRUE(Reference(host).holds_for(*model));
   EXPECT_LT(first.bytes_up + first.bytes_down, 40'000);
   EXPECT_LT(again.bytes_up + again.bytes_down, 1000) << "the components stay on the device";
-  EXPECT_LE(again.synchronisations, 2);
+  EXPECT_LE(again.synchronizations, 2);
   int current = -1;
   cudaGetDevice(&current);
   EXPECT_EQ(current, 0);
@@ -122,7 +122,7 @@ TEST_F(OnTheDouble, APipelineOnTheDeviceSendsNeitherDataNorScores) {
   cudaFree(scores);
 }
 
-TEST_F(OnTheDouble, AutoLeavesASmallJobOnTheCpuWithoutStartingCuda) {
+TEST_F(OnTheMock, AutoLeavesASmallJobOnTheCpuWithoutStartingCuda) {
   const Stored data(pixels(400, 300, 5), ElementType::uint8);
   const Report report = fit(Context(), data, {.components = 10}).report();
   EXPECT_EQ(report.backend, BackendKind::cpu);
@@ -131,7 +131,7 @@ TEST_F(OnTheDouble, AutoLeavesASmallJobOnTheCpuWithoutStartingCuda) {
   EXPECT_EQ(fit(warm_auto(), gaussian(150, 4, 6).view()).report().backend, BackendKind::cpu);
 }
 
-TEST_F(OnTheDouble, AutoFinishesOnTheCpuWhenTheGpuFails) {
+TEST_F(OnTheMock, AutoFinishesOnTheCpuWhenTheGpuFails) {
   const Stored data = large_data();
   const Reference reference(data);
   const std::vector<std::pair<std::function<void()>, std::string>> faults = {
@@ -151,7 +151,7 @@ TEST_F(OnTheDouble, AutoFinishesOnTheCpuWhenTheGpuFails) {
   }
 }
 
-TEST_F(OnTheDouble, EveryAllocationCanFailAndTheContextLivesOn) {
+TEST_F(OnTheMock, EveryAllocationCanFailAndTheContextLivesOn) {
   const Stored data(pixels(90, 130, 7), ElementType::uint8);
   for (const Solver solver : {Solver::gram, Solver::lanczos, Solver::svd}) {
     const auto work = [&] { fit_transform(context(), data, {.components = 3, .solver = solver}); };
@@ -167,18 +167,18 @@ TEST_F(OnTheDouble, EveryAllocationCanFailAndTheContextLivesOn) {
   }
 }
 
-TEST_F(OnTheDouble, TheDeviceCanBeLostAtAnyCall) {
+TEST_F(OnTheMock, TheDeviceCanBeLostAtAnyCall) {
   const Stored data(pixels(40, 30, 8), ElementType::uint8);
   const auto work = [&] { fit_transform(Context(options()), data, {.components = 3}); };
   const Index calls = traffic_of(work).calls;
   for (Index left = 0; left < calls - 10; left += 3) {  // the last calls only clean up
     settings().calls_until_lost = left;
     EXPECT_THROW(work(), BackendError) << left;
-    EXPECT_EQ(cuda_double::take_violations(), std::vector<std::string>());
+    EXPECT_EQ(cuda_mock::take_violations(), std::vector<std::string>());
   }
 }
 
-TEST_F(OnTheDouble, EveryInfoIsRead) {
+TEST_F(OnTheMock, EveryInfoIsRead) {
   const Table data = gaussian(30, 20, 9);
   for (const auto& [routine, solver] : {std::pair("syevd", Solver::covariance),
                                         {"geqrf", Solver::svd},
@@ -190,7 +190,7 @@ TEST_F(OnTheDouble, EveryInfoIsRead) {
 }
 
 #if CUDART_VERSION >= 13000
-TEST_F(OnTheDouble, ManyFitsTakeTheCallsOfFewAndOutliveOneThatDoesNotConverge) {
+TEST_F(OnTheMock, ManyFitsTakeTheCallsOfFewAndOutliveOneThatDoesNotConverge) {
   const Table data = pixels(50, 12, 13);
   const auto calls_for = [&](std::size_t count) {
     return traffic_of([&] { fit_many(context(), std::vector(count, data.view())); }).calls;
@@ -204,7 +204,7 @@ TEST_F(OnTheDouble, ManyFitsTakeTheCallsOfFewAndOutliveOneThatDoesNotConverge) {
 }
 #endif
 
-TEST_F(OnTheDouble, JacobiFallsBackToGesvd) {
+TEST_F(OnTheMock, JacobiFallsBackToGesvd) {
   const Table data = gaussian(50, 20, 10);
   const auto work = [&] {
     EXPECT_TRUE(
@@ -215,7 +215,7 @@ TEST_F(OnTheDouble, JacobiFallsBackToGesvd) {
   EXPECT_EQ(traffic_of(work).gesvd_calls, 1);
 }
 
-TEST_F(OnTheDouble, AWrongOrRefusedInt8ProductFallsBackToFloats) {
+TEST_F(OnTheMock, AWrongOrRefusedInt8ProductFallsBackToFloats) {
   const Stored data(pixels(2500, 70, 11), ElementType::uint8);
   const FitOptions covariance{.components = 9, .solver = Solver::covariance};
   const Model expected = fit(context(), data, covariance);
@@ -229,13 +229,13 @@ TEST_F(OnTheDouble, AWrongOrRefusedInt8ProductFallsBackToFloats) {
             0);
 }
 
-TEST_F(OnTheDouble, WorksWithoutMemoryPools) {
+TEST_F(OnTheMock, WorksWithoutMemoryPools) {
   settings().has_pools = false;
   const Table data = gaussian(50, 20, 12);
   EXPECT_TRUE(Reference(data.view()).holds_for(fit(context(), data.view())));
 }
 
-TEST_F(OnTheDouble, SaysWhyThereIsNoGpu) {
+TEST_F(OnTheMock, SaysWhyThereIsNoGpu) {
   settings().devices = 0;
   EXPECT_EQ(Context().cuda_status().detail, "no CUDA-capable device is detected");
   settings().driver_version = 0;

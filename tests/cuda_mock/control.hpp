@@ -6,12 +6,12 @@
 
 /// A stand-in for the CUDA runtime, cuBLAS and cuSOLVER that computes on the host and is at least
 /// as strict as their manuals. It is for tests only, and a run on it is not a run on a GPU.
-namespace cuda_double {
+namespace cuda_mock {
 
 struct Counts {
   std::int64_t bytes_up = 0;
   std::int64_t bytes_down = 0;
-  std::int64_t synchronisations = 0;  ///< of a stream
+  std::int64_t synchronizations = 0;  ///< of a stream
   std::int64_t calls = 0;             ///< that can fail
   std::int64_t allocations = 0;       ///< on the device
   std::int64_t set_ups = 0;           ///< handles, streams, pools and pinned buffers created
@@ -43,4 +43,4 @@ Settings& settings();
 /// with default settings and counts.
 std::vector<std::string> take_violations();
 
-}  // namespace cuda_double
+}  // namespace cuda_mock

@@ -5,7 +5,7 @@
 #include "tests/cuda_mock/device.hpp"
 #include "tests/support/fortran.hpp"
 
-using namespace cuda_double;
+using namespace cuda_mock;
 
 // NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
 
@@ -124,7 +124,7 @@ cublasStatus_t symm(cublasHandle_t handle, cublasSideMode_t side, cublasFillMode
                     Index n, const T* alpha, const T* address, Index lda, const T* b, Index ldb,
                     const T* beta, T* c, Index ldc) {
   return product(handle, alpha, beta, [&] {
-    require(side == CUBLAS_SIDE_LEFT, "symm from the right is not in the double");
+    require(side == CUBLAS_SIDE_LEFT, "symm from the right is not in the mock");
     const T* a = matrix<T>(address, m, m, lda);
     const Packed<T> whole(m, m, [&](Index i, Index j) {
       return (i <= j) == (uplo == CUBLAS_FILL_MODE_UPPER) ? a[j * lda + i] : a[i * lda + j];

@@ -6,7 +6,7 @@
 #include "tests/cuda_mock/device.hpp"
 #include "tests/support/fortran.hpp"
 
-using namespace cuda_double;
+using namespace cuda_mock;
 using gpupca::cpu::Lapack;
 
 // NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
@@ -39,7 +39,7 @@ cusolverStatus_t destroy(Object* object) {
   return CUSOLVER_STATUS_SUCCESS;
 }
 
-/// The sizes that the double asks for. They depend on the shape, so that a stale one is too short.
+/// The sizes that the mock asks for. They depend on the shape, so that a stale one is too short.
 struct Workspace {
   void* device;
   std::size_t device_bytes;
@@ -99,7 +99,7 @@ T* input(void* address, Index rows, Index cols, Index stride,
     for (Index i = uplo == CUBLAS_FILL_MODE_LOWER ? j : 0; i < end; ++i)
       moderate = moderate && std::abs(a[j * stride + i]) < 1e12;
   }
-  require(moderate, "a factorisation of NaN or of huge entries");
+  require(moderate, "a factorization of NaN or of huge entries");
   return a;
 }
 
@@ -114,7 +114,7 @@ int with_type(std::initializer_list<cudaDataType> types, const Function& functio
 template <class T>
 int lapack_syevd(cusolverEigMode_t job, cublasFillMode_t uplo, Index n, void* a, Index lda,
                  void* w) {
-  require(job == CUSOLVER_EIG_MODE_VECTOR, "syevd without vectors is not in the double");
+  require(job == CUSOLVER_EIG_MODE_VECTOR, "syevd without vectors is not in the mock");
   const int order = static_cast<int>(n);
   const int stride = static_cast<int>(lda);
   const int size = 2 * order * order + 80 * order + 1;
@@ -332,8 +332,8 @@ cusolverStatus_t cusolverDnXgesvd(cusolverDnHandle_t handle, cusolverDnParams_t,
   return solve(handle, "gesvd", {device, device_bytes, host, host_bytes},
                8 * Workspace::entries_for(m, n), n, info, [&] {
                  require(m == n && job_u != 'O' && job_vt != 'O',
-                         "the double's gesvd is square and not in place");
-                 require(a_type == CUDA_R_64F, "the double's gesvd is float64");
+                         "the mock's gesvd is square and not in place");
+                 require(a_type == CUDA_R_64F, "the mock's gesvd is float64");
                  ++counts().gesvd_calls;
                  return with_type({a_type, s_type, u_type, vt_type, compute}, [&](auto) {
                    auto* left = matrix<double>(u, m, m, ldu);

@@ -9,7 +9,7 @@
 #include "gpupca/error.hpp"
 #include "gpupca/view.hpp"
 
-namespace cuda_double {
+namespace cuda_mock {
 namespace {
 
 struct Allocation {
@@ -166,29 +166,29 @@ void note_delivered(const void* address, Index bytes) {
   infos.erase(infos.lower_bound(number(address)), infos.lower_bound(number(address) + bytes));
 }
 
-}  // namespace cuda_double
+}  // namespace cuda_mock
 
 // What cuda/for_each.hpp asks of a host build.
 namespace gpupca::cuda {
 
 void before_kernel(cudaStream_t stream) try {
-  const std::lock_guard lock(cuda_double::big_lock());
-  cuda_double::begin_call();
-  cuda_double::launch_on(stream);
-} catch (const cuda_double::Refusal&) {
+  const std::lock_guard lock(cuda_mock::big_lock());
+  cuda_mock::begin_call();
+  cuda_mock::launch_on(stream);
+} catch (const cuda_mock::Refusal&) {
   throw BackendError("a kernel failed");
 }
 
 const void* address_in_kernel(MatrixView view) try {
-  const std::lock_guard lock(cuda_double::big_lock());
-  cuda_double::require(!view.empty(), "a kernel on an empty matrix");
+  const std::lock_guard lock(cuda_mock::big_lock());
+  cuda_mock::require(!view.empty(), "a kernel on an empty matrix");
   const Index down = (view.rows - 1) * view.row_stride * size_of(view.type);
   const Index across = (view.cols - 1) * view.col_stride * size_of(view.type);
   const Index before = std::min<Index>(down, 0) + std::min<Index>(across, 0);
   const Index bytes = std::abs(down) + std::abs(across) + size_of(view.type);
-  return cuda_double::resolve(static_cast<const std::byte*>(view.data) + before, bytes).get() -
+  return cuda_mock::resolve(static_cast<const std::byte*>(view.data) + before, bytes).get() -
          before;
-} catch (const cuda_double::Refusal&) {
+} catch (const cuda_mock::Refusal&) {
   throw BackendError("a kernel was given a wrong pointer");
 }
 

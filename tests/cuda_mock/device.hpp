@@ -14,7 +14,7 @@
 #include "tests/cuda_mock/control.hpp"
 
 // Device addresses are made up and point at nothing, so host code that follows one crashes. Copies
-// wait in their stream until something needs them, and reach the host only at a synchronisation.
+// wait in their stream until something needs them, and reach the host only at a synchronization.
 
 struct CUstream_st {  // NOLINT(readability-identifier-naming): CUDA's name
   struct Step {
@@ -30,11 +30,11 @@ struct CUstream_st {  // NOLINT(readability-identifier-naming): CUDA's name
   bool has_products = false;  ///< that the host has not waited for
 };
 
-namespace cuda_double {
+namespace cuda_mock {
 
 using Index = std::int64_t;
 
-/// Thrown inside the double, and turned into a status at its edge.
+/// Thrown inside the mock, and turned into a status at its edge.
 struct Refusal {
   enum class Kind { invalid, unsupported, lost, full } kind = Kind::invalid;
 };
@@ -95,4 +95,4 @@ void launch_on(cudaStream_t stream);
 void note_info_written(const void* address, const std::string& routine);
 void note_delivered(const void* address, Index bytes);
 
-}  // namespace cuda_double
+}  // namespace cuda_mock

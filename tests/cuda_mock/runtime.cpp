@@ -7,7 +7,7 @@
 
 #include "tests/cuda_mock/device.hpp"
 
-using namespace cuda_double;
+using namespace cuda_mock;
 
 // NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
 
@@ -252,7 +252,7 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 
 cudaError_t cudaStreamSynchronize(cudaStream_t handle) {
   return runtime_call([&] {
-    ++counts().synchronisations;
+    ++counts().synchronizations;
     CUstream_st& stream = stream_of(handle);
     retire(stream, stream.queued);
     stream.has_products = false;

@@ -1,4 +1,4 @@
-// Planted mistakes, each beside the correct call, to show that the double catches them.
+// Planted mistakes, each beside the correct call, to show that the mock catches them.
 
 #include <gtest/gtest.h>
 
@@ -12,7 +12,7 @@ namespace gpupca::cuda {
 namespace {
 
 using Violations = std::vector<std::string>;
-using cuda_double::take_violations;
+using cuda_mock::take_violations;
 
 class Planted : public testing::Test {
  protected:
@@ -86,7 +86,7 @@ TEST_F(Planted, Transpose) {
       << "where the shapes allow it, the value is wrong: not 1 + 3 * 3";
 }
 
-TEST_F(Planted, MissingSynchronise) {
+TEST_F(Planted, MissingSynchronize) {
   start_download(4);
   square(device(), CUBLAS_OP_N, 3);
   EXPECT_TRUE(std::isnan(host()[0]));

@@ -47,15 +47,15 @@ Table swiss_roll(Index rows, std::uint64_t seed) {
 double share_within(MatrixView columns, MatrixView values) {
   double mean = 0;
   for (Index i = 0; i < values.rows; ++i) mean += values(i, 0) / real(values.rows);
-  const Table centred =
+  const Table centered =
       tabulate(values.rows, 1, [&](Index i, Index) { return values(i, 0) - mean; });
-  return squared(column_norms(product(transposed(table_of(columns)), centred))[0] /
-                 column_norms(centred)[0]);
+  return squared(column_norms(product(transposed(table_of(columns)), centered))[0] /
+                 column_norms(centered)[0]);
 }
 
 using Manifold = OnEveryTarget;
 
-TEST_P(Manifold, NeighboursAreExactWithTiesByIndex) {
+TEST_P(Manifold, NeighborsAreExactWithTiesByIndex) {
   const Table noise = gaussian(230, 9, 1);
   const auto made = [&](const auto& entry) {
     return tabulate(230, 9, [&](Index i, Index j) { return entry(noise(i, j), i); });
@@ -149,7 +149,7 @@ TEST_P(Manifold, TheEmbeddingUnrollsARollAndPlacesNewSamples) {
   EXPECT_EQ(again(1259, 1), y(1, 1));
 }
 
-TEST_P(Manifold, ProductsSettleTheNeighboursOfOrdinaryData) {
+TEST_P(Manifold, ProductsSettleTheNeighborsOfOrdinaryData) {
   const Table values = pixels(300, 40, 8);
   const Table halves = tabulate(300, 40, [&](Index i, Index j) { return 1e4 + values(i, j) / 2; });
   for (const auto& [words, table, type] :
@@ -187,7 +187,7 @@ RUN_ON_EVERY_TARGET(Manifold);
 TEST(Graph, GroupsThatOnlyOthersPointAtArePiecesToo) {
   // 0 and 6 lie between the closed groups {1, 2, 3} and {4, 5, 7}.
   SparseRows graph{2, {1, 6, 2, 3, 1, 3, 1, 2, 5, 7, 4, 7, 0, 4, 4, 5}, {}};
-  EXPECT_TRUE(throws<InputError>("no neighbour outside themselves, of 3 and 3",
+  EXPECT_TRUE(throws<InputError>("no neighbor outside themselves, of 3 and 3",
                                  [&] { closed_group(graph); }));
   graph.columns[7] = 0;
   EXPECT_EQ(closed_group(graph), (std::vector<Index>{4, 5, 7}));

@@ -25,7 +25,7 @@ Table covariance_of(MatrixView scores) {
                   [&](Index i, Index j) { return sums(i, j) / real(z.rows() - 1); });
 }
 
-TEST_P(Models, TransformCentresBeforeItMultiplies) {
+TEST_P(Models, TransformCentersBeforeItMultiplies) {
   const Table noise = gaussian(500, 120, 2);
   for (const auto& [type, mean, spread] :
        {std::tuple(ElementType::float32, 1e4, 1.0), {ElementType::float64, 1e5, 1e-5}}) {
@@ -35,7 +35,7 @@ TEST_P(Models, TransformCentresBeforeItMultiplies) {
         type);
     const Model model = fit(context(), data, {.components = 120});
     const Table expected =
-        product(Reference(data).centred(), transposed(table_of(model.components())));
+        product(Reference(data).centered(), transposed(table_of(model.components())));
     const Matrix scores = model.transform(data);
     EXPECT_LT(largest_difference(scores, expected.view()),
               (type == ElementType::float32 ? 1e-5 : 1e-13) * spread);
@@ -156,7 +156,7 @@ double gaussian_log_density(Table covariance, std::vector<double> x) {
 TEST_P(Models, ScoreSamplesByTheirDefinitions) {
   const Table data = sample_data();
   for (const bool standardize : {false, true}) {
-    const Table x = Reference(data.view(), standardize).centred();
+    const Table x = Reference(data.view(), standardize).centered();
     for (const Index k : {0, 6, 41}) {
       const Model model =
           fit(context(), data.view(),

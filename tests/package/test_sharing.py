@@ -66,7 +66,7 @@ assert numpy.allclose(pca.transform(data), scores * [1, -1, 1])
 
 
 def test_a_change_of_the_components_in_place_reaches_the_gpu(command):
-    folder = command.parents[1] / "tests" / "on-the-double"
+    folder = command.parents[1] / "tests" / "on-the-mock"
     if not (folder / "libcuda.so.1").exists():
         pytest.skip("the CUDA backend was not built")
     folders = os.pathsep.join([str(folder), os.environ.get("LD_LIBRARY_PATH", "")])

@@ -79,10 +79,10 @@ TEST_P(Accuracy, RandomShapesAndSpectra) {
     const double decay = std::array{0.0, 0.1, 0.6, 1.0, 2.0, 6.0}[up_to(6) - 1];
     const double size = std::pow(10, 6 * random.next());
     const double offset = size * std::pow(10, 2 * random.next() - 1);
-    const Table centred = planted(rows, cols, power_law(rank, decay, size), trial);
+    const Table centered = planted(rows, cols, power_law(rank, decay, size), trial);
     const ElementType type = up_to(3) == 1 ? ElementType::uint8 : kReals[up_to(2) - 1];
-    const double per_level = largest_entry(centred.view()) / 127;
-    const Table data = changed(centred, [&](double x, Index j) {
+    const double per_level = largest_entry(centered.view()) / 127;
+    const Table data = changed(centered, [&](double x, Index j) {
       if (type != ElementType::uint8) return x + offset;
       return j % 9 == 8 ? (x > 60 * per_level ? 1 : 0) : std::round(128 + x / per_level);
     });

@@ -181,7 +181,7 @@ TEST_P(Fit, ContextsAndModelsWorkFromManyThreadsAtOnce) {
   for (auto& difference : differences) EXPECT_EQ(difference.get(), 0);
 }
 
-TEST_P(Fit, TruncatedSvdIsTheBestApproximationWithoutCentring) {
+TEST_P(Fit, TruncatedSvdIsTheBestApproximationWithoutCentering) {
   for (const auto& [rows, cols] : {std::pair<Index, Index>(210, 90), {90, 210}}) {
     for (const ElementType type :
          {ElementType::uint8, ElementType::float32, ElementType::float64}) {

@@ -90,7 +90,7 @@ TEST_P(Device, RecoversWhenTheEarlySquareOverflows) {
       fit(context(), stored, {.components = 1, .solver = Solver::covariance})));
 }
 
-RUN_ON(Device, "double", "gpu");
+RUN_ON(Device, "mock", "gpu");
 
 }  // namespace
 }  // namespace gpupca::test

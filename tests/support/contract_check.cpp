@@ -14,26 +14,26 @@ Reference::Reference(MatrixView data, bool standardize)
     : result_type_(result_type_of(data.type)),
       mean_(data.cols),
       magnitude_(data.cols),
-      centred_(table_of(data)) {
-  const std::vector<double> first = centred_.row(0);
+      centered_(table_of(data)) {
+  const std::vector<double> first = centered_.row(0);
   for (Index i = 0; i < data.rows; ++i) {
     for (Index j = 0; j < data.cols; ++j) {
-      mean_[j] += static_cast<long double>(centred_(i, j)) - first[j];
-      magnitude_[j] = std::max(magnitude_[j], std::abs(centred_(i, j)));
+      mean_[j] += static_cast<long double>(centered_(i, j)) - first[j];
+      magnitude_[j] = std::max(magnitude_[j], std::abs(centered_(i, j)));
     }
   }
   for (long double& mean : mean_) mean /= data.rows;
-  centred_ = tabulate(data.rows, data.cols, [&](Index i, Index j) {
-    return static_cast<double>(static_cast<long double>(centred_(i, j)) - first[j] - mean_[j]);
+  centered_ = tabulate(data.rows, data.cols, [&](Index i, Index j) {
+    return static_cast<double>(static_cast<long double>(centered_(i, j)) - first[j] - mean_[j]);
   });
   for (Index j = 0; j < data.cols; ++j) mean_[j] += first[j];
   if (standardize) {
-    const std::vector<double> norms = column_norms(centred_);
-    centred_ = tabulate(data.rows, data.cols, [&](Index i, Index j) {
-      return norms[j] > 0 ? centred_(i, j) / norms[j] * std::sqrt(real(data.rows)) : 0;
+    const std::vector<double> norms = column_norms(centered_);
+    centered_ = tabulate(data.rows, data.cols, [&](Index i, Index j) {
+      return norms[j] > 0 ? centered_(i, j) / norms[j] * std::sqrt(real(data.rows)) : 0;
     });
   }
-  values_ = singular_values(centred_);
+  values_ = singular_values(centered_);
 }
 
 testing::AssertionResult Reference::holds_for(const Model& model) const {
@@ -47,8 +47,8 @@ testing::AssertionResult Reference::holds_for(const Model& model) const {
       std::sqrt(std::inner_product(values_.begin(), values_.end(), values_.begin(), 0.0));
   const Index k = model.n_components();
   const Table v = table_of(model.components());
-  const Table scores = product(centred_, transposed(v));
-  const Table images = product(transposed(scores), centred_);
+  const Table scores = product(centered_, transposed(v));
+  const Table images = product(transposed(scores), centered_);
   const std::vector<double> spreads = column_norms(scores);
   const std::vector<double> residuals = column_norms(tabulate(v.cols(), k, [&](Index j, Index i) {
     return images(i, j) - squared(model.singular_values()[i]) * v(i, j);
@@ -63,7 +63,7 @@ testing::AssertionResult Reference::holds_for(const Model& model) const {
     const double s = values_[i];
     const double allowed = (single ? 5e-5 : 5e-10) * s + (single ? 10 : 100) * eps * top;
     note("values", model.singular_values()[i] - s, allowed);
-    note("variances", std::sqrt(model.explained_variance()[i] * real(centred_.rows() - 1)) - s,
+    note("variances", std::sqrt(model.explained_variance()[i] * real(centered_.rows() - 1)) - s,
          allowed);
     note("ratios", std::sqrt(model.explained_variance_ratio()[i]) * norm - s, 2 * allowed);
     note("spread", spreads[i] - s, allowed);

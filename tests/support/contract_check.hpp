@@ -15,14 +15,14 @@ class Reference {
   /// Every clause of the accuracy contract.
   [[nodiscard]] testing::AssertionResult holds_for(const Model& model) const;
 
-  [[nodiscard]] const Table& centred() const { return centred_; }
+  [[nodiscard]] const Table& centered() const { return centered_; }
   [[nodiscard]] const std::vector<double>& values() const { return values_; }
 
  private:
   ElementType result_type_;
   std::vector<long double> mean_;
   std::vector<double> magnitude_;
-  Table centred_;
+  Table centered_;
   std::vector<double> values_;
 };
 

@@ -20,11 +20,11 @@ Table identity(Index order);
 double largest_difference(MatrixView a, MatrixView b);
 double largest_entry(MatrixView a);
 std::vector<double> column_norms(const Table& a);
-/// All of them, falling.
+/// All of them, descending.
 std::vector<double> singular_values(const Table& a);
 
 Table gaussian(Index rows, Index cols, std::uint64_t seed);
-/// Data whose centred singular values are `spectrum`, at most rows - 1 of them, about the origin.
+/// Data whose centered singular values are `spectrum`, at most rows - 1 of them, about the origin.
 Table planted(Index rows, Index cols, const std::vector<double>& spectrum, std::uint64_t seed);
 /// first * (i + 1)^-decay. Faces have a decay of about 0.6.
 std::vector<double> power_law(Index count, double decay, double first = 1);

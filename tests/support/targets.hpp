@@ -9,11 +9,11 @@
 
 namespace gpupca::test {
 
-/// Where a test runs: "cpu", "double" (the CUDA backend on the test double) or "gpu".
+/// Where a test runs: "cpu", "mock" (the CUDA backend on the CUDA mock) or "gpu".
 using Target = std::string;
 
 /// Chooses what contexts get when they load CUDA, skips the test if the target is not there, and
-/// fails it if the double saw a rule broken or memory left over.
+/// fails it if the mock saw a rule broken or memory left over.
 class OnTarget : public testing::Test {
  protected:
   void use(const Target& target);
@@ -42,7 +42,7 @@ inline std::string target_name(const testing::TestParamInfo<Target>& info) { ret
 
 #define RUN_ON(suite, ...) \
   INSTANTIATE_TEST_SUITE_P(On, suite, testing::Values(__VA_ARGS__), target_name)
-#define RUN_ON_EVERY_TARGET(suite) RUN_ON(suite, "cpu", "double", "gpu")
+#define RUN_ON_EVERY_TARGET(suite) RUN_ON(suite, "cpu", "mock", "gpu")
 
 /// Whether `call` throws `Exception` with `words` in its message.
 template <class Exception>

@@ -20,7 +20,7 @@ struct Comparison {
   /// |a - b| / max(a, b) for each variance; empty if a model has none and there is no data.
   std::vector<double> variance_differences;
   std::vector<double> component_angles;  ///< between the components of one number, in degrees
-  std::vector<double> principal_angles;  ///< between the two spans, in degrees, rising
+  std::vector<double> principal_angles;  ///< between the two spans, in degrees, ascending
 
   /// Frobenius norms over all the data.
   struct Reconstructions {

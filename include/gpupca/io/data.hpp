@@ -19,7 +19,7 @@ enum class Axis { rows, columns };
 struct ImageShape {
   Index height = 0;
   Index width = 0;
-  Index channels = 1;  ///< 1 for grey, 3 for red, green and blue
+  Index channels = 1;  ///< 1 for gray, 3 for red, green and blue
   /// rows: row after row, with each pixel's channels together, as in NumPy and image files.
   /// columns: column after column, and one channel after the other, as in MATLAB.
   Axis order = Axis::rows;
@@ -38,7 +38,7 @@ struct Size {
   bool operator==(const Size&) const = default;
 };
 
-/// A window of an image. Without a corner it is centred.
+/// A window of an image. Without a corner it is centered.
 struct Crop {
   Size size;
   std::optional<Index> top = {};
@@ -50,7 +50,7 @@ struct Preprocessing {
   enum class Colour { luma, channel_mean, rgb };
 
   std::optional<Crop> crop = {};
-  Colour colour = Colour::luma;     ///< the first two are ways to grey
+  Colour colour = Colour::luma;     ///< the first two are ways to gray
   std::optional<Size> resize = {};  ///< bicubic, with antialiasing
   int bits = 0;                     ///< 8 or 16; 0 takes 16 if any image has that many
 

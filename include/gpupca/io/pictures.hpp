@@ -13,7 +13,7 @@ struct Picture {
   Matrix pixels;     ///< height x (width * channels), uint8 or uint16
 };
 
-/// One image file, upright, grey or in colour as it is stored. Transparency is dropped.
+/// One image file, upright, gray or in colour as it is stored. Transparency is dropped.
 GPUPCA_API Picture load_picture(const std::filesystem::path& path);
 GPUPCA_API void save_png(const std::filesystem::path& path, const Picture& picture);
 
