@@ -23,12 +23,12 @@ bool name_own_file(std::filesystem::path& input, int rank) {
   return at != std::string::npos;
 }
 
-RowSource share_of(const RowSource& all, const Communicator& ranks) {
+RowSource part_of(const RowSource& all, const Communicator& ranks) {
   const Index first = all.rows * ranks.rank() / ranks.size();
   RowSource share = all;
   share.rows = all.rows * (ranks.rank() + 1) / ranks.size() - first;
-  share.read = [read = all.read, first](Index row, MutableView room) {
-    return read(first + row, room);
+  share.read = [read = all.read, first](Index row, MutableView buffer) {
+    return read(first + row, buffer);
   };
   return share;
 }
@@ -78,7 +78,7 @@ void run(mpi::Ranks& ranks, const std::vector<std::string>& words) {
   require_same_features(ranks, data);
   const double load_seconds = watch.lap();
   const Model model = fit(steps->context(), ranks,
-                          has_own_file ? data.rows() : share_of(data.rows(), ranks), arguments.fit);
+                          has_own_file ? data.rows() : part_of(data.rows(), ranks), arguments.fit);
   together(ranks, [&] { steps->guarded([] {}); });  // no rank has lost a part of its input
   together(ranks, [&] {
     if (!leads) return;

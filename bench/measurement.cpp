@@ -35,7 +35,7 @@ class Collector final : public benchmark::BenchmarkReporter {
     for (const Run& run : runs) {
       if (run.run_type != Run::RT_Iteration || !run.counters.contains("row")) continue;
       double& best = rows_[static_cast<std::size_t>(run.counters.at("row"))].seconds;
-      best = std::min(best, run.real_accumulated_time / real(run.iterations));
+      best = std::min(best, run.real_accumulated_time / to_double(run.iterations));
     }
   }
 
@@ -60,8 +60,8 @@ void time_row(benchmark::State& state, Row& row, MatrixView data, Components com
 }
 
 bool is_worth_timing(Solver solver, MatrixView data) {
-  const double n = real(data.rows);
-  const double p = real(data.cols);
+  const double n = to_double(data.rows);
+  const double p = to_double(data.cols);
   if (solver == Solver::svd) return 10 * n * p * std::min(n, p) < kMostOperations;
   if (solver == Solver::gram) return n <= p || (n <= 2e4 && n * n * p < 2 * kMostOperations);
   if (solver == Solver::covariance) return p <= n || (p <= 2e4 && n * p * p < 2 * kMostOperations);

@@ -18,11 +18,12 @@ struct Floor {
 Floor floor_of(const std::string& stage, const Ceilings& ceilings, const Model& model,
                MatrixView data) {
   const Report& report = model.report();
-  const double entries = real(data.rows) * real(data.cols);
-  const double bytes = entries * real(size_of(data.type));
-  const double order = real(report.solver == Solver::gram         ? data.rows
-                            : report.solver == Solver::covariance ? data.cols
-                                                                  : std::min(data.rows, data.cols));
+  const double entries = to_double(data.rows) * to_double(data.cols);
+  const double bytes = entries * to_double(size_of(data.type));
+  const double order =
+      to_double(report.solver == Solver::gram         ? data.rows
+                : report.solver == Solver::covariance ? data.cols
+                                                      : std::min(data.rows, data.cols));
   const auto gemm = [&](double operations, bool single) {
     return single ? Floor{operations, ceilings.gemm_float32, "float32 gemm"}
                   : Floor{operations, ceilings.gemm_float64, "float64 gemm"};
@@ -39,15 +40,15 @@ Floor floor_of(const std::string& stage, const Ceilings& ceilings, const Model& 
   if (stage == "transfer" || stage == "centering") return reading;
   if (stage == "product") return product;
   if (stage == "qr") return gemm(2 * entries * order, false);
-  if (stage == "back-projection") return gemm(2 * entries * real(report.rank), single);
+  if (stage == "back-projection") return gemm(2 * entries * to_double(report.rank), single);
   if (stage != "eigensolve") return {};
   if (report.products == 0) return gemm(4 * order * order * order, false);
   if (report.solver == Solver::gram || report.solver == Solver::covariance)
-    return gemm(2 * order * order * real(report.products), single);
+    return gemm(2 * order * order * to_double(report.products), single);
   // Bytes meet vectors of 16 bits, at half the rate of two bytes.
   if (data.type == ElementType::uint8 && report.backend == BackendKind::cpu && single)
-    return {8 * entries * real(report.products), ceilings.gemm_bytes, "8-bit gemm"};
-  return gemm(4 * entries * real(report.products), single);
+    return {8 * entries * to_double(report.products), ceilings.gemm_bytes, "8-bit gemm"};
+  return gemm(4 * entries * to_double(report.products), single);
 }
 
 }  // namespace

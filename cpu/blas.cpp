@@ -39,24 +39,25 @@ void gemm(double alpha, MatrixView a, MatrixView b, MutableView c) {
   });
 }
 
-void symm(MatrixView vectors, MatrixView square, MutableView out) {
+void symm(MatrixView vectors, MatrixView symmetric, MutableView out) {
   with_real_type(out.type, [&]<class T>(T) {
     transpose_of<T>(out).noalias() +=
-        transpose_of<T>(square).template selfadjointView<Eigen::Upper>() * transpose_of<T>(vectors);
+        transpose_of<T>(symmetric).template selfadjointView<Eigen::Upper>() *
+        transpose_of<T>(vectors);
   });
 }
 
 // Eigen declares syr2k, but has no expression that calls it.
-void subtract_both_ways(MatrixView a, MatrixView b, MutableView square) {
-  const int order = narrow(square.rows);
+void subtract_both_ways(MatrixView a, MatrixView b, MutableView symmetric) {
+  const int order = narrow(symmetric.rows);
   const int depth = narrow(a.rows);
   const int a_stride = narrow(a.row_stride);
   const int b_stride = narrow(b.row_stride);
-  const int stride = narrow(square.row_stride);
+  const int stride = narrow(symmetric.row_stride);
   const double minus = -1;
   const double plus = 1;
   dsyr2k_("U", "N", &order, &depth, &minus, a.at<double>(), &a_stride, b.at<double>(), &b_stride,
-          &plus, square.at<double>(), &stride);
+          &plus, symmetric.at<double>(), &stride);
 }
 
 }  // namespace gpupca::cpu::blas

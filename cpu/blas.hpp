@@ -8,8 +8,8 @@ namespace gpupca::cpu::blas {
 /// c += alpha a b, where `c` has contiguous rows.
 void gemm(double alpha, MatrixView a, MatrixView b, MutableView c);
 /// out += vectors square, from the square's lower triangle.
-void symm(MatrixView vectors, MatrixView square, MutableView out);
+void symm(MatrixView vectors, MatrixView symmetric, MutableView out);
 /// square -= a' b + b' a in its lower triangle, all in float64 with contiguous rows.
-void subtract_both_ways(MatrixView a, MatrixView b, MutableView square);
+void subtract_both_ways(MatrixView a, MatrixView b, MutableView symmetric);
 
 }  // namespace gpupca::cpu::blas

@@ -57,8 +57,8 @@ Rates CpuBackend::rates() const {
           .centers_in_products = true,
           .bandwidth = 21e9 * std::pow(threads, 0.6),
           .upload = 0,
-          .eigh_square = 1.6e-8,
-          .eigh_cube = 6e-11 / std::sqrt(threads),
+          .eigh_quadratic = 1.6e-8,
+          .eigh_cubic = 6e-11 / std::sqrt(threads),
           .eigh_vectors = 0.55,
           .step_seconds = 3e-5,
           .least_block = 4,
@@ -74,7 +74,7 @@ void CpuBackend::release(void* memory) noexcept { std::free(memory); }
 
 // All threads or one: OpenMP stops and starts threads whenever the size of its team changes.
 int CpuBackend::threads_for_entries(MatrixView view) const {
-  return real(view.rows) * real(view.cols) >= kEntryGrain ? threads_ : 1;
+  return to_double(view.rows) * to_double(view.cols) >= kEntryGrain ? threads_ : 1;
 }
 
 int CpuBackend::threads_for_flops(double flops) const { return flops >= kFlopGrain ? threads_ : 1; }

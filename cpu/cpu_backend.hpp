@@ -30,16 +30,16 @@ class CpuBackend final : public Backend {
 
   void gemm(double alpha, MatrixView a, MatrixView b, MutableView c, bool add) override;
   void centered_gemm(const Centered& a, const Centered& b, MutableView out) override;
-  void syrk(const Centered& a, MutableView square) override;
-  void symm(MatrixView vectors, MatrixView square, MutableView out) override;
-  void byte_syrk(MatrixView a, MutableView square) override;
+  void syrk(const Centered& a, MutableView symmetric) override;
+  void symm(MatrixView vectors, MatrixView symmetric, MutableView out) override;
+  void byte_syrk(MatrixView a, MutableView symmetric) override;
   void byte_gemm(MatrixView a, MatrixView b, MutableView out) override;
   void keep_smallest(MatrixView products, MatrixView offsets, Index first, MutableView keys,
                      MutableView indices) override;
-  void update_square(MatrixView in, MatrixView terms, MutableView out) override;
+  void center_cross_product(MatrixView in, MatrixView terms, MutableView out) override;
   void apply_scatter(const Centered& a, MatrixView vectors, MutableView out) override;
 
-  Index eigh(MatrixView square, MutableView values, MutableView vectors, double enough) override;
+  Index eigh(MatrixView symmetric, MutableView values, MutableView vectors, double enough) override;
   void svd(MatrixView matrix, MutableView values, MutableView vectors) override;
   void qr(MutableView vectors, MutableView factor, bool keep_q) override;
 

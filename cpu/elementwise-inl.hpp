@@ -100,8 +100,8 @@ struct Moments {
   static HWY_INLINE void add_run(double sum, double square, Index count, double shift, double& sums,
                                  double& squares) {
     const double owed = kBytes ? shift : 0;
-    sums += sum - real(count) * owed;
-    squares += square - owed * (2 * sum - real(count) * owed);
+    sums += sum - to_double(count) * owed;
+    squares += square - owed * (2 * sum - to_double(count) * owed);
   }
 
   template <class Stride>
@@ -224,8 +224,8 @@ void update_rows(MatrixView in, MatrixView terms, MutableView out, Index begin, 
   }
 }
 
-inline void update_square(MatrixView in, MatrixView terms, MutableView out, Index begin,
-                          Index end) {
+inline void center_cross_product(MatrixView in, MatrixView terms, MutableView out, Index begin,
+                                 Index end) {
   with_real_type(out.type, [&]<class To>(To) {
     if (in.type == ElementType::int32) {
       return update_rows<std::int32_t, To>(in, terms, out, begin, end);

@@ -12,7 +12,7 @@ namespace {
 template <class Body>
 void split(int parts, Index total, const Body& body) {
   run_parts(parts, [&](int part) {
-    const auto [first, count] = share_of(total, part, parts);
+    const auto [first, count] = part_of(total, part, parts);
     if (count > 0) body(first, count);
   });
 }
@@ -25,9 +25,9 @@ void CpuBackend::zero(MutableView out) {
 }
 
 void CpuBackend::convert(const Centered& in, MutableView out) {
-  const bool turn = lies_by_columns(out) || (out.col_stride != 1 && out.row_stride == 1);
-  const Centered from = turn ? in.transposed() : in;
-  const MutableView to = turn ? out.transposed() : out;
+  const bool transposes = lies_by_columns(out) || (out.col_stride != 1 && out.row_stride == 1);
+  const Centered from = transposes ? in.transposed() : in;
+  const MutableView to = transposes ? out.transposed() : out;
   split(threads_for_entries(to), to.rows, [&](Index first, Index count) {
     kernels_.convert(from.row_range(first, count), to.row_range(first, count));
   });
@@ -57,7 +57,7 @@ void CpuBackend::moments(MatrixView in, MatrixView shift, MutableView sums) {
   const ScratchScope scope(meter_);
   parts = parts_that_fit(parts, bytes_per_sum(sums));
   add_parts<double>(parts, sums, [&](int part, MutableView sum) {
-    const auto [first, count] = share_of(in.rows, part, parts);
+    const auto [first, count] = part_of(in.rows, part, parts);
     kernels_.add_moments(in.row_range(first, count), shift.at<double>(), sum.at<double>(0),
                          sum.at<double>(1));
   });
@@ -80,7 +80,7 @@ void CpuBackend::keep_smallest(MatrixView products, MatrixView offsets, Index fi
   const Index length = keys.cols;
   const double* offset = offsets.at<double>();
   with_element_type(products.type, [&]<class T>(T) {
-    const auto meet = [&](Index i, Index begin, Index end) {
+    const auto merge = [&](Index i, Index begin, Index end) {
       const T* row = products.at<T>(i);
       double* own = keys.at<double>(i);
       double worst = own[length - 1];
@@ -97,19 +97,19 @@ void CpuBackend::keep_smallest(MatrixView products, MatrixView offsets, Index fi
       for (Index row = start; row < start + count; row += band) {
         for (Index col = 0; col < products.cols; col += width) {
           for (Index i = row; i < std::min(row + band, start + count); ++i)
-            meet(i, col, std::min(col + width, products.cols));
+            merge(i, col, std::min(col + width, products.cols));
         }
       }
     });
   });
 }
 
-void CpuBackend::update_square(MatrixView in, MatrixView terms, MutableView out) {
+void CpuBackend::center_cross_product(MatrixView in, MatrixView terms, MutableView out) {
   constexpr Index kBand = 16;  // bands are dealt in turn, because lower rows are longer
   const int parts = threads_for_entries(in);
   run_parts(parts, [&](int part) {
     for (Index row = part * kBand; row < in.rows; row += parts * kBand) {
-      kernels_.update_square(in, terms, out, row, std::min(in.rows, row + kBand));
+      kernels_.center_cross_product(in, terms, out, row, std::min(in.rows, row + kBand));
     }
   });
 }

@@ -61,7 +61,7 @@ template <bool kVnni>
 Kernels kernels_named(std::string_view name) {
   Kernels kernels{};
   kernels.name = name;
-  kernels.flops = 8e9 * real(hn::MaxLanes(WordTag()));
+  kernels.flops = 8e9 * to_double(hn::MaxLanes(WordTag()));
   kernels.floats = Thin<RealOps<float>>::kernels();
   kernels.doubles = Thin<RealOps<double>>::kernels();
   kernels.packed = {PackedReals<float>::kernels(), PackedReals<double>::kernels(), {}};
@@ -74,9 +74,10 @@ Kernels kernels_named(std::string_view name) {
   kernels.convert = convert;
   kernels.add_moments = add_moments;
   kernels.holds_bytes = holds_bytes;
-  kernels.update_square = update_square;
-  kernels.eigh = {Householder::reflect, Householder::sweep, Householder::conclude, Twisted::pairs,
-                  Householder::chase,   TurnBack::prepare,  TurnBack::turn_back};
+  kernels.center_cross_product = center_cross_product;
+  kernels.eigh = {
+      Householder::reflect, Householder::sweep,     Householder::conclude,        Twisted::pairs,
+      Householder::chase,   BackTransform::prepare, BackTransform::back_transform};
   return kernels;
 }
 

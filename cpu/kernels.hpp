@@ -74,7 +74,7 @@ inline constexpr Index kEighSetLength = kEighBand + kEighBlock - 1;
 /// applied as I - u u'.
 struct Reflections {
   Index order;
-  Rows<double> whole;             ///< row k covers the first k entries
+  Rows<double> full;              ///< row k covers the first k entries
   Rows<double> chased = {};       ///< in sets of kEighBlock
   const Index* starts = nullptr;  ///< each set's first entry, which may be negative
 };
@@ -90,10 +90,10 @@ struct Reflectors {
 struct FactoredTridiagonal {
   Index order;
   const double* diagonal;
-  const double* beside;   ///< entry i joins rows i - 1 and i, and is 0 at both ends
-  const double* squares;  ///< of `beside`, but not below 1e-36
-  const double* pivots;   ///< D
-  const double* coupled;  ///< the diagonal less D
+  const double* off_diagonal;  ///< entry i joins rows i - 1 and i, and is 0 at both ends
+  const double* squares;       ///< of `beside`, but not below 1e-36
+  const double* pivots;        ///< D
+  const double* coupled;       ///< the diagonal less D
 };
 
 /// The steps of the dense eigensolver. Rows are aligned, with two spare blocks at their end.
@@ -112,8 +112,8 @@ struct EighKernels {
   /// Clears row k of a band and chases the bulge up and out. `out` gets each step's reflector.
   void (*chase)(Rows<double> band, Index k, Rows<double> out);
   /// Must come before turn_back, for every part.
-  void (*prepare)(const Reflections& way, int part, int parts);
-  void (*turn_back)(const Reflections& way, Rows<double> vectors, double* work);
+  void (*prepare)(const Reflections& reflections, int part, int parts);
+  void (*back_transform)(const Reflections& reflections, Rows<double> vectors, double* work);
 };
 
 /// The single-threaded inner loops, compiled for one instruction set. The integer ones are null
@@ -133,7 +133,8 @@ struct Kernels {
   void (*convert)(const Centered& in, MutableView out);
   void (*add_moments)(MatrixView in, const double* shift, double* sums, double* squares);
   bool (*holds_bytes)(MatrixView in);
-  void (*update_square)(MatrixView in, MatrixView terms, MutableView out, Index begin, Index end);
+  void (*center_cross_product)(MatrixView in, MatrixView terms, MutableView out, Index begin,
+                               Index end);
   EighKernels eigh;
 
   template <class Real>

@@ -69,9 +69,9 @@ void add_parts(int parts, MutableView out, const Body& body) {
     if (part > 0) zero_rows(sum);
     body(part, sum);
   });
-  const int adders = real(out.rows * out.cols * (parts - 1)) >= kEntryGrain ? parts : 1;
+  const int adders = to_double(out.rows * out.cols * (parts - 1)) >= kEntryGrain ? parts : 1;
   run_parts(adders, [&](int adder) {
-    const Range columns = share_of(out.cols, adder, adders, 16);
+    const Range columns = part_of(out.cols, adder, adders, 16);
     for (Index row = 0; row < (parts - 1) * out.rows; ++row) {
       T* total = out.at<T>(row % out.rows, columns.first);
       const T* sum = sums[row] + columns.first;

@@ -29,7 +29,7 @@ void require_room_for_blas(int threads) {
   if (has_room_for_openblas(buffers)) return;
   throw MemoryError(
       text("the limit on this process's memory (ulimit -v or -d) leaves no room for the ",
-           bytes_text(real(buffers * kOpenBlasBufferBytes)), " that OpenBLAS maps as buffers"),
+           bytes_text(to_double(buffers * kOpenBlasBufferBytes)), " that OpenBLAS maps as buffers"),
       machine_memory() + buffers * kOpenBlasBufferBytes);
 }
 
@@ -43,7 +43,7 @@ BlasThreads::Caller::Caller() {
 BlasThreads::Caller::~Caller() { sem_post(&free_blas_callers); }
 
 BlasThreads::BlasThreads(int threads)
-    : turn_(threads > 1 ? std::unique_lock(threaded_blas) : std::unique_lock<std::mutex>()) {
+    : lock_(threads > 1 ? std::unique_lock(threaded_blas) : std::unique_lock<std::mutex>()) {
   threads = std::min(threads, kMostOpenBlasThreads);
   require_room_for_blas(threads);
   omp_set_num_threads(threads);

@@ -36,7 +36,7 @@ struct Range {
 };
 
 /// One of `parts` near-equal pieces of [0, total), cut at multiples of `unit`. It may be empty.
-inline Range share_of(Index total, int part, int parts, Index unit = 1) {
+inline Range part_of(Index total, int part, int parts, Index unit = 1) {
   const auto cut = [&](Index at) {
     return std::min(total, divide_up(total, unit) * at / parts * unit);
   };
@@ -89,7 +89,7 @@ class BlasThreads {
   };
 
   int before_ = omp_get_max_threads();
-  std::unique_lock<std::mutex> turn_;
+  std::unique_lock<std::mutex> lock_;
   Caller caller_;
 };
 

@@ -74,7 +74,7 @@ struct Widen {
 };
 
 template <class T>
-struct AddWhole {
+struct AddIntegers {
   Grid<T> in;
   Grid<std::int32_t> out;
   __host__ __device__ void operator()(Index i, Index j) const {
@@ -83,9 +83,9 @@ struct AddWhole {
 };
 
 template <class T>
-void add_whole(cudaStream_t stream, MutableView in, MutableView out) {
+void add_integers(cudaStream_t stream, MutableView in, MutableView out) {
   for_each_entry(stream, out.rows, out.cols, false,
-                 AddWhole<T>{grid<T>(in), grid<std::int32_t>(out)});
+                 AddIntegers<T>{grid<T>(in), grid<std::int32_t>(out)});
 }
 
 }  // namespace
@@ -110,7 +110,7 @@ void CudaBackend::add_byte_products(MatrixView rows, MatrixView cols, MutableVie
                      Widen{grid<std::uint8_t>(from.col_range(first, depth)), grid<float>(to)});
     }
     gemm(1, left.view(), right.view().transposed(), products.view(), false);
-    add_whole<float>(stream(), products.view(), out);
+    add_integers<float>(stream(), products.view(), out);
   }
 }
 
@@ -122,10 +122,10 @@ void CudaBackend::add_padded_products(MatrixView rows, MatrixView cols, MutableV
   const Scratch whole(pool_, ElementType::int32, rows.rows, cols.rows);
   zero(whole.view());
   add_byte_products(rows, cols, whole.view());
-  add_whole<std::int32_t>(stream(), whole.view(), out);
+  add_integers<std::int32_t>(stream(), whole.view(), out);
 }
 
-void CudaBackend::byte_syrk(MatrixView a, MutableView square) {
+void CudaBackend::byte_syrk(MatrixView a, MutableView symmetric) {
   const Index even = a.cols / kUnit * kUnit;  // the rest is a band of its own, with padding
   const Index step = packed_depth(pool_, a.cols);
   for (Index first = 0; first < a.rows; first += step) {
@@ -133,7 +133,7 @@ void CudaBackend::byte_syrk(MatrixView a, MutableView square) {
     for (Index row = 0; row < a.cols;) {
       const Index end = std::min(row + kBandRows, row < even ? even : a.cols);
       add_padded_products(packed.columns(row, end), packed.columns(0, end),
-                          square.row_range(row, end - row).col_range(0, end));
+                          symmetric.row_range(row, end - row).col_range(0, end));
       row = end;
     }
   }
@@ -161,12 +161,12 @@ bool CudaBackend::int8_is_exact() {
   }
   const Scratch data(pool_, ElementType::uint8, kDepth, kOrder);
   const Scratch memory(pool_, ElementType::int32, kOrder, round_up(kOrder, kUnit));
-  const MutableView square = memory.view().col_range(0, kOrder);
+  const MutableView symmetric = memory.view().col_range(0, kOrder);
   upload(row_major(bytes.data(), kDepth, kOrder), data.view());
-  zero(square);
-  byte_syrk(data.view(), square);
+  zero(symmetric);
+  byte_syrk(data.view(), symmetric);
   std::vector<std::int32_t> found(kOrder * kOrder);
-  download(square, row_major(found.data(), kOrder, kOrder));
+  download(symmetric, row_major(found.data(), kOrder, kOrder));
 
   // Every entry counts in w' S w = |B w|^2, which the host finds in one pass, modulo 2^64.
   std::vector<std::uint64_t> weights(kOrder);

@@ -92,7 +92,7 @@ Rates CudaBackend::rates() const {
           .bandwidth = (float64_slowdown_ > 2 ? 6e9 : 15e9) * multiprocessors_,
           .upload = 20e9,
           .eigh_linear = 3e-5,
-          .eigh_cube = 5e-11 * std::sqrt(float64_slowdown_ / 2.0) / multiprocessors_,
+          .eigh_cubic = 5e-11 * std::sqrt(float64_slowdown_ / 2.0) / multiprocessors_,
           .step_seconds = 3e-4,
           .least_block = 16,
           .cache_bytes = 0,

@@ -90,7 +90,7 @@ struct FlagOthers {
 };
 
 template <class From, class To>
-struct UpdateSquare {
+struct CenterCrossProduct {
   Grid<const From> in;
   Grid<const double> t;  // u, v, f, g, w
   Grid<To> out;
@@ -203,13 +203,14 @@ void CudaBackend::keep_smallest(MatrixView products, MatrixView offsets, Index f
   with_real_type(products.type, run);
 }
 
-void CudaBackend::update_square(MatrixView in, MatrixView terms, MutableView out) {
+void CudaBackend::center_cross_product(MatrixView in, MatrixView terms, MutableView out) {
   const auto run = [&](auto from) {
     with_real_type(out.type, [&](auto to) {
       using From = decltype(from);
       using To = decltype(to);
-      for_each_entry(stream(), in.rows, in.rows, false,
-                     UpdateSquare<From, To>{grid<From>(in), grid<double>(terms), grid<To>(out)});
+      for_each_entry(
+          stream(), in.rows, in.rows, false,
+          CenterCrossProduct<From, To>{grid<From>(in), grid<double>(terms), grid<To>(out)});
     });
   };
   if (in.type == ElementType::int32) return run(std::int32_t{});

@@ -64,13 +64,13 @@ void CudaBackend::factorize(const char* routine, const Query& query, const Run& 
   });
 }
 
-Index CudaBackend::eigh(MatrixView square, MutableView values, MutableView vectors,
+Index CudaBackend::eigh(MatrixView symmetric, MutableView values, MutableView vectors,
                         double /*enough*/) {
-  const Index m = square.rows;
-  const Scratch all(pool_, square.type, m, m);
-  const Scratch ascending(pool_, square.type, m, 1);
-  copy_lower(stream(), square, all.view());
-  const cudaDataType type = data_type(square.type);
+  const Index m = symmetric.rows;
+  const Scratch all(pool_, symmetric.type, m, m);
+  const Scratch ascending(pool_, symmetric.type, m, 1);
+  copy_lower(stream(), symmetric, all.view());
+  const cudaDataType type = data_type(symmetric.type);
   const auto call = [&](auto* routine) {
     return [&, routine](auto... rest) {
       return routine(solver_.get(), solver_params_.get(), CUSOLVER_EIG_MODE_VECTOR,

@@ -51,7 +51,7 @@ void CudaBackend::gemm(double alpha, MatrixView a, MatrixView b, MutableView c, 
   });
 }
 
-void CudaBackend::syrk(const Centered& plain, MutableView square) {
+void CudaBackend::syrk(const Centered& plain, MutableView symmetric) {
   const MatrixView a = plain.raw;
   // syrk gives each tile of the square to one multiprocessor, so a small square leaves most idle;
   // gemm can split the sums.
@@ -61,14 +61,15 @@ void CudaBackend::syrk(const Centered& plain, MutableView square) {
   for (Index first = 0; first < a.rows; first += step) {
     const MatrixView rows = a.row_range(first, std::min(step, a.rows - first));
     if (a.cols < kLeastSyrkOrder) {
-      gemm(1, rows.transposed(), rows, square, true);
+      gemm(1, rows.transposed(), rows, symmetric, true);
       continue;
     }
     const Transpose at(rows);
     with_real_type(a.type, [&]<class T>(T) {
       const T one = 1;
       check(Cublas<T>::syrk(blas_.get(), CUBLAS_FILL_MODE_UPPER, at.operation, a.cols, rows.rows,
-                            &one, rows.at<T>(), at.stride, &one, square.at<T>(), square.row_stride),
+                            &one, rows.at<T>(), at.stride, &one, symmetric.at<T>(),
+                            symmetric.row_stride),
             "syrk");
     });
   }
@@ -86,13 +87,13 @@ void CudaBackend::syrk_many(MatrixView a, MutableView squares, Index count) {
         "gemmStridedBatched");
 }
 
-void CudaBackend::symm(MatrixView vectors, MatrixView square, MutableView out) {
+void CudaBackend::symm(MatrixView vectors, MatrixView symmetric, MutableView out) {
   with_real_type(out.type, [&]<class T>(T) {  // out' = square vectors'
     const T one = 1;
     const T none = 0;
-    check(Cublas<T>::symm(blas_.get(), CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER, square.rows,
-                          vectors.rows, &one, square.at<T>(), square.row_stride, vectors.at<T>(),
-                          vectors.row_stride, &none, out.at<T>(), out.row_stride),
+    check(Cublas<T>::symm(blas_.get(), CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER, symmetric.rows,
+                          vectors.rows, &one, symmetric.at<T>(), symmetric.row_stride,
+                          vectors.at<T>(), vectors.row_stride, &none, out.at<T>(), out.row_stride),
           "symm");
   });
 }

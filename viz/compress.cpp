@@ -20,7 +20,7 @@ Compression compress(const Context& context, const Picture& picture, Components 
     store_rounded(model.reconstruct(packed), 1, rebuilt);
     const Index k = result.components.emplace_back(model.n_components());
     result.stored_share +=
-        real(shape.width + k * (shape.width + shape.height)) / real(shape.size());
+        to_double(shape.width + k * (shape.width + shape.height)) / to_double(shape.size());
     for (Index y = 0; y < shape.height; ++y) {
       for (Index x = 0; x < shape.width; ++x) {
         squares += squared(original(y, x));
@@ -30,7 +30,7 @@ Compression compress(const Context& context, const Picture& picture, Components 
   }
   const double white = picture.pixels.type() == ElementType::uint8 ? 255 : 65535;
   result.error = lost > 0 ? std::sqrt(lost / squares) : 0;
-  result.psnr = 10 * std::log10(squared(white) * real(shape.size()) / lost);
+  result.psnr = 10 * std::log10(squared(white) * to_double(shape.size()) / lost);
   return result;
 }
 

@@ -74,10 +74,10 @@ class Plot {
   void add_curve(const std::vector<double>& values) {
     svg_ += R"(<polyline class="curve" points=")";
     for (Index i = 0; i < std::ssize(values); ++i)
-      svg_ += fmt::format("{:.1f},{:.1f} ", left(real(i + 1)), top(values[i]));
+      svg_ += fmt::format("{:.1f},{:.1f} ", left(to_double(i + 1)), top(values[i]));
     svg_ += R"("/>)";
     for (Index i = 0; i < std::ssize(values) && values.size() <= 60; ++i) {
-      add_point(real(i + 1), values[i], "#1f5fa8",
+      add_point(to_double(i + 1), values[i], "#1f5fa8",
                 fmt::format("{}: {}", i + 1, y_.label(values[i])), 2.5);
     }
   }
@@ -96,7 +96,8 @@ class Plot {
 };
 
 std::string curve_plot(const std::string& x_title, const std::vector<double>& values, Scale y) {
-  Plot plot({x_title, 1, real(std::ssize(values)), Scale::Ticks::whole}, std::move(y), 380, 240);
+  Plot plot({x_title, 1, to_double(std::ssize(values)), Scale::Ticks::whole}, std::move(y), 380,
+            240);
   plot.add_curve(values);
   return plot.finish();
 }

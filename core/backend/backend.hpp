@@ -27,8 +27,8 @@ struct Rates {
   double upload = 0;  ///< bytes from the host; 0 where the backend works in host memory
   /// A float64 eigh of order m takes eigh_linear m + eigh_square m^2 + eigh_cube m^3 seconds.
   double eigh_linear = 0;
-  double eigh_square = 0;
-  double eigh_cube = 0;
+  double eigh_quadratic = 0;
+  double eigh_cubic = 0;
   double eigh_vectors = 0;  ///< the share of that which goes with the number of vectors
   double step_seconds = 0;  ///< the fixed cost of one iteration
   Index least_block = 8;    ///< a product with fewer vectors takes no less time
@@ -95,18 +95,18 @@ class Backend {
     throw BackendError("this backend does not center in its products");
   }
   /// square += a' a. Unless the rates offer more, `a` is real and contiguous, without terms.
-  virtual void syrk(const Centered& a, MutableView square) = 0;
+  virtual void syrk(const Centered& a, MutableView symmetric) = 0;
   /// out = vectors square.
-  virtual void symm(MatrixView vectors, MatrixView square, MutableView out) = 0;
+  virtual void symm(MatrixView vectors, MatrixView symmetric, MutableView out) = 0;
   /// square += (a - 128)' (a - 128), exactly, from bytes with contiguous rows or columns to int32.
   /// The caller keeps the rows summed into one square within kMaxByteDepth.
-  virtual void byte_syrk(MatrixView a, MutableView square) = 0;
+  virtual void byte_syrk(MatrixView a, MutableView symmetric) = 0;
   /// out += (a - 128)' (b - 128), in the same way.
   virtual void byte_gemm(MatrixView a, MatrixView b, MutableView out) = 0;
   /// With float64 `terms` = [u; v; f; g; w], and in this order, so that whole numbers cancel first:
   /// out_ij = ((in_ij - u_i v_j - v_i u_j) - (f_i g_j + g_i f_j)) w_i w_j. Both are symmetric;
   /// `in` is int32 or real, and `out` is real and may share the memory of an `in` of its size.
-  virtual void update_square(MatrixView in, MatrixView terms, MutableView out) = 0;
+  virtual void center_cross_product(MatrixView in, MatrixView terms, MutableView out) = 0;
   /// out = vectors a' a in one pass over the raw data, centering after each product. `a` has terms,
   /// contiguous rows and the vectors' type, or is bytes with float32 vectors, which are then
   /// rounded to 16 bits. Called only where the rates offer it.
@@ -122,7 +122,8 @@ class Backend {
 
   /// The largest eigenvalues (1 x count, descending) of `square`, and their vectors (count x m).
   /// Returns how many it gives: it may stop once their sum is above `enough`.
-  virtual Index eigh(MatrixView square, MutableView values, MutableView vectors, double enough) = 0;
+  virtual Index eigh(MatrixView symmetric, MutableView values, MutableView vectors,
+                     double enough) = 0;
   /// The singular values (1 x m, descending) and left singular vectors (m x m, one per row) of an
   /// m x m float64 matrix with contiguous rows.
   virtual void svd(MatrixView matrix, MutableView values, MutableView vectors) = 0;

@@ -8,7 +8,7 @@ constexpr Index divide_up(Index value, Index by) { return (value + by - 1) / by;
 constexpr Index round_up(Index value, Index multiple) {
   return divide_up(value, multiple) * multiple;
 }
-constexpr double real(Index value) { return static_cast<double>(value); }
+constexpr double to_double(Index value) { return static_cast<double>(value); }
 constexpr double squared(double value) { return value * value; }
 
 /// The type of results that depend on inputs of both types.

@@ -24,7 +24,7 @@ void* allocate_host(Index bytes) {
   const Index size = round_up(std::max<Index>(bytes, 1), alignment);
   void* memory = std::aligned_alloc(alignment, size);
   if (memory == nullptr) {
-    throw MemoryError(text("out of memory: cannot allocate ", bytes_text(real(bytes))), bytes);
+    throw MemoryError(text("out of memory: cannot allocate ", bytes_text(to_double(bytes))), bytes);
   }
   if (huge) madvise(memory, size, MADV_HUGEPAGE);
   return memory;
@@ -50,15 +50,15 @@ void copy_on_host(MatrixView in, MutableView out) {
 }
 
 Index matrix_bytes(ElementType type, Index rows, Index cols) {
-  require_memory(real(rows) * real(cols) * real(size_of(type)), kMaxBytes);
+  require_memory(to_double(rows) * to_double(cols) * to_double(size_of(type)), kMaxBytes);
   return rows * cols * size_of(type);
 }
 
 void require_memory(double needed, Index limit) {
-  if (needed <= real(limit)) return;
+  if (needed <= to_double(limit)) return;
   throw MemoryError(text("the job needs ", bytes_text(needed), " of memory, but the limit is ",
-                         bytes_text(real(limit))),
-                    static_cast<Index>(std::ceil(std::min(needed, real(kMaxBytes)))));
+                         bytes_text(to_double(limit))),
+                    static_cast<Index>(std::ceil(std::min(needed, to_double(kMaxBytes)))));
 }
 
 }  // namespace gpupca

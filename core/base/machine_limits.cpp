@@ -68,14 +68,14 @@ double address_space_limit() {
 }
 
 Index machine_memory() {
-  static const double bytes = std::min({real(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE)),
+  static const double bytes = std::min({to_double(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE)),
                                         own_cgroup_limits().memory_bytes, address_space_limit()});
   return static_cast<Index>(bytes);
 }
 
 int machine_cores() {
   static const double cores =
-      std::min(real(sysconf(_SC_NPROCESSORS_ONLN)), std::ceil(own_cgroup_limits().cores));
+      std::min(to_double(sysconf(_SC_NPROCESSORS_ONLN)), std::ceil(own_cgroup_limits().cores));
   return static_cast<int>(cores);
 }
 

@@ -12,11 +12,11 @@ namespace {
 /// Dividing by a small s magnifies what rounding left of the larger components. An overlap g with
 /// one of value l spoils orthogonality, and adds g l to the residual. Returns the largest such
 /// addition on the scale of the tolerance, or infinity if an overlap itself is too large.
-double residual_from_overlaps(Job& job, MatrixView vectors, const std::vector<double>& values,
-                              const Contract& contract) {
-  const Buffer products = job.zeros(vectors.type, vectors.rows, vectors.rows);
-  job.backend().syrk({vectors.transposed()}, products);
-  const Table overlaps = job.fetch(products);
+double residual_from_overlaps(Workspace& ws, MatrixView vectors, const std::vector<double>& values,
+                              const Accuracy& contract) {
+  const Buffer products = ws.zeros(vectors.type, vectors.rows, vectors.rows);
+  ws.backend().syrk({vectors.transposed()}, products);
+  const Table overlaps = ws.fetch(products);
   double largest = 0;
   for (Index i = 0; i < vectors.rows; ++i) {
     double squares = 0;
@@ -32,28 +32,28 @@ double residual_from_overlaps(Job& job, MatrixView vectors, const std::vector<do
 
 }  // namespace
 
-BackProjection project_back(Job& job, const Side& a, MatrixView vectors,
-                            const std::vector<double>& values, const Contract& contract,
+BackProjection project_back(Workspace& ws, const Side& a, MatrixView vectors,
+                            const std::vector<double>& values, const Accuracy& contract,
                             Random& random, double noise) {
   const Index count = std::ssize(values);
   const Index rank = count - std::count(values.begin(), values.end(), 0.0);
-  Buffer all = job.allocate(vectors.type, count, a.rows());
+  Buffer all = ws.allocate(vectors.type, count, a.rows());
   double added = 0;
   if (rank > 0) {
     const MutableView images = all.rows(0, rank);
-    multiply(job, a, vectors.row_range(0, rank), images);
-    scale_rows(job, images, inverses_of(norms(job, images)));
+    multiply(ws, a, vectors.row_range(0, rank), images);
+    scale_rows(ws, images, inverses_of(norms(ws, images)));
     // The overlaps are at most noise / (s_i s_j).
     const double least = values[rank - 1];
     added = contract.relative_residual(least, noise * std::sqrt(values[0] / least), values[0]);
     if (!(noise <= least * contract.orthonormality() / 2 && added <= contract.tolerance() / 4))
-      added = residual_from_overlaps(job, images, values, contract);
+      added = residual_from_overlaps(ws, images, values, contract);
     if (added > contract.tolerance() / 4) {
-      orthonormalize(job, images);
+      orthonormalize(ws, images);
       added = 0;
     }
   }
-  complete_basis(job, random, all, rank);
+  complete_basis(ws, random, all, rank);
   return {std::move(all), added};
 }
 

@@ -18,8 +18,8 @@ struct BackProjection {
 /// The singular vectors on the other side, vectors A' / s, one for each value s^2. Where that
 /// is 0, a random vector completes the orthonormal rows. `noise` bounds the error of the matrix
 /// that the vectors came from.
-BackProjection project_back(Job& job, const Side& a, MatrixView vectors,
-                            const std::vector<double>& values, const Contract& contract,
+BackProjection project_back(Workspace& ws, const Side& a, MatrixView vectors,
+                            const std::vector<double>& values, const Accuracy& contract,
                             Random& random, double noise = HUGE_VAL);
 
 }  // namespace gpupca

@@ -22,7 +22,7 @@ constexpr Index kW = 4;
 /// With B's column sums s = n c + d for whole c (or c = -128 and no fraction, without centering):
 /// S - s s' / n = S - n c c' - c d' - d c' - d d' / n.
 Table covariance_terms(const Dataset& data) {
-  const double n = real(data.samples());
+  const double n = to_double(data.samples());
   const bool centering = data.preparation() != Preparation::none;
   Table terms(kW + 1, data.features());
   for (Index j = 0; j < data.features(); ++j) {
@@ -40,8 +40,8 @@ Table covariance_terms(const Dataset& data) {
 
 /// With the mean of B's rows c + f for whole c, and y = B - c:
 /// (y_i - f) . (y_j - f) = S_ij - (B_i . c - c . c / 2) - (y_i . f - f . f / 2) - the same for j.
-Table gram_terms(Job& job, const Dataset& data) {
-  const double n = real(data.samples());
+Table gram_terms(Workspace& ws, const Dataset& data) {
+  const double n = to_double(data.samples());
   const Index p = data.features();
   Table weights(2, p);  // c, and n f, which is whole too
   double c_sum = 0;
@@ -58,9 +58,9 @@ Table gram_terms(Job& job, const Dataset& data) {
     f_offset += whole * weights(1, j);
     f_squares += squared(weights(1, j) / n);
   }
-  const Buffer products = job.allocate(ElementType::float64, 2, data.samples());
-  multiply(job, {data.raw()}, job.send(weights.view(), ElementType::float64), products);
-  const Table dots = job.fetch(products);
+  const Buffer products = ws.allocate(ElementType::float64, 2, data.samples());
+  multiply(ws, {data.raw()}, ws.send(weights.view(), ElementType::float64), products);
+  const Table dots = ws.fetch(products);
   Table terms(kW + 1, data.samples());
   for (Index i = 0; i < data.samples(); ++i) {
     terms(kU, i) = 1;
@@ -72,42 +72,41 @@ Table gram_terms(Job& job, const Dataset& data) {
   return terms;
 }
 
-Buffer updated(Job& job, Buffer sum, const Table& terms, ElementType type) {
+Buffer updated(Workspace& ws, Buffer sum, const Table& terms, ElementType type) {
   const MatrixView in = sum;
   Buffer square = size_of(in.type) == size_of(type) ? std::move(sum).reinterpreted_as(type)
-                                                    : job.allocate(type, in.rows, in.cols);
-  job.backend().update_square(in, job.send(terms.view(), ElementType::float64), square);
+                                                    : ws.allocate(type, in.rows, in.cols);
+  ws.backend().center_cross_product(in, ws.send(terms.view(), ElementType::float64), square);
   return square;
 }
 
 }  // namespace
 
-Buffer form_square(Job& job, Dataset& data, const Route& route) {
+Buffer form_square(Workspace& ws, Dataset& data, const Plan& plan) {
   if (data.form() == Form::scatter) {
     Table terms(kW + 1, data.features());
     for (Index j = 0; j < data.features(); ++j) terms(kW, j) = data.factors()[j];
-    return updated(job, job.send(data.raw().own(), ElementType::float64), terms, route.precision);
+    return updated(ws, ws.send(data.raw().own(), ElementType::float64), terms, plan.precision);
   }
-  const Side a = route.exact ? Side{data.raw(), {}, route.gram_side}
-                             : data.centered(route.precision, route.gram_side);
-  SquareSum sum(job, a.like(), route.exact ? ElementType::int32 : route.precision);
-  a.walk(job, [&](const Centered& chunk) { sum.add(chunk); });
+  const Side a = plan.exact ? Side{data.raw(), {}, plan.gram_side}
+                            : data.centered(plan.precision, plan.gram_side);
+  CrossProductSum sum(ws, a.like(), plan.exact ? ElementType::int32 : plan.precision);
+  a.walk(ws, [&](const Centered& chunk) { sum.add(chunk); });
   Buffer square = std::move(sum).finish();
-  if (route.exact) return center_exact_square(job, data, route, std::move(square));
-  return square.view().type == route.precision ? std::move(square)
-                                               : job.copy(square, route.precision);
+  if (plan.exact) return center_exact_square(ws, data, plan, std::move(square));
+  return square.view().type == plan.precision ? std::move(square) : ws.copy(square, plan.precision);
 }
 
-Buffer center_exact_square(Job& job, const Dataset& data, const Route& route, Buffer sum) {
-  const Table terms = route.gram_side ? gram_terms(job, data) : covariance_terms(data);
-  return updated(job, std::move(sum), terms, route.precision);
+Buffer center_exact_square(Workspace& ws, const Dataset& data, const Plan& plan, Buffer sum) {
+  const Table terms = plan.gram_side ? gram_terms(ws, data) : covariance_terms(data);
+  return updated(ws, std::move(sum), terms, plan.precision);
 }
 
 // With d = mean - guess, the sum holds n d d' too much.
-Square center_shifted_square(Job& job, const Dataset& data, const Route& route, Buffer sum,
+Square center_shifted_square(Workspace& ws, const Dataset& data, const Plan& plan, Buffer sum,
                              const std::vector<double>& guess) {
-  const double n = real(data.samples());
-  const int safe_exponent = route.precision == ElementType::float32 ? 30 : 300;
+  const double n = to_double(data.samples());
+  const int safe_exponent = plan.precision == ElementType::float32 ? 30 : 300;
   double total_surplus = 0;
   double largest_surplus = 0;
   Table terms(kW + 1, data.features());
@@ -122,7 +121,7 @@ Square center_shifted_square(Job& job, const Dataset& data, const Route& route, 
     largest_surplus = std::max(largest_surplus, surplus);
   }
   // Errors of random sign and size eps a_i a_j have a norm of about 2 eps |a| max a.
-  return {updated(job, std::move(sum), terms, route.precision),
+  return {updated(ws, std::move(sum), terms, plan.precision),
           8 * std::sqrt(total_surplus * largest_surplus)};
 }
 

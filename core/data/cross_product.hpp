@@ -7,10 +7,10 @@
 namespace gpupca {
 
 /// A' A, or A A' on the Gram side, in the route's precision.
-Buffer form_square(Job& job, Dataset& data, const Route& route);
+Buffer form_square(Workspace& ws, Dataset& data, const Plan& plan);
 
 /// The same from a SquareSum of the raw bytes.
-Buffer center_exact_square(Job& job, const Dataset& data, const Route& route, Buffer sum);
+Buffer center_exact_square(Workspace& ws, const Dataset& data, const Plan& plan, Buffer sum);
 
 /// A square matrix that is ready for a route.
 struct Square {
@@ -21,7 +21,7 @@ struct Square {
 
 /// A' A from a SquareSum of the raw data less `guess`, a rough mean. Empty if the data's scale
 /// endangered the sum.
-Square center_shifted_square(Job& job, const Dataset& data, const Route& route, Buffer sum,
+Square center_shifted_square(Workspace& ws, const Dataset& data, const Plan& plan, Buffer sum,
                              const std::vector<double>& guess);
 
 }  // namespace gpupca

@@ -11,12 +11,12 @@ namespace gpupca {
 inline constexpr Index kFloatRunRows = 16384;
 
 /// The lower triangle of A' A, summed as the rows of A arrive.
-class SquareSum {
+class CrossProductSum {
  public:
   /// `like` has A's type and layout, and as many rows as will come at most. A real `type` is that
   /// of the arithmetic; int32 takes raw data that holds bytes, and sums (A - 128)' (A - 128)
   /// exactly.
-  SquareSum(Job& job, MatrixView like, ElementType type);
+  CrossProductSum(Workspace& ws, MatrixView like, ElementType type);
 
   void add(const Centered& rows);
   /// That of all ranks. Of the type given, or float64 if there were several runs or ranks.
@@ -25,7 +25,7 @@ class SquareSum {
  private:
   void end_run();
 
-  Job& job_;
+  Workspace& ws_;
   Index depth_;
   Index run_;
   bool has_total_;

@@ -20,35 +20,36 @@ constexpr double kLargestSquares = 1e300;
 
 }  // namespace
 
-Dataset::Dataset(Job& job, const Samples& data, Preparation preparation, const Arrival& arrival)
-    : job_(job), preparation_(preparation), samples_(data.rows()), raw_(data) {
-  const bool sent = !job.can_read(data.own());
-  job.begin_stage(!arrival.visit ? (sent ? "transfer" : "centering")
-                                 : (sent ? "transfer and product" : "centering and product"));
+Dataset::Dataset(Workspace& ws, const Samples& data, Preparation preparation,
+                 const Arrival& arrival)
+    : ws_(ws), preparation_(preparation), samples_(data.rows()), raw_(data) {
+  const bool sent = !ws.can_read(data.own());
+  ws.begin_stage(!arrival.visit ? (sent ? "transfer" : "centering")
+                                : (sent ? "transfer and product" : "centering and product"));
   if (sent && !arrival.streams) {
-    copy_ = job.room_for(data.own());
+    copy_ = ws.room_for(data.own());
     raw_ = data.moved_to(copy_.view);
   }
   shift_.resize(features());
   if (preparation != Preparation::none) {
-    if (data.own().rows > 0) shift_ = job.fetch(data.head().row_range(0, 1)).row(0);
-    job.team().agree(shift_, data.first_owner());
+    if (data.own().rows > 0) shift_ = ws.fetch(data.head().row_range(0, 1)).row(0);
+    ws.ranks().broadcast(shift_, data.first_owner());
   }
   const Table first_pass = scan(data, arrival);
   sums_ = first_pass.row(0);
-  for (Index j = 0; j < features(); ++j) sums_[j] += real(samples_) * shift_[j];
+  for (Index j = 0; j < features(); ++j) sums_[j] += to_double(samples_) * shift_[j];
   bool sound = take_moments(first_pass);
-  job.team().agree(sound);
+  ws.ranks().broadcast(sound);
   if (!sound) {
     for (Index j = 0; j < features(); ++j) shift_[j] += rest_[j];
-    job.team().agree(shift_);
+    ws.ranks().broadcast(shift_);
     take_moments(scan(raw_, {arrival.streams, arrival.by_features}));
   }
   summarize(shift_);
 }
 
-Dataset::Dataset(Job& job, const Summary& summary, Form form, Preparation preparation)
-    : job_(job),
+Dataset::Dataset(Workspace& ws, const Summary& summary, Form form, Preparation preparation)
+    : ws_(ws),
       preparation_(preparation),
       form_(form),
       samples_(summary.n_samples),
@@ -63,15 +64,15 @@ Dataset::Dataset(Job& job, const Summary& summary, Form form, Preparation prepar
 /// One pass, which gives Backend::moments about the shift.
 Table Dataset::scan(const Samples& data, const Arrival& arrival) {
   const Index p = features();
-  const Buffer shift = job_.send(row_major(shift_.data(), 1, p), ElementType::float64);
-  const Buffer total = job_.zeros(ElementType::float64, 2, p);
-  const Buffer sums = job_.allocate(ElementType::float64, 2, p);
+  const Buffer shift = ws_.send(row_major(shift_.data(), 1, p), ElementType::float64);
+  const Buffer total = ws_.zeros(ElementType::float64, 2, p);
+  const Buffer sums = ws_.allocate(ElementType::float64, 2, p);
   double entries_done = 0;
   data.by_rows([&](MatrixView rows, Index /*first*/) {
     const Index lines = arrival.by_features ? p : rows.rows;
     const Index line_bytes = (arrival.by_features ? rows.rows : p) * size_of(rows.type);
     const Index step =
-        job_.can_read(rows) ? lines : panel_rows(job_.rates(), job_.memory_limit(), line_bytes, 1);
+        ws_.can_read(rows) ? lines : panel_rows(ws_.rates(), ws_.memory_limit(), line_bytes, 1);
     for (Index first = 0; first < lines; first += step) {
       const Index count = std::min(step, lines - first);
       const auto chunk_of = [&](auto view) {
@@ -80,25 +81,25 @@ Table Dataset::scan(const Samples& data, const Arrival& arrival) {
       const auto features_of = [&](auto view) {
         return arrival.by_features ? chunk_of(view) : view;
       };
-      const bool kept = !job_.can_read(rows) && !arrival.streams;
-      if (kept) job_.write(chunk_of(rows), chunk_of(copy_.writable));
-      const Resident chunk = job_.resident(chunk_of(kept ? copy_.view : rows));
-      job_.backend().moments(chunk.view, features_of(shift.view()), features_of(sums.view()));
-      job_.backend().accumulate(features_of(sums.view()), features_of(total.view()));
+      const bool kept = !ws_.can_read(rows) && !arrival.streams;
+      if (kept) ws_.write(chunk_of(rows), chunk_of(copy_.writable));
+      const Resident chunk = ws_.resident(chunk_of(kept ? copy_.view : rows));
+      ws_.backend().moments(chunk.view, features_of(shift.view()), features_of(sums.view()));
+      ws_.backend().accumulate(features_of(sums.view()), features_of(total.view()));
       holds_bytes_ = holds_bytes_ &&
-                     (rows.type == ElementType::uint8 || job_.backend().holds_bytes(chunk.view));
-      entries_done += real(chunk.view.rows * chunk.view.cols);
+                     (rows.type == ElementType::uint8 || ws_.backend().holds_bytes(chunk.view));
+      entries_done += to_double(chunk.view.rows * chunk.view.cols);
       if (arrival.visit) {
         arrival.visit(chunk.view);
       } else {
-        job_.report_progress(entries_done / real(data.own().rows * p));
+        ws_.report_progress(entries_done / to_double(data.own().rows * p));
       }
     }
   });
-  Table moments = job_.fetch(total);
+  Table moments = ws_.fetch(total);
   if (!std::isfinite(std::accumulate(&moments(1, 0), &moments(1, 0) + p, 0.0)))
-    data.by_rows([&](MatrixView rows, Index first) { require_finite(job_, rows, first); });
-  job_.team().sum(moments);
+    data.by_rows([&](MatrixView rows, Index first) { require_finite(ws_, rows, first); });
+  ws_.ranks().sum(moments);
   return moments;
 }
 
@@ -110,7 +111,7 @@ bool Dataset::take_moments(const Table& sums) {
   squares_.assign(features(), 0);
   bool sound = true;
   for (Index j = 0; j < features(); ++j) {
-    if (preparation_ != Preparation::none) rest_[j] = sums(0, j) / real(samples());
+    if (preparation_ != Preparation::none) rest_[j] = sums(0, j) / to_double(samples());
     squares_[j] = sums(1, j) - sums(0, j) * rest_[j];
     if (sums(1, j) > allowed_loss * squares_[j]) sound = false;
     if (squares_[j] < 0) squares_[j] = 0;
@@ -129,7 +130,7 @@ void Dataset::require_no_underflow(const std::vector<double>& origin) const {
   if (doubtful.empty()) return;
   raw_.by_rows([&](MatrixView rows, Index /*first*/) {
     for (const Index j : doubtful) {
-      for (const double entry : job_.fetch(rows.col_range(j, 1).transposed()).row(0)) {
+      for (const double entry : ws_.fetch(rows.col_range(j, 1).transposed()).row(0)) {
         if (entry == origin[j]) continue;
         throw InputError(text("the values in column ", j,
                               " vary too little: their variance is beyond float64; rescale them"));
@@ -142,7 +143,7 @@ void Dataset::require_no_underflow(const std::vector<double>& origin) const {
 /// is capped, since the two-term mean is as accurate for many samples as for few.
 bool Dataset::varies_only_by_rounding(Index feature) const {
   if (raw_.type() != ElementType::float64 || form_ == Form::scatter) return false;
-  const double n = real(samples());
+  const double n = to_double(samples());
   const double rounding = std::min(n, 1024.0) * std::numeric_limits<double>::epsilon();
   return std::sqrt(squares_[feature] / n) <= rounding * std::abs(shift_[feature] + rest_[feature]);
 }
@@ -155,7 +156,7 @@ void Dataset::summarize(const std::vector<double>& origin) {
   if (total < kSmallestSquares || preparation_ == Preparation::standardize)
     require_no_underflow(origin);
 
-  const double n = real(samples());
+  const double n = to_double(samples());
   deviation_.assign(features(), 1);
   factors_.assign(features(), 1);
   double mean_squares = 0;
@@ -183,16 +184,16 @@ void Dataset::summarize(const std::vector<double>& origin) {
   }
 }
 
-Side Dataset::centered(ElementType type, bool turned) {
+Side Dataset::centered(ElementType type, bool transposed) {
   Buffer& terms = type == ElementType::float32 ? float_terms_ : double_terms_;
   if (terms.view().empty()) {
     const bool centering = form_ == Form::samples;
-    terms = job_.send(
+    terms = ws_.send(
         (centering ? centering_terms(shift_, rest_, factors_, type) : scaling_terms(factors_))
             .view(),
         type);
   }
-  return {raw_, terms, turned};
+  return {raw_, terms, transposed};
 }
 
 std::vector<double> squares_of(const Summary& summary, Form form) {

@@ -28,8 +28,8 @@ struct Arrival {
 class Dataset {
  public:
   /// Throws InputError if an entry is not finite, or the variance is outside float64's range.
-  Dataset(Job& job, const Samples& data, Preparation preparation, const Arrival& arrival);
-  Dataset(Job& job, const Summary& summary, Form form, Preparation preparation);
+  Dataset(Workspace& ws, const Samples& data, Preparation preparation, const Arrival& arrival);
+  Dataset(Workspace& ws, const Summary& summary, Form form, Preparation preparation);
 
   [[nodiscard]] Index samples() const { return samples_; }
   [[nodiscard]] Index features() const { return raw_.cols(); }
@@ -39,7 +39,7 @@ class Dataset {
   /// The size of the copy on the device, if there is one.
   [[nodiscard]] Index copied_bytes() const { return copy_.copy.bytes(); }
   /// A, or A' if `turned`, for arithmetic of this real type.
-  [[nodiscard]] Side centered(ElementType type, bool turned = false);
+  [[nodiscard]] Side centered(ElementType type, bool transposed = false);
 
   /// The mean is shift + rest, for each feature; 0 without centering.
   [[nodiscard]] const std::vector<double>& shift() const { return shift_; }
@@ -71,7 +71,7 @@ class Dataset {
   [[nodiscard]] bool varies_only_by_rounding(Index feature) const;
   void summarize(const std::vector<double>& origin);
 
-  Job& job_;
+  Workspace& ws_;
   Preparation preparation_;
   Form form_ = Form::samples;
   Index samples_;

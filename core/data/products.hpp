@@ -9,17 +9,17 @@ namespace gpupca {
 
 /// out = vectors A', one result per row: each vector's products with the rows of `a`. It takes one
 /// pass over the samples.
-void multiply(Job& job, const Side& a, MatrixView vectors, MutableView out);
+void multiply(Workspace& ws, const Side& a, MatrixView vectors, MutableView out);
 
 /// The sum of |x - (x V') V|^2 over the rows x of `a`, for orthonormal rows V.
-double unexplained_squares(Job& job, const Side& a, MatrixView vectors);
+double unexplained_squares(Workspace& ws, const Side& a, MatrixView vectors);
 
 /// Each row's sum of squares, and its root.
-std::vector<double> squared_norms(Job& job, MatrixView vectors);
-std::vector<double> norms(Job& job, MatrixView vectors);
+std::vector<double> squared_norms(Workspace& ws, MatrixView vectors);
+std::vector<double> norms(Workspace& ws, MatrixView vectors);
 
 /// Multiplies each row by its factor.
-void scale_rows(Job& job, MutableView vectors, const std::vector<double>& factors);
+void scale_rows(Workspace& ws, MutableView vectors, const std::vector<double>& factors);
 
 /// Terms that only scale.
 Table scaling_terms(const std::vector<double>& factors);

@@ -15,31 +15,31 @@ namespace {
 
 constexpr int kMostRounds = 4;
 
-Buffer scatter_within(Job& job, const Side& a, MatrixView span) {
-  Buffer square = job.zeros(ElementType::float64, span.rows, span.rows);
-  a.walk(job, [&](const Centered& chunk) {
-    const Panel panel(job, chunk.raw, ElementType::float64, kBlasPanelRows);
-    const Buffer scores = job.allocate(ElementType::float64, panel.capacity(), span.rows);
+Buffer scatter_within(Workspace& ws, const Side& a, MatrixView span) {
+  Buffer square = ws.zeros(ElementType::float64, span.rows, span.rows);
+  a.walk(ws, [&](const Centered& chunk) {
+    const Panel panel(ws, chunk.raw, ElementType::float64, kBlasPanelRows);
+    const Buffer scores = ws.allocate(ElementType::float64, panel.capacity(), span.rows);
     panel.walk(chunk, [&](MatrixView rows, Index first) {
-      job.backend().gemm(1, rows, span.transposed(), scores.rows(0, rows.rows), false);
-      job.backend().syrk({scores.rows(0, rows.rows)}, square);
-      job.report_progress(real(first) / real(chunk.rows()));
+      ws.backend().gemm(1, rows, span.transposed(), scores.rows(0, rows.rows), false);
+      ws.backend().syrk({scores.rows(0, rows.rows)}, square);
+      ws.report_progress(to_double(first) / to_double(chunk.rows()));
     });
   });
   return square;
 }
 
 /// Turns float64 vectors into the best pairs within their span, and returns the values.
-std::vector<double> turn_within(Job& job, const Side& a, MutableView span) {
-  RitzPairs within = leading_pairs(job, scatter_within(job, a, span), span.rows);
-  job.backend().gemm(1, within.vectors, job.copy(span, span.type), span, false);
+std::vector<double> rayleigh_ritz(Workspace& ws, const Side& a, MutableView span) {
+  RitzPairs within = leading_pairs(ws, scatter_within(ws, a, span), span.rows);
+  ws.backend().gemm(1, within.vectors, ws.copy(span, span.type), span, false);
   return std::move(within.values);
 }
 
 }  // namespace
 
-bool refine_small_pairs(Job& job, const Side& a, const Contract& contract, double noise, Index used,
-                        RitzPairs& pairs) {
+bool refine_small_pairs(Workspace& ws, const Side& a, const Accuracy& contract, double noise,
+                        Index used, RitzPairs& pairs) {
   std::vector<double>& values = pairs.values;
   const Index order = std::ssize(values);
   const double top = values[0];
@@ -58,7 +58,7 @@ bool refine_small_pairs(Job& job, const Side& a, const Contract& contract, doubl
     if (first == settled || round == kMostRounds) return false;
 
     const std::vector<double> within =
-        turn_within(job, a, pairs.vectors.rows(first, order - first));
+        rayleigh_ritz(ws, a, pairs.vectors.rows(first, order - first));
     leaked += squared(noise) / (values[first - 1] - doubtful);
     noise = 12 * epsilon_of(ElementType::float64) * within[0];
     for (Index i = first; i < order; ++i)
@@ -67,14 +67,14 @@ bool refine_small_pairs(Job& job, const Side& a, const Contract& contract, doubl
   }
 }
 
-void refine_within_span(Job& job, const Side& a, Eigenpairs& pairs) {
-  const Buffer span = job.copy(pairs.vectors, ElementType::float64);
-  pairs.values = turn_within(job, a, span);
-  job.backend().convert({span}, pairs.vectors);
+void refine_within_span(Workspace& ws, const Side& a, Eigenpairs& pairs) {
+  const Buffer span = ws.copy(pairs.vectors, ElementType::float64);
+  pairs.values = rayleigh_ritz(ws, a, span);
+  ws.backend().convert({span}, pairs.vectors);
 }
 
 // The null vector z holds d_i = v_i' C z / l_i of each true eigenvector, with C z from the data.
-void refine_null_component(Job& job, const Side& a, const std::vector<double>& values,
+void refine_null_component(Workspace& ws, const Side& a, const std::vector<double>& values,
                            MutableView components) {
   // Rounding would swamp the d of smaller values, which have been refined and add nothing to A z.
   const Index count = std::count_if(values.begin(), values.end(),
@@ -82,13 +82,13 @@ void refine_null_component(Job& job, const Side& a, const std::vector<double>& v
   if (count == 0) return;
   const MutableView others = components.row_range(0, count);
   const MutableView null = components.row_range(components.rows - 1, 1);
-  const Buffer image = job.allocate(null.type, 1, null.cols);
-  implicit_operator(job, a, false).apply(null, image);
-  const Buffer shares = job.allocate(null.type, count, 1);
-  job.backend().gemm(1, others, image.view().transposed(), shares, false);
-  scale_rows(job, shares, inverses_of({values.begin(), values.begin() + count}));
-  job.backend().gemm(1, shares, null, others, true);
-  job.backend().gemm(-1, shares.view().transposed(), others, null, true);
+  const Buffer image = ws.allocate(null.type, 1, null.cols);
+  implicit_operator(ws, a, false).apply(null, image);
+  const Buffer shares = ws.allocate(null.type, count, 1);
+  ws.backend().gemm(1, others, image.view().transposed(), shares, false);
+  scale_rows(ws, shares, inverses_of({values.begin(), values.begin() + count}));
+  ws.backend().gemm(1, shares, null, others, true);
+  ws.backend().gemm(-1, shares.view().transposed(), others, null, true);
 }
 
 }  // namespace gpupca

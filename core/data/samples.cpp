@@ -20,14 +20,15 @@ Samples::Samples(const RowSource& source, Index memory_limit)
       rows_(source.rows),
       reader_(std::make_shared<ChunkReader>(source, memory_limit)) {}
 
-void Samples::join(const Team& team) {
-  if (team.is_alone()) return;
-  const Table shapes = team.gather({real(own_.rows), real(own_.cols), static_cast<double>(type())});
+void Samples::join(const Collectives& ranks) {
+  if (ranks.is_alone()) return;
+  const Table shapes =
+      ranks.gather({to_double(own_.rows), to_double(own_.cols), static_cast<double>(type())});
   firsts_ = {0};
-  for (int rank = 0; rank < team.size(); ++rank)
+  for (int rank = 0; rank < ranks.size(); ++rank)
     firsts_.push_back(firsts_.back() + static_cast<Index>(shapes(rank, 0)));
   rows_ = firsts_.back();
-  first_ = firsts_[team.rank()];
+  first_ = firsts_[ranks.rank()];
   if (rows_ == 0) return;
 
   const auto shape_of = [&](int rank) {
@@ -35,7 +36,7 @@ void Samples::join(const Team& team) {
                       static_cast<Index>(shapes(rank, 1)));
   };
   const MatrixView usual = shape_of(first_owner());
-  for (int rank = 0; rank < team.size(); ++rank) {
+  for (int rank = 0; rank < ranks.size(); ++rank) {
     const MatrixView theirs = shape_of(rank);
     if (shapes(rank, 0) == 0 || (theirs.cols == usual.cols && theirs.type == usual.type)) continue;
     throw InputError(text("rank ", rank, " has ", theirs.cols, " ", name_of(theirs.type),
@@ -69,36 +70,37 @@ Index slab_columns(Index memory_limit, Index column_bytes) {
   return std::max<Index>(1, std::min(memory_limit / 4, Index{1} << 30) / column_bytes);
 }
 
-void Samples::by_columns(Job& job, const Visit& visit) const {
+void Samples::by_columns(Workspace& ws, const Visit& visit) const {
   if (is_whole()) return visit(own_, 0);
-  const Team& team = job.team();
+  const Collectives& ranks = ws.ranks();
   const Index step =
-      std::min(cols(), slab_columns(job.least_memory_limit(), rows_ * size_of(type())));
-  Matrix room(type(), rows_, step);
+      std::min(cols(), slab_columns(ws.least_memory_limit(), rows_ * size_of(type())));
+  Matrix buffer(type(), rows_, step);
   for (Index col = 0; col < cols(); col += step) {
     const Index width = std::min(step, cols() - col);
-    const MutableView slab{room.mutable_view().data, type(), rows_, width, width, 1};
+    const MutableView slab{buffer.mutable_view().data, type(), rows_, width, width, 1};
     by_rows([&](MatrixView chunk, Index first) {
-      job.fetch(chunk.col_range(col, width), slab.row_range(first, chunk.rows));
+      ws.fetch(chunk.col_range(col, width), slab.row_range(first, chunk.rows));
     });
     for (int rank = 0; rank + 1 < std::ssize(firsts_); ++rank)
-      team.agree_on_entries(slab.row_range(firsts_[rank], firsts_[rank + 1] - firsts_[rank]), rank);
-    const Index begin = width * team.rank() / team.size();
-    const Index end = width * (team.rank() + 1) / team.size();
+      ranks.broadcast_entries(slab.row_range(firsts_[rank], firsts_[rank + 1] - firsts_[rank]),
+                              rank);
+    const Index begin = width * ranks.rank() / ranks.size();
+    const Index end = width * (ranks.rank() + 1) / ranks.size();
     if (end > begin) visit(slab.col_range(begin, end - begin), col + begin);
   }
 }
 
 MatrixView Side::like() const {
-  if (!turned) return samples.own();
+  if (!transposed) return samples.own();
   return (samples.is_whole() ? samples.own()
                              : shape_only(samples.type(), samples.rows(), samples.cols()))
       .transposed();
 }
 
-void Side::walk(Job& job, const std::function<void(const Centered&)>& visit) const {
-  if (!turned) return samples.by_rows([&](MatrixView rows, Index) { visit({rows, terms}); });
-  samples.by_columns(job, [&](MatrixView slab, Index first) {
+void Side::walk(Workspace& ws, const std::function<void(const Centered&)>& visit) const {
+  if (!transposed) return samples.by_rows([&](MatrixView rows, Index) { visit({rows, terms}); });
+  samples.by_columns(ws, [&](MatrixView slab, Index first) {
     visit(Centered{slab, terms.empty() ? terms : terms.col_range(first, slab.cols)}.transposed());
   });
 }

@@ -18,7 +18,7 @@ class Samples {
   Samples(const RowSource& source, Index memory_limit);
 
   /// Learns the other ranks' shapes. Throws InputError if their types or columns differ.
-  void join(const Team& team);
+  void join(const Collectives& ranks);
   /// The same rows, in another place.
   [[nodiscard]] Samples moved_to(MatrixView copy) const;
 
@@ -39,7 +39,7 @@ class Samples {
   void by_rows(const Visit& visit) const;
   /// This rank's share of the columns, with the rows of all ranks; `first` counts columns. Unless
   /// the data is whole, each slab of columns takes a pass.
-  void by_columns(Job& job, const Visit& visit) const;
+  void by_columns(Workspace& ws, const Visit& visit) const;
 
  private:
   MatrixView own_;
@@ -56,13 +56,13 @@ Index slab_columns(Index memory_limit, Index column_bytes);
 struct Side {
   const Samples& samples;
   MatrixView terms = {};
-  bool turned = false;
+  bool transposed = false;
 
-  [[nodiscard]] Index rows() const { return turned ? samples.cols() : samples.rows(); }
-  [[nodiscard]] Index cols() const { return turned ? samples.rows() : samples.cols(); }
+  [[nodiscard]] Index rows() const { return transposed ? samples.cols() : samples.rows(); }
+  [[nodiscard]] Index cols() const { return transposed ? samples.rows() : samples.cols(); }
   /// The type and layout of the chunks, with as many rows as this rank's have at most.
   [[nodiscard]] MatrixView like() const;
-  void walk(Job& job, const std::function<void(const Centered&)>& visit) const;
+  void walk(Workspace& ws, const std::function<void(const Centered&)>& visit) const;
 };
 
 }  // namespace gpupca

@@ -11,50 +11,50 @@ Index svd_panel_rows(const Rates& rates, Index memory_limit, Index order, Index 
   return std::min(rows, std::max({order, wanted, panel_rows(rates, memory_limit, row_bytes, 1)}));
 }
 
-StackedQr::StackedQr(Job& job, Index rows, Index order)
-    : job_(job), rows_(rows), factor_(job.allocate(ElementType::float64, order, order)) {
-  const Index panel = svd_panel_rows(job.rates(), job.memory_limit(), order, rows);
+Tsqr::Tsqr(Workspace& ws, Index rows, Index order)
+    : ws_(ws), rows_(rows), factor_(ws.allocate(ElementType::float64, order, order)) {
+  const Index panel = svd_panel_rows(ws.rates(), ws.memory_limit(), order, rows);
   stack_ =
-      job.allocate(ElementType::float64, order, std::max(order + 1, std::min(order + panel, rows)));
+      ws.allocate(ElementType::float64, order, std::max(order + 1, std::min(order + panel, rows)));
 }
 
-void StackedQr::add(const Centered& rows) {
+void Tsqr::add(const Centered& rows) {
   const MutableView stack = stack_;
   for (Index first = 0; first < rows.rows();) {
     if (filled_ == stack.cols) {
       reduce();
       filled_ = stack.rows;
-      job_.backend().convert({factor_}, stack.col_range(0, filled_));
+      ws_.backend().convert({factor_}, stack.col_range(0, filled_));
     }
     const Index count = std::min(stack.cols - filled_, rows.rows() - first);
-    job_.convert(rows.row_range(first, count).transposed(), stack.col_range(filled_, count));
-    job_.report_progress(real(added_) / real(rows_));
+    ws_.convert(rows.row_range(first, count).transposed(), stack.col_range(filled_, count));
+    ws_.report_progress(to_double(added_) / to_double(rows_));
     first += count;
     filled_ += count;
     added_ += count;
   }
 }
 
-void StackedQr::reduce() {
+void Tsqr::reduce() {
   const Index order = stack_.view().rows;
-  if (filled_ < order) job_.backend().zero(stack_.view().col_range(filled_, order - filled_));
-  job_.backend().qr(stack_.corner(order, std::max(order, filled_)), factor_, false);
+  if (filled_ < order) ws_.backend().zero(stack_.view().col_range(filled_, order - filled_));
+  ws_.backend().qr(stack_.corner(order, std::max(order, filled_)), factor_, false);
 }
 
-Buffer StackedQr::finish() && {
+Buffer Tsqr::finish() && {
   reduce();
   stack_ = {};
   return std::move(factor_);
 }
 
-Buffer triangular_factor(Job& job, const Side& a) {
-  StackedQr own(job, a.like().rows, a.cols());
-  a.walk(job, [&](const Centered& chunk) { own.add(chunk); });
+Buffer triangular_factor(Workspace& ws, const Side& a) {
+  Tsqr own(ws, a.like().rows, a.cols());
+  a.walk(ws, [&](const Centered& chunk) { own.add(chunk); });
   Buffer factor = std::move(own).finish();
-  if (job.team().is_alone()) return factor;
-  StackedQr all(job, job.team().size() * a.cols(), a.cols());
-  for (int rank = 0; rank < job.team().size(); ++rank)
-    all.add({job.copy_from_rank(factor, rank).view().transposed()});
+  if (ws.ranks().is_alone()) return factor;
+  Tsqr all(ws, ws.ranks().size() * a.cols(), a.cols());
+  for (int rank = 0; rank < ws.ranks().size(); ++rank)
+    all.add({ws.copy_from_rank(factor, rank).view().transposed()});
   return std::move(all).finish();
 }
 

@@ -5,10 +5,10 @@
 namespace gpupca {
 
 /// The lower triangle L with L L' = A' A, in float64, built up as the rows of A arrive.
-class StackedQr {
+class Tsqr {
  public:
   /// There will be about `rows` rows of `order` entries.
-  StackedQr(Job& job, Index rows, Index order);
+  Tsqr(Workspace& ws, Index rows, Index order);
 
   void add(const Centered& rows);
   Buffer finish() &&;
@@ -16,7 +16,7 @@ class StackedQr {
  private:
   void reduce();
 
-  Job& job_;
+  Workspace& ws_;
   Index rows_;
   Index added_ = 0;
   Buffer factor_;
@@ -28,6 +28,6 @@ class StackedQr {
 Index svd_panel_rows(const Rates& rates, Index memory_limit, Index order, Index rows);
 
 /// That of all ranks' rows.
-Buffer triangular_factor(Job& job, const Side& a);
+Buffer triangular_factor(Workspace& ws, const Side& a);
 
 }  // namespace gpupca

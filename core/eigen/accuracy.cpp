@@ -15,7 +15,7 @@ double epsilon_of(ElementType type) {
                                       : std::numeric_limits<double>::epsilon();
 }
 
-Contract::Contract(ElementType result, std::optional<double> tolerance) : result_(result) {
+Accuracy::Accuracy(ElementType result, std::optional<double> tolerance) : result_(result) {
   const bool single = result == ElementType::float32;
   default_tolerance_ = single ? 1e-3 : 1e-7;
   tolerance_ = tolerance.value_or(default_tolerance_);
@@ -23,21 +23,21 @@ Contract::Contract(ElementType result, std::optional<double> tolerance) : result
     throw InputError(text("the tolerance must lie between 0 and 1, not ", tolerance_));
   }
   // A tighter tolerance is for the vectors: the values' errors fall with its square anyway.
-  value_share_ = (single ? 5e-5 : 5e-10) * std::max(1.0, tolerance_ / default_tolerance_);
+  relative_error_ = (single ? 5e-5 : 5e-10) * std::max(1.0, tolerance_ / default_tolerance_);
   value_floor_ = (single ? 10 : 100) * epsilon_of(result);
   rank_floor_ = (single ? 4 : 50) * epsilon_of(result);
   orthonormality_ = single ? 1e-4 : 1e-10;
 }
 
-bool Contract::allows_rounded_vectors() const {
+bool Accuracy::allows_rounded_vectors() const {
   return result_ == ElementType::float32 && tolerance_ >= default_tolerance_;
 }
 
-double Contract::allowance(double value, double top) const {
-  return value_share_ * std::sqrt(value) + value_floor_ * std::sqrt(top);
+double Accuracy::value_tolerance(double value, double top) const {
+  return relative_error_ * std::sqrt(value) + value_floor_ * std::sqrt(top);
 }
 
-bool Contract::converged(double value, double residual, double gap, double top) const {
+bool Accuracy::converged(double value, double residual, double gap, double top) const {
   // Half of each allowance is left for rounding.
   if (relative_residual(value, residual, top) > tolerance_ / 2) return false;
   // A residual r proves only that some eigenvalue lies within r; one just above a cluster hides
@@ -47,16 +47,16 @@ bool Contract::converged(double value, double residual, double gap, double top) 
   return tolerates(error, value, top);
 }
 
-bool Contract::tolerates(double noise, double value, double top) const {
-  const double allowed = allowance(value, top);
+bool Accuracy::tolerates(double noise, double value, double top) const {
+  const double allowed = value_tolerance(value, top);
   return noise <= allowed * (std::sqrt(value) + allowed / 16);
 }
 
-bool Contract::is_beyond_rank(double value, double top) const {
+bool Accuracy::is_beyond_rank(double value, double top) const {
   return value <= squared(rank_floor_) * top;
 }
 
-double Contract::relative_residual(double value, double residual, double top) const {
+double Accuracy::relative_residual(double value, double residual, double top) const {
   if (residual == 0) return 0;
   return residual / (value + 100 * epsilon_of(result_) * top / tolerance_);
 }

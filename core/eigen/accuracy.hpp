@@ -9,10 +9,10 @@ namespace gpupca {
 double epsilon_of(ElementType type);
 
 /// The accuracy contract of docs/algorithms.md, as tests on eigenvalues l = s^2, the largest `top`.
-class Contract {
+class Accuracy {
  public:
   /// Throws InputError unless the tolerance, if any, lies between 0 and 1.
-  Contract(ElementType result, std::optional<double> tolerance);
+  Accuracy(ElementType result, std::optional<double> tolerance);
 
   [[nodiscard]] ElementType result_type() const { return result_; }
   [[nodiscard]] double tolerance() const { return tolerance_; }
@@ -32,12 +32,12 @@ class Contract {
 
  private:
   /// The error allowed in a singular value.
-  [[nodiscard]] double allowance(double value, double top) const;
+  [[nodiscard]] double value_tolerance(double value, double top) const;
 
   ElementType result_;
   double default_tolerance_;
   double tolerance_;
-  double value_share_;
+  double relative_error_;
   double value_floor_;
   double rank_floor_;
   double orthonormality_;

@@ -8,15 +8,16 @@ namespace {
 
 /// Those of the first and last 16 pairs, and 0 between. A dense solver's residuals are all of one
 /// size, so the last count the most, and to measure all would take a third as long again.
-std::vector<double> sampled_residuals(Job& job, MatrixView c, const RitzPairs& pairs, Index count) {
+std::vector<double> sampled_residuals(Workspace& ws, MatrixView c, const RitzPairs& pairs,
+                                      Index count) {
   const Index some = count > 32 ? 16 : count;
   std::vector<double> residuals(count);
-  const Buffer products = job.allocate(c.type, some, c.rows);
+  const Buffer products = ws.allocate(c.type, some, c.rows);
   for (Index first = 0; first < count; first = std::max(first + some, count - some)) {
     const MatrixView vectors = pairs.vectors.rows(first, some);
-    job.backend().symm(vectors, c, products);
+    ws.backend().symm(vectors, c, products);
     const auto values = pairs.values.begin() + first;
-    std::ranges::copy(residual_norms(job, vectors, products, {values, values + some}),
+    std::ranges::copy(residual_norms(ws, vectors, products, {values, values + some}),
                       residuals.begin() + first);
   }
   return residuals;
@@ -26,35 +27,35 @@ std::vector<double> sampled_residuals(Job& job, MatrixView c, const RitzPairs& p
 
 Eigenpairs solve_densely(EigenProblem& problem, MatrixView square, std::optional<RitzPairs> known,
                          const std::function<void(MatrixView, RitzPairs&)>& mend) {
-  Job& job = problem.job;
+  Workspace& ws = problem.ws;
   const Buffer widened =
-      square.type == ElementType::float64 ? Buffer() : job.copy(square, ElementType::float64);
+      square.type == ElementType::float64 ? Buffer() : ws.copy(square, ElementType::float64);
   const MatrixView c = widened.view().empty() ? square : widened;
   RitzPairs pairs = known ? std::move(*known)
-                          : leading_pairs(job, c, pairs_to_compute(problem.selection, c.rows, 0),
+                          : leading_pairs(ws, c, pairs_to_compute(problem.selection, c.rows, 0),
                                           problem.selection.enough());
   mend(c, pairs);
   const Index count = problem.selection.count(pairs.values);
-  std::vector<double> residuals = sampled_residuals(job, c, pairs, count);
+  std::vector<double> residuals = sampled_residuals(ws, c, pairs, count);
   return keep_first(count, std::move(pairs.values), std::move(residuals), std::move(pairs.vectors),
                     problem.selection);
 }
 
 Eigenpairs solve_by_svd(EigenProblem& problem, MatrixView factor) {
-  Job& job = problem.job;
+  Workspace& ws = problem.ws;
   const Index order = factor.rows;
-  const Buffer singular = job.allocate(ElementType::float64, 1, order);
-  Buffer vectors = job.allocate(ElementType::float64, order, order);
-  job.backend().svd(factor, singular, vectors);
-  std::vector<double> values = job.fetch(singular).row(0);
+  const Buffer singular = ws.allocate(ElementType::float64, 1, order);
+  Buffer vectors = ws.allocate(ElementType::float64, order, order);
+  ws.backend().svd(factor, singular, vectors);
+  std::vector<double> values = ws.fetch(singular).row(0);
   for (double& value : values) value *= value;
 
   const Index count = problem.selection.count(values);
-  const Buffer products = job.allocate(ElementType::float64, count, order);
-  const Buffer halfway = job.allocate(ElementType::float64, count, order);
-  job.backend().gemm(1, vectors.rows(0, count), factor, halfway, false);
-  job.backend().gemm(1, halfway, factor.transposed(), products, false);
-  std::vector<double> residuals = residual_norms(job, vectors.rows(0, count), products, values);
+  const Buffer products = ws.allocate(ElementType::float64, count, order);
+  const Buffer halfway = ws.allocate(ElementType::float64, count, order);
+  ws.backend().gemm(1, vectors.rows(0, count), factor, halfway, false);
+  ws.backend().gemm(1, halfway, factor.transposed(), products, false);
+  std::vector<double> residuals = residual_norms(ws, vectors.rows(0, count), products, values);
   return keep_first(count, std::move(values), std::move(residuals), std::move(vectors),
                     problem.selection);
 }

@@ -18,9 +18,9 @@ namespace gpupca {
 inline constexpr Index kMisjudgedCount = 2;
 
 struct EigenProblem {
-  Job& job;
+  Workspace& ws;
   const Selection& selection;
-  const Contract& contract;
+  const Accuracy& contract;
   Random& random;
   Index products = 0;  ///< vectors that an iterative solver has multiplied by C
   /// What a Lanczos run that gave up had learnt: the pairs wanted, and how many times the vectors
@@ -83,7 +83,7 @@ Eigenpairs solve_by_svd(EigenProblem& problem, MatrixView factor);
 
 /// Runs `solve` on the first rank and gives every rank its result. Were each to iterate, rounding
 /// would lead them apart. The others only take their part in the products with `c`.
-std::optional<Eigenpairs> solve_on_leader(
+std::optional<Eigenpairs> solve_on_root(
     EigenProblem& problem, const Operator& c,
     const std::function<std::optional<Eigenpairs>(const Operator&)>& solve);
 

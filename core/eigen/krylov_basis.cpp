@@ -26,17 +26,17 @@ double sum_of_squares(const Table& table, Index first_col, Index cols) {
 }  // namespace
 
 KrylovBasis::KrylovBasis(EigenProblem& problem, const Operator& c, Index block, Index capacity)
-    : problem_(problem), job_(problem.job), c_(c), block_(std::min(block, c.order)) {
+    : problem_(problem), ws_(problem.ws), c_(c), block_(std::min(block, c.order)) {
   reserve(capacity);
-  fill_random(job_, problem_.random, rows_.rows(0, block_));
-  factor_rows(job_, rows_.rows(0, block_));
+  fill_random(ws_, problem_.random, rows_.rows(0, block_));
+  factor_rows(ws_, rows_.rows(0, block_));
 }
 
 void KrylovBasis::reserve(Index capacity) {
-  Buffer rows = job_.allocate(c_.type, capacity + block_, c_.order);
+  Buffer rows = ws_.allocate(c_.type, capacity + block_, c_.order);
   if (capacity_ > 0) {
-    job_.backend().convert({rows_.rows(0, size_ + next_width())},
-                           rows.rows(0, size_ + next_width()));
+    ws_.backend().convert({rows_.rows(0, size_ + next_width())},
+                          rows.rows(0, size_ + next_width()));
   }
   Table projection(capacity, capacity);
   for (Index i = 0; i < size_; ++i) {
@@ -71,45 +71,46 @@ void KrylovBasis::extend() {
   if (next_width() == block_) {
     normalize_next(found);
   } else {
-    complete_basis(job_, problem_.random, rows_.rows(0, c_.order), size_);
+    complete_basis(ws_, problem_.random, rows_.rows(0, c_.order), size_);
     coupled_from_ = 0;
   }
 }
 
 double KrylovBasis::product_error() const {
-  return strayed_ > 0 ? std::sqrt(stray_squares_ / real(strayed_)) : HUGE_VAL;
+  return strayed_ > 0 ? std::sqrt(stray_squares_ / to_double(strayed_)) : HUGE_VAL;
 }
 
 Table KrylovBasis::orthogonalize(MutableView block, Index recent) {
-  const Buffer found = job_.allocate(c_.type, block.rows, size_ + block.rows + recent);
+  const Buffer found = ws_.allocate(c_.type, block.rows, size_ + block.rows + recent);
   const auto part = [&](Index first, Index count) { return found.view().col_range(first, count); };
-  project_out(job_, rows_.rows(size_ - recent, recent), block, part(size_ + block.rows, recent));
-  project_out(job_, rows_.rows(0, size_), block, part(0, size_));
-  job_.backend().gemm(1, block, block.transposed(), part(size_, block.rows), false);
-  return job_.fetch(found);
+  project_out(ws_, rows_.rows(size_ - recent, recent), block, part(size_ + block.rows, recent));
+  project_out(ws_, rows_.rows(0, size_), block, part(0, size_));
+  ws_.backend().gemm(1, block, block.transposed(), part(size_, block.rows), false);
+  return ws_.fetch(found);
 }
 
 void KrylovBasis::normalize_next(Table found) {
   const MutableView next = rows_.rows(size_, block_);
-  const Buffer spare = job_.allocate(c_.type, block_, c_.order);
+  const Buffer spare = ws_.allocate(c_.type, block_, c_.order);
   for (int pass = 0;; ++pass) {
     require_few_passes(pass);
     Table factor = cholesky(found, size_);
     const Table inverse = lower_inverse(factor);
     // The factor by which a typical row's rounding errors grow, counting what the projection took.
     const double size = sum_of_squares(factor, 0, block_) + sum_of_squares(found, 0, size_);
-    const double condition = std::sqrt(size * sum_of_squares(inverse, 0, block_)) / real(block_);
+    const double condition =
+        std::sqrt(size * sum_of_squares(inverse, 0, block_)) / to_double(block_);
     if (condition <= kCholeskyCondition) {
-      job_.backend().convert({next}, spare);
-      job_.backend().gemm(1, job_.send(inverse.view(), c_.type), spare, next, false);
+      ws_.backend().convert({next}, spare);
+      ws_.backend().gemm(1, ws_.send(inverse.view(), c_.type), spare, next, false);
     } else {
       // The product had fewer new directions than rows. Noise at the level of rounding makes sure
       // that something remains of each row, and that continues the basis.
-      factor = factor_rows(job_, next);
-      fill_random(job_, problem_.random, spare);
+      factor = factor_rows(ws_, next);
+      fill_random(ws_, problem_.random, spare);
       Table sizes(block_, block_);
       for (Index i = 0; i < block_; ++i) sizes(i, i) = epsilon_of(c_.type) / 2;
-      job_.backend().gemm(1, job_.send(sizes.view(), c_.type), spare, next, true);
+      ws_.backend().gemm(1, ws_.send(sizes.view(), c_.type), spare, next, true);
     }
     coupling_ = pass == 0 ? factor : lower_product(coupling_, factor);
     if (condition <= kOnePassCondition) return;
@@ -119,9 +120,9 @@ void KrylovBasis::normalize_next(Table found) {
 
 void KrylovBasis::restart(const RitzPairs& pairs) {
   const Index kept = std::ssize(pairs.values);
-  const Buffer next = job_.copy(rows_.rows(size_, next_width()), c_.type);
-  job_.backend().convert({ritz_vectors(pairs, kept)}, rows_.rows(0, kept));
-  job_.backend().convert({next}, rows_.rows(kept, next.view().rows));
+  const Buffer next = ws_.copy(rows_.rows(size_, next_width()), c_.type);
+  ws_.backend().convert({ritz_vectors(pairs, kept)}, rows_.rows(0, kept));
+  ws_.backend().convert({next}, rows_.rows(kept, next.view().rows));
   projection_ = Table(capacity_, capacity_);
   for (Index i = 0; i < kept; ++i) projection_(i, i) = pairs.values[i];
   size_ = kept;
@@ -130,13 +131,13 @@ void KrylovBasis::restart(const RitzPairs& pairs) {
 
 RitzPairs KrylovBasis::ritz_pairs(Index count) const {
   const MatrixView projection = projection_.view().row_range(0, size_).col_range(0, size_);
-  return leading_pairs(job_, job_.resident(projection).view, count);
+  return leading_pairs(ws_, ws_.resident(projection).view, count);
 }
 
 std::vector<double> KrylovBasis::residuals(const RitzPairs& pairs) const {
   std::vector<double> norms(pairs.values.size());
   if (spans_everything()) return norms;
-  const Table last = job_.fetch(pairs.vectors.view().col_range(size_ - block_, block_));
+  const Table last = ws_.fetch(pairs.vectors.view().col_range(size_ - block_, block_));
   for (Index pair = 0; pair < last.rows(); ++pair) {
     double squares = 0;
     for (Index j = 0; j < block_; ++j) {
@@ -150,9 +151,9 @@ std::vector<double> KrylovBasis::residuals(const RitzPairs& pairs) const {
 }
 
 Buffer KrylovBasis::ritz_vectors(const RitzPairs& pairs, Index count) const {
-  Buffer vectors = job_.allocate(c_.type, count, c_.order);
-  job_.backend().gemm(1, job_.copy(pairs.vectors.rows(0, count), c_.type), rows_.rows(0, size_),
-                      vectors, false);
+  Buffer vectors = ws_.allocate(c_.type, count, c_.order);
+  ws_.backend().gemm(1, ws_.copy(pairs.vectors.rows(0, count), c_.type), rows_.rows(0, size_),
+                     vectors, false);
   return vectors;
 }
 

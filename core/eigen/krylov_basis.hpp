@@ -45,7 +45,7 @@ class KrylovBasis {
   void normalize_next(Table found);
 
   EigenProblem& problem_;
-  Job& job_;
+  Workspace& ws_;
   const Operator& c_;
   Index block_;
   Index capacity_ = 0;

@@ -15,8 +15,9 @@ constexpr Index kGrantedRestarts = 8;
 /// A block of b vectors finds at most b copies of a repeated eigenvalue, and no residual shows the
 /// others. So b values that their residuals cannot tell apart, above the last one kept, may be
 /// more.
-bool may_lack_copies(const Contract& contract, const std::vector<double>& values,
-                     const std::vector<double>& residuals, Index count, Index block, double noise) {
+bool may_miss_multiplicity(const Accuracy& contract, const std::vector<double>& values,
+                           const std::vector<double>& residuals, Index count, Index block,
+                           double noise) {
   for (Index first = 0; first + block < count; ++first) {
     const auto group = residuals.begin() + first;
     const double blur = 10 * *std::max_element(group, group + block) + noise * values[0];
@@ -45,7 +46,7 @@ class LanczosRun {
   End run() {
     look_for_a_crowd();
     if (crowded_need_ > 0 && (has_faster_rival(0) || (budget_.is_for_a_steep_spectrum &&
-                                                      crowded_need_ > real(expected()))))
+                                                      crowded_need_ > to_double(expected()))))
       return give_up(0);
     for (Index target = first_target();;) {
       extend_to(target);
@@ -58,8 +59,8 @@ class LanczosRun {
 
       const Index converged = count_converged(problem_.contract, pairs_.values, residuals_, count_);
       if (converged == count_ && count_ < size) {
-        const bool lacks = may_lack_copies(problem_.contract, pairs_.values, residuals_, count_,
-                                           budget_.block, 25 * epsilon_of(c_.type));
+        const bool lacks = may_miss_multiplicity(problem_.contract, pairs_.values, residuals_,
+                                                 count_, budget_.block, 25 * epsilon_of(c_.type));
         return lacks ? End::lacks_copies : End::converged;
       }
       problem_.stalled = restarts_ >= kGrantedRestarts && is_limited_by_rounding();
@@ -92,35 +93,37 @@ class LanczosRun {
   }
 
   [[nodiscard]] double check_seconds(Index size) const {
-    return eigh_seconds(problem_.job.rates(), size, pairs_to_compute(problem_.selection, size, 1));
+    return eigh_seconds(problem_.ws.rates(), size, pairs_to_compute(problem_.selection, size, 1));
   }
 
   /// A few blocks show whether the top of the spectrum is a crowd, as that of noise is. A run then
   /// takes many blocks, unless it exhausts the crowd first.
   void look_for_a_crowd() {
     const Index size = std::max<Index>(8, 2 * budget_.block);
-    if (!std::isfinite(budget_.rival_seconds) || !problem_.job.on_host() || 3 * size > c_.order)
+    if (!std::isfinite(budget_.rival_seconds) || !problem_.ws.on_host() || 3 * size > c_.order)
       return;
     extend_to(size);
     const std::vector<double> values = basis_.ritz_pairs(basis_.size()).values;
     if (values[size / 4] < 0.6 * values[0]) return;
     const double members = problem_.selection.total() / values[0];
     count_ = problem_.selection.count(values);
-    const double block = real(budget_.block);
-    crowded_need_ = std::min(3.5 * real(count_) + std::sqrt(8 * block) * (is_tight() ? 32 : 17),
-                             2.5 * members + 4 * block);
+    const double block = to_double(budget_.block);
+    crowded_need_ =
+        std::min(3.5 * to_double(count_) + std::sqrt(8 * block) * (is_tight() ? 32 : 17),
+                 2.5 * members + 4 * block);
   }
 
   End give_up(Index converged) {
     problem_.learnt_count = count_;
-    problem_.learnt_slowness = needed_vectors(converged) / real(expected());
+    problem_.learnt_slowness = needed_vectors(converged) / to_double(expected());
     problem_.learnt_flat = crowded_need_ > 0 || problem_.learnt_slowness > 1.5;
     return End::over_budget;
   }
 
   /// Past the expected size by a margin that costs a fraction of a second look.
   [[nodiscard]] Index likely_enough() const {
-    const double margin = std::min(0.25 * check_in_vectors(expected()), 0.05 * real(expected()));
+    const double margin =
+        std::min(0.25 * check_in_vectors(expected()), 0.05 * to_double(expected()));
     return expected() + static_cast<Index>(margin) / budget_.block * budget_.block;
   }
 
@@ -129,18 +132,18 @@ class LanczosRun {
     const Index early = count_ + count_ / 4 + 3 * budget_.block;
     // A few dozen values foretell how many a share of the variance takes.
     if (!problem_.selection.fixed_count()) return std::min(early, 48 + 3 * budget_.block);
-    const bool cheap = check_in_vectors(early) < 0.05 * real(expected());
+    const bool cheap = check_in_vectors(early) < 0.05 * to_double(expected());
     return cheap ? early : likely_enough();
   }
 
   /// Vectors to add before the next look. Near the end, each pair takes about one and a half.
   [[nodiscard]] Index next_stride(Index converged) const {
-    if (check_in_vectors(basis_.size()) < 0.05 * real(budget_.block)) return budget_.block;
+    if (check_in_vectors(basis_.size()) < 0.05 * to_double(budget_.block)) return budget_.block;
     const Index missing = count_ - converged;
     const bool far = 4 * missing > count_;
-    const double by_pairs = std::min(1.5 * real(missing), real(done_));
+    const double by_pairs = std::min(1.5 * to_double(missing), to_double(done_));
     const double by_cost =
-        std::min(check_in_vectors(basis_.size()) / (far ? 1 : 3), 0.3 * real(done_));
+        std::min(check_in_vectors(basis_.size()) / (far ? 1 : 3), 0.3 * to_double(done_));
     const Index stride = std::max(budget_.block, static_cast<Index>(std::max(by_pairs, by_cost)));
     return far ? std::max(stride, std::min(likely_enough(), 2 * done_) - done_) : stride;
   }
@@ -148,16 +151,16 @@ class LanczosRun {
   /// If few pairs have converged by the time that faces would have, the spectrum is flat and the
   /// run will take several times as long.
   [[nodiscard]] double needed_vectors(Index converged) const {
-    const double foreseen = std::max(real(expected()), crowded_need_);
-    const double least_share = real(done_) < 2 * foreseen && count_ < 8 ? 0.7 : 0.3;
-    const double share = std::max(real(converged) / real(count_), least_share);
-    return real(done_) >= foreseen ? real(done_) / share : foreseen;
+    const double foreseen = std::max(to_double(expected()), crowded_need_);
+    const double least_share = to_double(done_) < 2 * foreseen && count_ < 8 ? 0.7 : 0.3;
+    const double share = std::max(to_double(converged) / to_double(count_), least_share);
+    return to_double(done_) >= foreseen ? to_double(done_) / share : foreseen;
   }
 
   [[nodiscard]] double remaining_seconds(Index converged) const {
     const double needed = needed_vectors(converged);
-    const double vectors = std::max(needed - real(done_), 0.5 * real(done_));
-    const auto last_size = static_cast<Index>(std::min(needed, real(c_.order)));
+    const double vectors = std::max(needed - to_double(done_), 0.5 * to_double(done_));
+    const auto last_size = static_cast<Index>(std::min(needed, to_double(c_.order)));
     return vectors * budget_.seconds_per_vector +
            check_seconds(
                std::min(last_size, basis_capacity(count_, budget_.block, is_tight(), c_.order)));
@@ -179,7 +182,7 @@ class LanczosRun {
   }
 
   [[nodiscard]] bool has_faster_rival(Index converged) const {
-    const double slowness = std::min(needed_vectors(converged) / real(expected()), 4.0);
+    const double slowness = std::min(needed_vectors(converged) / to_double(expected()), 4.0);
     return remaining_seconds(converged) >
            budget_.rival_seconds + (slowness - 1) * budget_.rival_iterating;
   }
@@ -189,8 +192,8 @@ class LanczosRun {
       const Index before = basis_.size();
       basis_.extend();
       done_ += basis_.size() - before;
-      problem_.job.report_progress(real(done_) /
-                                   real(std::max(target, expected()) + budget_.block));
+      problem_.ws.report_progress(to_double(done_) /
+                                  to_double(std::max(target, expected()) + budget_.block));
     } while (!basis_.spans_everything() &&
              (!basis_.knows_residuals() || (done_ < target && !basis_.is_full())));
   }
@@ -222,8 +225,9 @@ class LanczosRun {
 }  // namespace
 
 Index expected_basis(Index count, Index block, bool tight) {
-  const double vectors = 1.55 * real(count) + real(block) * (3.5 + 0.65 * std::sqrt(real(count))) *
-                                                  (tight ? 1.6 : 1) * (block < 8 ? 1.25 : 1);
+  const double vectors = 1.55 * to_double(count) + to_double(block) *
+                                                       (3.5 + 0.65 * std::sqrt(to_double(count))) *
+                                                       (tight ? 1.6 : 1) * (block < 8 ? 1.25 : 1);
   return round_up(static_cast<Index>(vectors), block);
 }
 

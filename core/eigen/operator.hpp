@@ -16,9 +16,9 @@ struct Operator {
 };
 
 /// C is the lower triangle given, which must outlive the operator.
-Operator formed_operator(Job& job, MatrixView square);
+Operator formed_operator(Workspace& ws, MatrixView square);
 
 /// C = A' A, by two products with each panel of A, or by the backend's apply_scatter if `fused`.
-Operator implicit_operator(Job& job, const Side& a, bool fused);
+Operator implicit_operator(Workspace& ws, const Side& a, bool fused);
 
 }  // namespace gpupca

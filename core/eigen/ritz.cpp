@@ -6,11 +6,11 @@
 
 namespace gpupca {
 
-RitzPairs leading_pairs(Job& job, MatrixView square, Index count, double enough) {
-  const Buffer values = job.allocate(square.type, 1, count);
-  Buffer vectors = job.allocate(square.type, count, square.rows);
-  const Index found = job.backend().eigh(square, values, vectors, enough);
-  RitzPairs pairs{job.fetch(values.corner(1, found)).row(0), std::move(vectors).first_rows(found)};
+RitzPairs leading_pairs(Workspace& ws, MatrixView square, Index count, double enough) {
+  const Buffer values = ws.allocate(square.type, 1, count);
+  Buffer vectors = ws.allocate(square.type, count, square.rows);
+  const Index found = ws.backend().eigh(square, values, vectors, enough);
+  RitzPairs pairs{ws.fetch(values.corner(1, found)).row(0), std::move(vectors).first_rows(found)};
   for (double& value : pairs.values) value = std::max(value, 0.0);
   return pairs;
 }
@@ -20,22 +20,22 @@ Index pairs_to_compute(const Selection& selection, Index order, Index spare) {
   return selection.fixed_count() && wanted + 1 < order ? wanted : order;
 }
 
-std::vector<double> residual_norms(Job& job, MatrixView vectors, MutableView products,
+std::vector<double> residual_norms(Workspace& ws, MatrixView vectors, MutableView products,
                                    const std::vector<double>& values) {
   // A few rows at a time, since the diagonal matrix of values is applied as a full one.
   constexpr Index kRows = 16;
   Table diagonals(vectors.rows, kRows);
   for (Index i = 0; i < vectors.rows; ++i) diagonals(i, i % kRows) = values[i];
-  const Buffer factors = job.send(diagonals.view(), vectors.type);
+  const Buffer factors = ws.send(diagonals.view(), vectors.type);
   for (Index first = 0; first < vectors.rows; first += kRows) {
     const Index count = std::min(kRows, vectors.rows - first);
-    job.backend().gemm(-1, factors.rows(first, count).col_range(0, count),
-                       vectors.row_range(first, count), products.row_range(first, count), true);
+    ws.backend().gemm(-1, factors.rows(first, count).col_range(0, count),
+                      vectors.row_range(first, count), products.row_range(first, count), true);
   }
-  return norms(job, products);
+  return norms(ws, products);
 }
 
-Index count_converged(const Contract& contract, const std::vector<double>& values,
+Index count_converged(const Accuracy& contract, const std::vector<double>& values,
                       const std::vector<double>& residuals, Index count) {
   // The first value left out may itself still rise by its residual.
   const double next = count < std::ssize(values) ? values[count] + residuals[count] : values[0];

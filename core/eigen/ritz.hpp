@@ -8,17 +8,17 @@
 namespace gpupca {
 
 /// There may be fewer than `count` if their sum is above `enough`.
-RitzPairs leading_pairs(Job& job, MatrixView square, Index count, double enough = HUGE_VAL);
+RitzPairs leading_pairs(Workspace& ws, MatrixView square, Index count, double enough = HUGE_VAL);
 
 /// How many leading pairs to compute of a matrix of this order, to choose from and to judge.
 Index pairs_to_compute(const Selection& selection, Index order, Index spare);
 
 /// |product - value vector| for each row. `products` is overwritten.
-std::vector<double> residual_norms(Job& job, MatrixView vectors, MutableView products,
+std::vector<double> residual_norms(Workspace& ws, MatrixView vectors, MutableView products,
                                    const std::vector<double>& values);
 
 /// How many of the first `count` pairs meet the contract. One more pair, if given, sets the gaps.
-Index count_converged(const Contract& contract, const std::vector<double>& values,
+Index count_converged(const Accuracy& contract, const std::vector<double>& values,
                       const std::vector<double>& residuals, Index count);
 
 /// The first `count` pairs.

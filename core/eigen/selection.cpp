@@ -59,7 +59,8 @@ double Selection::enough() const {
 Index Selection::expected_count() const {
   if (rule_.rule == Rule::fraction) {
     // Face-like data: each component of the first few hundred leaves about 9 / k unexplained.
-    const double guess = std::min(9 / (1 - rule_.fraction), rule_.fraction * real(rank_limit_) / 2);
+    const double guess =
+        std::min(9 / (1 - rule_.fraction), rule_.fraction * to_double(rank_limit_) / 2);
     return static_cast<Index>(std::ceil(guess));
   }
   return std::min(rank_limit_, fixed_count().value_or(most_));
@@ -90,10 +91,13 @@ Index Selection::foreseen_count(std::span<const double> values) const {
   if (m < 2 || m >= rank_limit_ || !(values[m - 1] > 0)) return 0;
   const double head = std::accumulate(values.begin(), values.begin() + m, 0.0);
   const auto sum_to = [&](Index count, double decay) {
-    const auto integral = [&](Index to) { return std::pow((real(to) + 0.5) / real(m), 1 - decay); };
-    return head + values[m - 1] * real(m) * (integral(count) - integral(m)) / (1 - decay);
+    const auto integral = [&](Index to) {
+      return std::pow((to_double(to) + 0.5) / to_double(m), 1 - decay);
+    };
+    return head + values[m - 1] * to_double(m) * (integral(count) - integral(m)) / (1 - decay);
   };
-  double decay = std::log(values[m / 2 - 1] / values[m - 1]) / std::log(real(m) / real(m / 2));
+  double decay =
+      std::log(values[m / 2 - 1] / values[m - 1]) / std::log(to_double(m) / to_double(m / 2));
   decay = std::min(decay, 64.0);  // the quotient may overflow
   while (decay > 0.01 && !(sum_to(rank_limit_, decay) >= total_)) decay *= 0.98;
   Index count = m;
@@ -106,7 +110,7 @@ Index Selection::foreseen_count(std::span<const double> values) const {
 Index minka_dimension(std::span<const double> variances, Index samples) {
   constexpr double kNegligible = 1e-15;  // scikit-learn's floor
   const Index p = std::ssize(variances);
-  const double n = real(samples);
+  const double n = to_double(samples);
   std::vector<double> tail(p + 1);
   for (Index i = p; i-- > 0;) tail[i] = tail[i + 1] + variances[i];
 
@@ -117,7 +121,7 @@ Index minka_dimension(std::span<const double> variances, Index samples) {
   double hessian = 0;   // log |A_z|, but for the terms that hold the noise variance
   for (Index k = 1; k < p && variances[k - 1] >= kNegligible; ++k) {
     const double added = variances[k - 1];
-    const double half_dimension = real(p - k + 1) / 2;
+    const double half_dimension = to_double(p - k + 1) / 2;
     int sign = 0;
     prior += lgamma_r(half_dimension, &sign) - half_dimension * std::log(std::numbers::pi) -
              std::numbers::ln2;
@@ -125,13 +129,14 @@ Index minka_dimension(std::span<const double> variances, Index samples) {
     for (Index j = k; j < p; ++j) hessian += std::log(added - variances[j]);
     for (Index i = 0; i + 1 < k; ++i) hessian += std::log(1 / added - 1 / variances[i]);
 
-    const double noise = std::max(kNegligible, tail[k] / real(p - k));
+    const double noise = std::max(kNegligible, tail[k] / to_double(p - k));
     double noise_terms = 0;
     for (Index i = 0; i < k; ++i) noise_terms += std::log(1 / noise - 1 / variances[i]);
-    const double pairs = real(p * k) - real(k * (k + 1)) / 2;
-    const double evidence = prior - n / 2 * (log_kept + real(p - k) * std::log(noise)) +
-                            (pairs + real(k)) / 2 * (std::log(2 * std::numbers::pi) - std::log(n)) -
-                            (hessian + real(p - k) * noise_terms) / 2;
+    const double pairs = to_double(p * k) - to_double(k * (k + 1)) / 2;
+    const double evidence =
+        prior - n / 2 * (log_kept + to_double(p - k) * std::log(noise)) +
+        (pairs + to_double(k)) / 2 * (std::log(2 * std::numbers::pi) - std::log(n)) -
+        (hessian + to_double(p - k) * noise_terms) / 2;
     if (std::isfinite(evidence) && evidence > best_evidence) {
       best = k;
       best_evidence = evidence;

@@ -14,12 +14,11 @@ constexpr int kIterationsPerSize = 16;
 
 /// An orthonormal basis of `size` rows that spans `start`, and random directions for the rest.
 Buffer basis_from(EigenProblem& problem, MatrixView start, Index size) {
-  Job& job = problem.job;
-  Buffer basis = job.allocate(start.type, size, start.cols);
-  if (!start.empty()) job.backend().convert({start}, basis.rows(0, start.rows));
-  if (size > start.rows)
-    fill_random(job, problem.random, basis.rows(start.rows, size - start.rows));
-  factor_rows(job, basis);
+  Workspace& ws = problem.ws;
+  Buffer basis = ws.allocate(start.type, size, start.cols);
+  if (!start.empty()) ws.backend().convert({start}, basis.rows(0, start.rows));
+  if (size > start.rows) fill_random(ws, problem.random, basis.rows(start.rows, size - start.rows));
+  factor_rows(ws, basis);
   return basis;
 }
 
@@ -28,20 +27,20 @@ Buffer basis_from(EigenProblem& problem, MatrixView start, Index size) {
 Index first_subspace_size(Index count, Index order) { return std::min(order, 2 * count + 10); }
 
 Eigenpairs solve_by_subspace_iteration(EigenProblem& problem, const Operator& c) {
-  Job& job = problem.job;
-  Backend& backend = job.backend();
+  Workspace& ws = problem.ws;
+  Backend& backend = ws.backend();
   Index size = first_subspace_size(problem.selection.expected_count(), c.order);
   Buffer basis = basis_from(problem, {nullptr, c.type, 0, c.order, c.order, 1}, size);
 
   for (int iteration = 1;; ++iteration) {
-    const Buffer images = job.allocate(c.type, size, c.order);
+    const Buffer images = ws.allocate(c.type, size, c.order);
     c.apply(basis, images);
     problem.products += size;
-    const Buffer projected = job.allocate(c.type, size, size);
+    const Buffer projected = ws.allocate(c.type, size, size);
     backend.gemm(1, images, basis.view().transposed(), projected, false);
-    RitzPairs ritz = leading_pairs(job, job.copy(projected, ElementType::float64), size);
-    const Buffer rotation = job.copy(ritz.vectors, c.type);
-    Buffer vectors = job.allocate(c.type, size, c.order);
+    RitzPairs ritz = leading_pairs(ws, ws.copy(projected, ElementType::float64), size);
+    const Buffer rotation = ws.copy(ritz.vectors, c.type);
+    Buffer vectors = ws.allocate(c.type, size, c.order);
     backend.gemm(1, rotation, basis, vectors, false);
     backend.gemm(1, rotation, images, basis, false);
 
@@ -49,8 +48,8 @@ Eigenpairs solve_by_subspace_iteration(EigenProblem& problem, const Operator& c)
     const Index count = problem.selection.count(ritz.values);
     const Index judged = std::min(size, count + 1);
     backend.convert({basis.rows(0, judged)}, images.rows(0, judged));
-    project_out(job, vectors, images.rows(0, judged), projected.rows(0, judged));
-    std::vector<double> residuals = norms(job, images.rows(0, judged));
+    project_out(ws, vectors, images.rows(0, judged), projected.rows(0, judged));
+    std::vector<double> residuals = norms(ws, images.rows(0, judged));
     std::vector<double> above_noise = residuals;
     for (double& residual : above_noise) {
       residual = std::max(0.0, residual - 4 * epsilon_of(c.type) * ritz.values[0]);
@@ -61,7 +60,7 @@ Eigenpairs solve_by_subspace_iteration(EigenProblem& problem, const Operator& c)
       return keep_first(count, std::move(ritz.values), std::move(residuals), std::move(vectors),
                         problem.selection);
     }
-    job.report_progress(real(converged) / real(count));
+    ws.report_progress(to_double(converged) / to_double(count));
 
     if (iteration % kIterationsPerSize == 0 || 3 * count > 2 * size) {
       size = std::min(c.order, 2 * size);

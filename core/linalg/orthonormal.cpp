@@ -8,33 +8,33 @@
 
 namespace gpupca {
 
-void fill_random(Job& job, Random& random, MutableView vectors) {
-  const double size = std::sqrt(3 / real(vectors.cols));
+void fill_random(Workspace& ws, Random& random, MutableView vectors) {
+  const double size = std::sqrt(3 / to_double(vectors.cols));
   Matrix entries(vectors.type, vectors.rows, vectors.cols);
   with_real_type(vectors.type, [&]<class T>(T) {
     std::generate_n(entries.mutable_view().at<T>(), vectors.rows * vectors.cols,
                     [&] { return static_cast<T>(size * random.next()); });
   });
-  job.write(entries, vectors);
+  ws.write(entries, vectors);
 }
 
-Table factor_rows(Job& job, MutableView vectors) {
-  const Buffer factor = job.allocate(vectors.type, vectors.rows, vectors.rows);
-  job.backend().qr(vectors, factor, true);
-  return job.fetch(factor);
+Table factor_rows(Workspace& ws, MutableView vectors) {
+  const Buffer factor = ws.allocate(vectors.type, vectors.rows, vectors.rows);
+  ws.backend().qr(vectors, factor, true);
+  return ws.fetch(factor);
 }
 
-void orthonormalize(Job& job, MutableView vectors) {
-  const Table factor = factor_rows(job, vectors);
+void orthonormalize(Workspace& ws, MutableView vectors) {
+  const Table factor = factor_rows(ws, vectors);
   std::vector<double> signs(vectors.rows);
   for (Index i = 0; i < vectors.rows; ++i) signs[i] = factor(i, i) < 0 ? -1 : 1;
-  scale_rows(job, vectors, signs);
+  scale_rows(ws, vectors, signs);
 }
 
-void project_out(Job& job, MatrixView basis, MutableView vectors, MutableView overlaps) {
+void project_out(Workspace& ws, MatrixView basis, MutableView vectors, MutableView overlaps) {
   if (basis.empty()) return;
-  job.backend().gemm(1, vectors, basis.transposed(), overlaps, false);
-  job.backend().gemm(-1, overlaps, basis, vectors, true);
+  ws.backend().gemm(1, vectors, basis.transposed(), overlaps, false);
+  ws.backend().gemm(-1, overlaps, basis, vectors, true);
 }
 
 void require_few_passes(int passes) {
@@ -42,17 +42,17 @@ void require_few_passes(int passes) {
   if (passes >= kMostPasses) throw BackendError("an orthogonalization does not converge");
 }
 
-void complete_basis(Job& job, Random& random, MutableView vectors, Index good) {
+void complete_basis(Workspace& ws, Random& random, MutableView vectors, Index good) {
   if (good == vectors.rows) return;
   const MutableView fresh = vectors.row_range(good, vectors.rows - good);
-  fill_random(job, random, fresh);
+  fill_random(ws, random, fresh);
   // Each pass loses as much orthogonality as its rows shrink, so repeat until they hardly do.
   // The second also takes what the first has left of good rows that are not quite orthogonal.
   double shortest = 0;
   for (int pass = 0; pass < 2 || shortest < 0.5; ++pass) {
     require_few_passes(pass);
-    project_out(job, vectors.row_range(0, good), fresh, job.allocate(fresh.type, fresh.rows, good));
-    const Table factor = factor_rows(job, fresh);
+    project_out(ws, vectors.row_range(0, good), fresh, ws.allocate(fresh.type, fresh.rows, good));
+    const Table factor = factor_rows(ws, fresh);
     shortest = 1;
     for (Index i = 0; i < fresh.rows; ++i) shortest = std::min(shortest, std::abs(factor(i, i)));
   }

@@ -25,23 +25,23 @@ constexpr double kLargestResidual = 1e-7;
 /// A's equations for the right-hand sides that have a solution.
 class PseudoInverse {
  public:
-  PseudoInverse(Job& job, const SparseRows& w)
-      : job_(job), constant_(1, w.order()), left_null_(1, w.order()) {
-    std::fill_n(&constant_(0, 0), w.order(), 1 / std::sqrt(real(w.order())));
+  PseudoInverse(Workspace& ws, const SparseRows& w)
+      : ws_(ws), constant_(1, w.order()), left_null_(1, w.order()) {
+    std::fill_n(&constant_(0, 0), w.order(), 1 / std::sqrt(to_double(w.order())));
     // B is the closer to singular, the smaller z is at the anchor, where it is 1.
     const std::vector<Index> group = closed_group(w);
     const Index peak = factorize(w, group, group[0]);
     if (std::abs(left_null_(0, peak)) > 1e4) factorize(w, group, peak);
-    scale_rows(job, left_null_.mutable_view(), {1 / norms(job, left_null_.view())[0]});
+    scale_rows(ws, left_null_.mutable_view(), {1 / norms(ws, left_null_.view())[0]});
   }
 
   void apply(MutableView vectors) const {
-    const Buffer overlaps = job_.allocate(ElementType::float64, vectors.rows, 1);
-    project_out(job_, constant_.view(), vectors, overlaps);
+    const Buffer overlaps = ws_.allocate(ElementType::float64, vectors.rows, 1);
+    project_out(ws_, constant_.view(), vectors, overlaps);
     factors_->solve(vectors, true);
-    project_out(job_, left_null_.view(), vectors, overlaps);
+    project_out(ws_, left_null_.view(), vectors, overlaps);
     factors_->solve(vectors, false);
-    project_out(job_, constant_.view(), vectors, overlaps);
+    project_out(ws_, constant_.view(), vectors, overlaps);
   }
 
  private:
@@ -57,7 +57,7 @@ class PseudoInverse {
            z;
   }
 
-  Job& job_;
+  Workspace& ws_;
   std::optional<SparseFactors> factors_;
   Table constant_;
   Table left_null_;
@@ -97,33 +97,35 @@ void measure(const SparseRows& w, BottomVectors& found) {
 
 }  // namespace
 
-BottomVectors bottom_vectors(Job& job, const SparseRows& w, Index count, std::uint64_t seed) {
+BottomVectors bottom_vectors(Workspace& ws, const SparseRows& w, Index count, std::uint64_t seed) {
   const Index order = w.order();
-  job.begin_stage("factorization");
-  const PseudoInverse inverse(job, w);
+  ws.begin_stage("factorization");
+  const PseudoInverse inverse(ws, w);
 
-  job.begin_stage("eigensolve");
+  ws.begin_stage("eigensolve");
   Random random(seed);
-  const Buffer probe = job.allocate(ElementType::float64, 1, order);
-  fill_random(job, random, probe);
+  const Buffer probe = ws.allocate(ElementType::float64, 1, order);
+  fill_random(ws, random, probe);
   inverse.apply(probe);
-  const double unit = 1 / norms(job, probe)[0] / std::sqrt(real(order));  // the top is then about 1
+  const double unit =
+      1 / norms(ws, probe)[0] / std::sqrt(to_double(order));  // the top is then about 1
   const Operator c{order, ElementType::float64, [&](MatrixView vectors, MutableView out) {
-                     job.backend().convert({vectors}, out);
+                     ws.backend().convert({vectors}, out);
                      inverse.apply(out);
-                     scale_rows(job, out, std::vector(out.rows, unit));
+                     scale_rows(ws, out, std::vector(out.rows, unit));
                    }};
   const Selection selection(count, order, order, true);
-  const Contract contract(ElementType::float64, kInverseTolerance);
-  EigenProblem problem{job, selection, contract, random};
-  const LanczosBudget budget{.block = count <= 2 ? 2 : 4, .seconds_per_vector = 3e-7 * real(order)};
+  const Accuracy contract(ElementType::float64, kInverseTolerance);
+  EigenProblem problem{ws, selection, contract, random};
+  const LanczosBudget budget{.block = count <= 2 ? 2 : 4,
+                             .seconds_per_vector = 3e-7 * to_double(order)};
   const std::optional<Eigenpairs> pairs = solve_by_lanczos(problem, c, budget);
   if (!pairs) {
     throw InputError(
         "the embedding does not converge, as when the neighbor graph is nearly in pieces; take "
         "more neighbors");
   }
-  BottomVectors found{job.fetch(pairs->vectors), {}};
+  BottomVectors found{ws.fetch(pairs->vectors), {}};
   found.products = problem.products;
   measure(w, found);
   return found;

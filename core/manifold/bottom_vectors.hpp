@@ -14,6 +14,6 @@ struct BottomVectors {
 
 /// The lowest eigenpairs of M = (I - W)' (I - W) after the constant one, where W's rows sum to 1.
 /// `job` is on the host.
-BottomVectors bottom_vectors(Job& job, const SparseRows& w, Index count, std::uint64_t seed);
+BottomVectors bottom_vectors(Workspace& ws, const SparseRows& w, Index count, std::uint64_t seed);
 
 }  // namespace gpupca

@@ -14,14 +14,14 @@ namespace {
 /// One side of the products: its rows in tiles, and their squared norms.
 class Tiles {
  public:
-  Tiles(Job& job, MatrixView rows, MatrixView terms, ElementType type, Index capacity)
-      : job_(job),
-        rows_(4 * rows.rows * rows.cols * size_of(rows.type) < job.memory_limit()
-                  ? job.resident(rows)
+  Tiles(Workspace& ws, MatrixView rows, MatrixView terms, ElementType type, Index capacity)
+      : ws_(ws),
+        rows_(4 * rows.rows * rows.cols * size_of(rows.type) < ws.memory_limit()
+                  ? ws.resident(rows)
                   : Resident{{}, rows, {}}),
         terms_(terms),
         exact_(type == ElementType::int32),
-        panel_(job, rows, exact_ ? ElementType::uint8 : type,
+        panel_(ws, rows, exact_ ? ElementType::uint8 : type,
                Panel::Exactly{is_in_place() ? 0 : std::min(capacity, rows.rows)}) {}
 
   [[nodiscard]] MatrixView all() const { return rows_.view; }
@@ -34,39 +34,39 @@ class Tiles {
   [[nodiscard]] Buffer squared_norms(Index capacity) const {
     const Index total = rows_.view.rows;
     const std::vector<double> origin(total, exact_ ? 128 : 0);
-    const Buffer shift = job_.send(row_major(origin.data(), 1, total), ElementType::float64);
-    const Buffer sums = job_.allocate(ElementType::float64, 2, total);
+    const Buffer shift = ws_.send(row_major(origin.data(), 1, total), ElementType::float64);
+    const Buffer sums = ws_.allocate(ElementType::float64, 2, total);
     for (Index first = 0; first < total; first += capacity) {
       const Index count = std::min(capacity, total - first);
-      job_.backend().moments(tile(first, count).transposed(), shift.view().col_range(first, count),
-                             sums.view().col_range(first, count));
+      ws_.backend().moments(tile(first, count).transposed(), shift.view().col_range(first, count),
+                            sums.view().col_range(first, count));
     }
-    return job_.copy(sums.rows(1, 1), ElementType::float64);
+    return ws_.copy(sums.rows(1, 1), ElementType::float64);
   }
 
  private:
-  [[nodiscard]] bool is_in_place() const { return exact_ && job_.can_read(rows_.view); }
+  [[nodiscard]] bool is_in_place() const { return exact_ && ws_.can_read(rows_.view); }
 
-  Job& job_;
+  Workspace& ws_;
   Resident rows_;
   MatrixView terms_;
   bool exact_;
   Panel panel_;
 };
 
-Index tile_rows(const Job& job, Index features, ElementType type) {
-  const double share = real(job.memory_limit()) / 8;
+Index tile_rows(const Workspace& ws, Index features, ElementType type) {
+  const double share = to_double(ws.memory_limit()) / 8;
   const double panel =
-      std::min(share, job.on_host() ? 0x1p26 : 0x1p29) / real(features * size_of(type));
-  const double most = job.on_host() ? 2048 : 16384;
+      std::min(share, ws.on_host() ? 0x1p26 : 0x1p29) / to_double(features * size_of(type));
+  const double most = ws.on_host() ? 2048 : 16384;
   const auto rows =
-      static_cast<Index>(std::min({most, std::sqrt(share / real(size_of(type))), panel}));
+      static_cast<Index>(std::min({most, std::sqrt(share / to_double(size_of(type))), panel}));
   return rows > 16 ? rows / 16 * 16 : std::max<Index>(rows, 1);
 }
 
-Candidates search(Job& job, const Points& samples, MatrixView queries, Index count,
+Candidates search(Workspace& ws, const Points& samples, MatrixView queries, Index count,
                   ElementType type) {
-  Backend& backend = job.backend();
+  Backend& backend = ws.backend();
   const bool exact = type == ElementType::int32;
   const bool mutual = queries.empty();  // then each tile serves its mirror image too
   const MatrixView data = samples.view;
@@ -75,19 +75,19 @@ Candidates search(Job& job, const Points& samples, MatrixView queries, Index cou
   const Buffer terms =
       exact
           ? Buffer()
-          : job.send(centering_terms(samples.mean, none, std::vector(data.cols, samples.unit), type)
-                         .view(),
-                     type);
-  const Index step = tile_rows(job, data.cols, type);
-  const Tiles right(job, data, terms, type, step);
-  const Tiles left(job, mutual ? right.all() : queries, terms, type, step);
+          : ws.send(centering_terms(samples.mean, none, std::vector(data.cols, samples.unit), type)
+                        .view(),
+                    type);
+  const Index step = tile_rows(ws, data.cols, type);
+  const Tiles right(ws, data, terms, type, step);
+  const Tiles left(ws, mutual ? right.all() : queries, terms, type, step);
   const Buffer offsets = right.squared_norms(step);
 
   Table far(queries.rows, count);
   std::fill_n(&far(0, 0), queries.rows * count, HUGE_VAL);
-  const Buffer keys = job.send(far.view(), ElementType::float64);
-  const Buffer indices = job.zeros(ElementType::int32, queries.rows, count);
-  const Buffer room = job.allocate(type, std::min(step, queries.rows), std::min(step, data.rows));
+  const Buffer keys = ws.send(far.view(), ElementType::float64);
+  const Buffer indices = ws.zeros(ElementType::int32, queries.rows, count);
+  const Buffer buffer = ws.allocate(type, std::min(step, queries.rows), std::min(step, data.rows));
   const auto keep = [&](MatrixView products, Index row, Index col) {
     backend.keep_smallest(products, offsets.view().col_range(col, products.cols), col,
                           keys.rows(row, products.rows), indices.rows(row, products.rows));
@@ -95,11 +95,11 @@ Candidates search(Job& job, const Points& samples, MatrixView queries, Index cou
   for (Index row = 0; row < queries.rows; row += step) {
     const MatrixView x = left.tile(row, std::min(step, queries.rows - row));
     for (Index col = 0; col < (mutual ? row + 1 : data.rows); col += step) {
-      const double share = real(row) / real(queries.rows);
-      job.report_progress(mutual ? squared(share) : share);
+      const double share = to_double(row) / to_double(queries.rows);
+      ws.report_progress(mutual ? squared(share) : share);
       const MatrixView y =
           mutual && col == row ? x : right.tile(col, std::min(step, data.rows - col));
-      const MutableView products = room.corner(x.rows, y.rows);
+      const MutableView products = buffer.corner(x.rows, y.rows);
       backend.zero(products);
       if (exact) {
         backend.byte_gemm(x.transposed(), y.transposed(), products);
@@ -111,9 +111,9 @@ Candidates search(Job& job, const Points& samples, MatrixView queries, Index cou
     }
   }
 
-  Candidates found{job.fetch(indices),
-                   job.fetch(keys),
-                   job.fetch(mutual ? offsets.view() : left.squared_norms(step).view()).row(0),
+  Candidates found{ws.fetch(indices),
+                   ws.fetch(keys),
+                   ws.fetch(mutual ? offsets.view() : left.squared_norms(step).view()).row(0),
                    {}};
   for (Index i = 0; i < queries.rows; ++i) {
     for (Index j = 0; j < count; ++j) found.squares(i, j) += found.norms[i];
@@ -127,21 +127,22 @@ Candidates search(Job& job, const Points& samples, MatrixView queries, Index cou
 Candidates find_candidates(const Context& context, const Points& samples, MatrixView queries,
                            Index count, ElementType type) {
   const MatrixView data = samples.view;
-  const auto seconds = [&](const Job& job) {
-    const Rates& rates = job.rates();
-    const double pairs =
-        real(data.rows) * (queries.empty() ? real(data.rows) / 2 : real(queries.rows));
+  const auto seconds = [&](const Workspace& ws) {
+    const Rates& rates = ws.rates();
+    const double pairs = to_double(data.rows) *
+                         (queries.empty() ? to_double(data.rows) / 2 : to_double(queries.rows));
     const double rate = type == ElementType::int32     ? rates.byte_syrk
                         : type == ElementType::float32 ? rates.gemm
                                                        : rates.gemm / rates.float64_slowdown;
-    const double bytes = real(data.rows + queries.rows) * real(data.cols * size_of(data.type));
-    return pairs * (2 * real(data.cols) / rate + 32 / rates.bandwidth) + 10 * rates.step_seconds +
-           (job.on_host() ? 0 : bytes / rates.upload);
+    const double bytes =
+        to_double(data.rows + queries.rows) * to_double(data.cols * size_of(data.type));
+    return pairs * (2 * to_double(data.cols) / rate + 32 / rates.bandwidth) +
+           10 * rates.step_seconds + (ws.on_host() ? 0 : bytes / rates.upload);
   };
   Candidates found;
-  found.report = run_on_best_backend(context, {}, seconds, [&](Job& job) {
-    job.begin_stage("neighbors");
-    found = search(job, samples, queries, count, type);
+  found.report = run_on_best_backend(context, {}, seconds, [&](Workspace& ws) {
+    ws.begin_stage("neighbors");
+    found = search(ws, samples, queries, count, type);
     Report report;
     report.reason = type == ElementType::int32 ? "exact integer products"
                                                : std::string(name_of(type)) + " products";

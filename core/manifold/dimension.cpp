@@ -22,12 +22,12 @@ Points distinct_samples(const Context& context, MatrixView data) {
 /// A standardized copy of host data, up to a factor that is the same for all entries.
 Matrix standardized(const Context& context, MatrixView data) {
   const ElementType type = ElementType::float64;
-  require_memory(real(matrix_bytes(type, data.rows, data.cols)), context.memory_limit());
-  const Lease host(context, BackendKind::cpu);
-  Job job(host.backend(), context.options());
-  Dataset statistics(job, Samples(data), Preparation::standardize, {});
+  require_memory(to_double(matrix_bytes(type, data.rows, data.cols)), context.memory_limit());
+  const BackendGuard host(context, BackendKind::cpu);
+  Workspace ws(host.backend(), context.options());
+  Dataset statistics(ws, Samples(data), Preparation::standardize, {});
   Matrix scaled(type, data.rows, data.cols);
-  job.convert({data, statistics.centered(type).terms}, scaled.mutable_view());
+  ws.convert({data, statistics.centered(type).terms}, scaled.mutable_view());
   return scaled;
 }
 
@@ -49,15 +49,15 @@ double estimate(const Context& context, const Points& points, const Neighbors& k
     const double* distance = &neighbors.distances[i * neighbors.count];
     double sum = 0;  // of ln(T_m / T_j) over j < m
     for (Index m = 2; m <= most; ++m) {
-      sum += real(m - 1) * std::log(distance[m - 1] / distance[m - 2]);
+      sum += to_double(m - 1) * std::log(distance[m - 1] / distance[m - 2]);
       if (m < least || !(sum > kZeroSum)) continue;
-      total += real(m - 2) / sum;
+      total += to_double(m - 2) / sum;
       ++estimates;
     }
   }
   if (estimates == 0)
     throw InputError("there is no intrinsic dimension: every sample's neighbors are equidistant");
-  return total / real(estimates);
+  return total / to_double(estimates);
 }
 
 }  // namespace
@@ -81,7 +81,7 @@ Index intrinsic_count(const Context& context, MatrixView data, bool standardize)
 Index intrinsic_count(const Context& context, const Points& distinct, const Neighbors& known) {
   const double dimension = std::round(estimate(context, distinct, known, {}));
   const Index most = std::min(distinct.view.rows - 1, distinct.view.cols);
-  return static_cast<Index>(std::clamp(dimension, 1.0, real(most)));
+  return static_cast<Index>(std::clamp(dimension, 1.0, to_double(most)));
 }
 
 }  // namespace gpupca

@@ -42,7 +42,7 @@ SparseRows weights_of(const Context& context, const Points& samples, MatrixView 
                       Neighbors neighbors, double regularization) {
   const Index k = neighbors.count;
   SparseRows w{k, std::move(neighbors.indices), std::vector<double>(queries.rows * k)};
-  const double flops = real(k * k) * real(2 * queries.cols + k + 20);
+  const double flops = to_double(k * k) * to_double(2 * queries.cols + k + 20);
   for_row_ranges(context, "weights", queries.rows, flops, [&](Index first, Index count) {
     Differences differences(samples.view, samples.unit, k);
     Table gram(k, k);
@@ -127,9 +127,9 @@ Embedding locally_linear_embedding(const Context& context, MatrixView data,
   if (rule != Components::Rule::count && rule != Components::Rule::intrinsic)
     throw InputError("an embedding takes a count of dimensions, or intrinsic");
   require_regularization(options.regularization);
-  const Lease host(context, BackendKind::cpu);
-  Job job(host.backend(), context.options());
-  job.begin_stage("neighbors");
+  const BackendGuard host(context, BackendKind::cpu);
+  Workspace ws(host.backend(), context.options());
+  ws.begin_stage("neighbors");
   Points points(context, data);
   EmbeddingParts parts;
   parts.rows = points.drop_duplicates();
@@ -152,10 +152,10 @@ Embedding locally_linear_embedding(const Context& context, MatrixView data,
   Neighbors neighbors = find_neighbors(context, points, nullptr, options.neighbors, &report);
   if (is_intrinsic) count = intrinsic_count(context, points, neighbors);
 
-  job.begin_stage("weights");
+  ws.begin_stage("weights");
   const SparseRows w =
       weights_of(context, points, points.view, std::move(neighbors), options.regularization);
-  BottomVectors found = bottom_vectors(job, w, count, options.seed);
+  BottomVectors found = bottom_vectors(ws, w, count, options.seed);
   fix_signs(found.vectors.mutable_view());
   parts.coordinates = Matrix(found.vectors.view().transposed(), ElementType::float64);
   parts.values = std::move(found.values);
@@ -167,7 +167,7 @@ Embedding locally_linear_embedding(const Context& context, MatrixView data,
   report.rank = count;
   report.max_residual = found.max_residual;
   report.products = found.products;
-  report.stages = job.finish_stages();
+  report.stages = ws.finish_stages();
   report.seconds = 0;
   for (const StageTime& stage : report.stages) report.seconds += stage.seconds;
   return Embedding(std::move(parts), context);

@@ -48,15 +48,15 @@ class Search {
     };
     if (both([](ElementType type) { return type == ElementType::uint8; }) &&
         queries_.cols <= kMaxByteDepth && make_host_backend(1)->rates().byte_syrk > 0) {
-      report = nominate(ElementType::int32);
+      report = shortlist(ElementType::int32);
     } else if (both(
                    [](ElementType type) { return result_type_of(type) == ElementType::float32; }) &&
                std::abs(std::ilogb(samples_.unit)) < 50) {
-      report = nominate(ElementType::float32);
+      report = shortlist(ElementType::float32);
     } else {
-      report = nominate(ElementType::float64);
+      report = shortlist(ElementType::float64);
     }
-    if (report.precision == ElementType::float32 && !open_.empty()) nominate(ElementType::float64);
+    if (report.precision == ElementType::float32 && !open_.empty()) shortlist(ElementType::float64);
     if (!open_.empty())
       report.reason += text(" (and every distance of ", open_.size(), " samples)");
     std::vector<Index> all(open_.empty() ? 0 : samples_.view.rows);
@@ -72,14 +72,15 @@ class Search {
   template <class Task>
   void measure(Index candidates, const Task& task) {
     for_row_ranges(context_, "distances", std::ssize(open_),
-                   8 * real(candidates) * real(queries_.cols + 50), [&](Index first, Index count) {
+                   8 * to_double(candidates) * to_double(queries_.cols + 50),
+                   [&](Index first, Index count) {
                      Differences differences(samples_.view, samples_.unit, 1);
                      for (Index i = first; i < first + count; ++i) task(i, differences);
                    });
   }
 
   /// Settles the open queries that products in this type can.
-  Report nominate(ElementType type) {
+  Report shortlist(ElementType type) {
     const Index total = samples_.view.rows;
     const Index spare = type == ElementType::int32 ? 0 : kSpareCandidates;
     const Index count = std::min(total, found_.count + (mutual_ ? 1 : 0) + spare);
@@ -101,8 +102,9 @@ class Search {
         // Any sample as near as the last one chosen lies within `reach` of the origin.
         const double last = choose(open_[i], indices, differences);
         const double reach = 2 * candidates.norms[i] + std::sqrt(last);
-        const double error = real(queries_.cols + 8) * epsilon_of(type) / 2 * squared(reach) +
-                             (type == ElementType::float32 ? 1e-36 : 1e-300) * real(queries_.cols);
+        const double error =
+            to_double(queries_.cols + 8) * epsilon_of(type) / 2 * squared(reach) +
+            (type == ElementType::float32 ? 1e-36 : 1e-300) * to_double(queries_.cols);
         if (count < total && !(candidates.squares(i, count - 1) - error > last)) return;
       }
       open_[i] = -1;
@@ -157,7 +159,8 @@ Neighbors find_neighbors(const Context& context, const Points& samples, const Po
         text("the samples have ", data.cols, " features, but the input has ", queries->view.cols));
   }
   const Index rows = queries != nullptr ? queries->view.rows : data.rows;
-  require_memory(40 * real(rows) * real(count + kSpareCandidates), context.memory_limit());
+  require_memory(40 * to_double(rows) * to_double(count + kSpareCandidates),
+                 context.memory_limit());
   Report ignored;
   return Search(context, samples, queries, count).run(report != nullptr ? *report : ignored);
 }

@@ -19,25 +19,25 @@ namespace gpupca {
 Points::Points(const Context& context, MatrixView data) : view(data) {
   require_valid_view(data, "the data");
   require_shape(data.rows, data.cols, Preparation::none);
-  const auto room = [&](ElementType type) {
-    require_memory(real(matrix_bytes(type, data.rows, data.cols)), context.memory_limit());
+  const auto buffer = [&](ElementType type) {
+    require_memory(to_double(matrix_bytes(type, data.rows, data.cols)), context.memory_limit());
     return Matrix(type, data.rows, data.cols);
   };
   if (data.memory == Memory::device) {
-    copy = room(data.type);
+    copy = buffer(data.type);
     copy_to_host(context, data, copy.mutable_view());
     view = copy;
   }
-  const Lease host(context, BackendKind::cpu);
-  Job job(host.backend(), context.options());
-  const Dataset moments(job, Samples(view), Preparation::center, {});
+  const BackendGuard host(context, BackendKind::cpu);
+  Workspace ws(host.backend(), context.options());
+  const Dataset moments(ws, Samples(view), Preparation::center, {});
   mean = moments.shift();
   for (Index j = 0; j < data.cols; ++j) mean[j] += moments.rest()[j];
   unit = moments.unit();
   const ElementType type = moments.holds_bytes() ? ElementType::uint8 : data.type;
   if (type == data.type && has_contiguous_rows(view)) return;
-  Matrix packed = room(type);
-  job.backend().convert({view}, packed.mutable_view());
+  Matrix packed = buffer(type);
+  ws.backend().convert({view}, packed.mutable_view());
   view = copy = std::move(packed);
 }
 
@@ -86,7 +86,7 @@ void for_row_ranges(const Context& context, std::string_view stage, Index total,
   const Index step = 1 + std::min(static_cast<Index>(kFlopsPerTask / row_flops), Index{256});
   const Index batch = 32 * step * context.threads();
   for (Index first = 0; first < total; first += batch) {
-    context.report({stage, real(first) / real(total)});
+    context.report({stage, to_double(first) / to_double(total)});
     const Index end = std::min(total, first + batch);
     run_tasks(context.threads(), divide_up(end - first, step),
               [&](Index i) { task(first + i * step, std::min(step, end - first - i * step)); });

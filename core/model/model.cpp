@@ -36,7 +36,8 @@ void require_columns(MatrixView input, Index expected, std::string_view what) {
 
 Matrix new_output(const Context& context, const ModelParts& model, MatrixView input, Index cols) {
   const ElementType type = result_type_of(model.components.type(), input.type);
-  require_memory(real(input.rows) * real(cols) * real(size_of(type)), context.memory_limit());
+  require_memory(to_double(input.rows) * to_double(cols) * to_double(size_of(type)),
+                 context.memory_limit());
   return {type, input.rows, cols};
 }
 
@@ -52,9 +53,9 @@ class Model::Runner {
   void project(MatrixView input, MatrixView out, std::string_view stage, const Work& work) const {
     if (input.rows == 0) return;
     const Context& context = model_.context_;
-    const bool cuda = Lease::required_by(context, {input, out}) == BackendKind::cuda;
-    const Lease lease(context, cuda ? BackendKind::cuda : BackendKind::cpu);
-    run(lease.backend(), context.options(), input, out, stage, work);
+    const bool cuda = BackendGuard::required_by(context, {input, out}) == BackendKind::cuda;
+    const BackendGuard guard(context, cuda ? BackendKind::cuda : BackendKind::cpu);
+    run(guard.backend(), context.options(), input, out, stage, work);
   }
 
   using Mapping = void (Projection::*)(MatrixView, MutableView);
@@ -65,18 +66,20 @@ class Model::Runner {
     constexpr double kFlopsPerTask = 1e10;
     const Context& context = model_.context_;
     const Index threads = context.threads();
-    const double row_flops = 2 * real(model_.n_features() + 16) * real(model_.n_components() + 16);
-    if (threads == 1 || input.rows < threads * kLeastRows || row_flops * real(input.rows) < 2e6 ||
-        Lease::required_by(context, {input, out}) == BackendKind::cuda) {
+    const double row_flops =
+        2 * to_double(model_.n_features() + 16) * to_double(model_.n_components() + 16);
+    if (threads == 1 || input.rows < threads * kLeastRows ||
+        row_flops * to_double(input.rows) < 2e6 ||
+        BackendGuard::required_by(context, {input, out}) == BackendKind::cuda) {
       return project(input, out, stage,
                      [&](Projection& projection) { (projection.*mapping)(input, out); });
     }
     const Index rounds =
-        1 + static_cast<Index>(row_flops * real(input.rows / threads) / kFlopsPerTask);
+        1 + static_cast<Index>(row_flops * to_double(input.rows / threads) / kFlopsPerTask);
     const Index tasks = threads * std::min(rounds, input.rows / threads / kLeastRows);
     const ContextOptions share{.memory_limit = divide_up(context.memory_limit(), threads)};
     for (Index done = 0; done < tasks; done += threads) {
-      context.report({stage, real(done) / real(tasks)});
+      context.report({stage, to_double(done) / to_double(tasks)});
       try {
         run_tasks(context.threads(), threads, [&](Index task) {
           const Index first = input.rows * (done + task) / tasks;
@@ -123,13 +126,13 @@ class Model::Runner {
   template <class Work>
   void run(Backend& backend, const ContextOptions& options, MatrixView input, MatrixView out,
            std::string_view stage, const Work& work) const {
-    Job job(backend, options);
-    job.begin_stage(stage);
+    Workspace ws(backend, options);
+    ws.begin_stage(stage);
     const ModelParts& parts = model_.parts();
     const ElementType type =
         result_type_of(result_type_of(parts.components.type(), input.type), out.type);
-    Projection projection(job, parts,
-                          job.on_host() ? parts.components.view() : model_.device_components(),
+    Projection projection(ws, parts,
+                          ws.on_host() ? parts.components.view() : model_.device_components(),
                           suits_float32(parts) ? type : ElementType::float64);
     work(projection);
     backend.synchronize();
@@ -160,8 +163,8 @@ Model Model::truncated(Index count) const {
   const Index most = std::max(n_components(), std::min(n_samples(), n_features()));
   parts.noise_variance =
       std::accumulate(parts.explained_variance.begin() + count, parts.explained_variance.end(),
-                      noise_variance() * real(most - n_components())) /
-      real(most - count);
+                      noise_variance() * to_double(most - n_components())) /
+      to_double(most - count);
   parts.components = Matrix(components().view().row_range(0, count), components().type());
   parts.singular_values.resize(count);
   parts.explained_variance.resize(count);
@@ -239,7 +242,7 @@ std::vector<double> Model::hotelling_t2(MatrixView data) const {
 std::vector<double> Model::log_likelihood(MatrixView data) const {
   const Index others = n_features() - n_components();
   std::vector<double> deviations = score_deviations(*parts_);
-  double log_determinant = others > 0 ? real(others) * std::log(noise_variance()) : 0;
+  double log_determinant = others > 0 ? to_double(others) * std::log(noise_variance()) : 0;
   for (double& deviation : deviations) {
     deviation = std::max(deviation, std::sqrt(noise_variance()));
     log_determinant += 2 * std::log(deviation);
@@ -250,7 +253,8 @@ std::vector<double> Model::log_likelihood(MatrixView data) const {
   }
   const std::vector<double> weights = inverses_of(deviations);
   Projection::Distances found = Runner(*this).distances(data, others > 0, &weights);
-  const double constant = log_determinant + real(n_features()) * std::log(2 * std::numbers::pi);
+  const double constant =
+      log_determinant + to_double(n_features()) * std::log(2 * std::numbers::pi);
   for (Index i = 0; i < data.rows; ++i) {
     const double off_span = others > 0 ? found.off_span[i] / noise_variance() : 0;
     found.weighted[i] = -(constant + found.weighted[i] + off_span) / 2;

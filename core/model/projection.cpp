@@ -15,39 +15,40 @@ namespace gpupca {
 /// Finds out whether any entry of some panels is NaN or infinite, with one download at the end.
 class FiniteCheck {
  public:
-  FiniteCheck(Job& job, Index cols)
-      : job_(job),
-        origin_(job.zeros(ElementType::float64, 1, cols)),
-        sums_(job.allocate(ElementType::float64, 2, cols)),
-        total_(job.zeros(ElementType::float64, 1, cols)) {}
+  FiniteCheck(Workspace& ws, Index cols)
+      : ws_(ws),
+        origin_(ws.zeros(ElementType::float64, 1, cols)),
+        sums_(ws.allocate(ElementType::float64, 2, cols)),
+        total_(ws.zeros(ElementType::float64, 1, cols)) {}
 
   void add(MatrixView panel) {
     if (panel.empty()) return;
-    job_.backend().moments(panel, origin_, sums_);
-    job_.backend().accumulate(sums_.rows(0, 1), total_);
+    ws_.backend().moments(panel, origin_, sums_);
+    ws_.backend().accumulate(sums_.rows(0, 1), total_);
   }
 
-  [[nodiscard]] bool passes() const { return all_finite(job_.fetch(total_).row(0)); }
+  [[nodiscard]] bool passes() const { return all_finite(ws_.fetch(total_).row(0)); }
 
   static bool all_finite(const std::vector<double>& values) {
     return std::all_of(values.begin(), values.end(), [](double x) { return std::isfinite(x); });
   }
 
  private:
-  Job& job_;
+  Workspace& ws_;
   Buffer origin_, sums_, total_;
 };
 
 std::vector<double> score_deviations(const ModelParts& model) {
   std::vector<double> deviations = model.singular_values;
-  for (double& deviation : deviations) deviation /= std::sqrt(real(model.n_samples - 1));
+  for (double& deviation : deviations) deviation /= std::sqrt(to_double(model.n_samples - 1));
   return deviations;
 }
 
-Projection::Projection(Job& job, const ModelParts& model, MatrixView components, ElementType type)
-    : job_(job), model_(model), type_(type), components_(components) {
+Projection::Projection(Workspace& ws, const ModelParts& model, MatrixView components,
+                       ElementType type)
+    : ws_(ws), model_(model), type_(type), components_(components) {
   if (components.type != type) {
-    widened_ = job.copy(components, type);
+    widened_ = ws.copy(components, type);
     components_ = widened_;
   }
 }
@@ -58,24 +59,24 @@ void Projection::walk(MatrixView input, MatrixView terms, Wants wants, const Vis
   const MatrixView v = components_;
   const Index wanted = v.rows <= 32 && input.col_stride == 1 ? kThinPanelRows : kBlasPanelRows;
   const Index step = std::min(
-      input.rows, panel_rows(job_.rates(), job_.memory_limit(), v.cols * size_of(type_), wanted));
+      input.rows, panel_rows(ws_.rates(), ws_.memory_limit(), v.cols * size_of(type_), wanted));
   const bool in_one =
-      wants == Wants::scores && job_.rates().centers_in_products && v.rows > 32 && step > 128;
-  const Panel panel(job_, in_one ? input.col_range(0, 0) : input, type_, Panel::Exactly{step});
-  const Buffer scores = job_.allocate(type_, project ? step : 0, v.rows);
+      wants == Wants::scores && ws_.rates().centers_in_products && v.rows > 32 && step > 128;
+  const Panel panel(ws_, in_one ? input.col_range(0, 0) : input, type_, Panel::Exactly{step});
+  const Buffer scores = ws_.allocate(type_, project ? step : 0, v.rows);
   // NaN or infinity in a row reaches each of its results through the components, if there are any.
-  FiniteCheck unused_rows(job_, v.rows == 0 ? input.cols : 0);
+  FiniteCheck unused_rows(ws_, v.rows == 0 ? input.cols : 0);
   for (Index first = 0; first < input.rows; first += step) {
-    job_.report_progress(real(first) / real(input.rows));
+    ws_.report_progress(to_double(first) / to_double(input.rows));
     const MatrixView part = input.row_range(first, std::min(step, input.rows - first));
     const MutableView rows =
         part.empty() || in_one ? panel.rows(part.rows) : panel.load({part, terms});
     const MutableView found = project ? scores.rows(0, part.rows) : rows;
     if (in_one) {
-      job_.backend().zero(found);
-      job_.backend().centered_gemm({part, terms}, {v.transposed()}, found);
+      ws_.backend().zero(found);
+      ws_.backend().centered_gemm({part, terms}, {v.transposed()}, found);
     } else if (project && v.rows > 0) {
-      job_.backend().gemm(1, rows, v.transposed(), found, false);
+      ws_.backend().gemm(1, rows, v.transposed(), found, false);
     }
     if (v.rows == 0) unused_rows.add(rows);
     visit(rows, found, first);
@@ -84,40 +85,40 @@ void Projection::walk(MatrixView input, MatrixView terms, Wants wants, const Vis
 }
 
 void Projection::refuse(MatrixView input, ElementType type) {
-  require_finite(job_, input);
+  require_finite(ws_, input);
   throw InputError(text("the values are too large: their results are beyond ", name_of(type)));
 }
 
 template <class Compute>
 void Projection::map(MatrixView input, MatrixView terms, Wants wants, MatrixView uncentering,
                      MutableView out, const Compute& compute) {
-  FiniteCheck results(job_, out.cols);
+  FiniteCheck results(ws_, out.cols);
   const bool direct =
-      !uncentering.empty() && job_.can_read(out) && out.type == type_ && is_contiguous(out);
+      !uncentering.empty() && ws_.can_read(out) && out.type == type_ && is_contiguous(out);
   walk(input, terms, wants, [&](MutableView rows, MutableView scores, Index first) {
     if (out.empty()) return;
     const MutableView place = out.row_range(first, rows.rows);
     const MutableView found = compute(rows, scores);
-    if (!uncentering.empty()) job_.backend().convert({found, uncentering}, direct ? place : found);
+    if (!uncentering.empty()) ws_.backend().convert({found, uncentering}, direct ? place : found);
     if (direct) return results.add(place);
     const bool narrows = size_of(out.type) < size_of(type_);
-    results.add(narrows ? job_.copy(found, out.type).view() : found);
-    job_.read(found, place);
+    results.add(narrows ? ws_.copy(found, out.type).view() : found);
+    ws_.read(found, place);
   });
   if (!results.passes()) refuse(input, out.type == ElementType::float32 ? out.type : type_);
 }
 
 void Projection::expand(MatrixView scores, MutableView out) {
-  if (!scores.empty()) return job_.backend().gemm(1, scores, components_, out, false);
-  job_.backend().zero(has_contiguous_rows(out) ? out : out.transposed());
+  if (!scores.empty()) return ws_.backend().gemm(1, scores, components_, out, false);
+  ws_.backend().zero(has_contiguous_rows(out) ? out : out.transposed());
 }
 
 void Projection::scale_columns(MutableView scores, MatrixView terms) {
-  if (!terms.empty()) job_.backend().convert({scores, terms}, scores);
+  if (!terms.empty()) ws_.backend().convert({scores, terms}, scores);
 }
 
 Buffer Projection::centering_terms() {
-  return job_.send(
+  return ws_.send(
       gpupca::centering_terms(model_.mean, model_.mean_remainder, inverses_of(model_.scale), type_)
           .view(),
       type_);
@@ -132,13 +133,13 @@ Buffer Projection::uncentering_terms() {
     terms(Centered::kRest, j) = -model_.mean[j] / scale;
     terms(Centered::kScale, j) = scale;
   }
-  return job_.send(terms.view(), type_);
+  return ws_.send(terms.view(), type_);
 }
 
 Buffer Projection::whitening_terms(bool undo) {
   if (model_.whiten == Whitening::none) return {};
   const std::vector<double> deviations = score_deviations(model_);
-  return job_.send(scaling_terms(undo ? deviations : inverses_of(deviations)).view(), type_);
+  return ws_.send(scaling_terms(undo ? deviations : inverses_of(deviations)).view(), type_);
 }
 
 void Projection::transform(MatrixView data, MutableView out) {
@@ -158,7 +159,7 @@ void Projection::inverse_transform(MatrixView scores, MutableView out) {
   const bool zca = model_.whiten == Whitening::zca;
   map(scores, {}, zca ? Wants::both : Wants::rows, uncentering_terms(), out,
       [&](MutableView rows, MutableView whitened) {
-        if (!zca && expanded.view().empty()) expanded = job_.allocate(type_, rows.rows, out.cols);
+        if (!zca && expanded.view().empty()) expanded = ws_.allocate(type_, rows.rows, out.cols);
         const MutableView result = zca ? rows : expanded.rows(0, rows.rows);
         scale_columns(whitened, coloring);
         expand(whitened, result);
@@ -176,17 +177,17 @@ void Projection::reconstruct(MatrixView data, MutableView out) {
 
 Projection::Distances Projection::distances(MatrixView data, bool off_span,
                                             const std::vector<double>* weights) {
-  const Buffer weighting = weights ? job_.send(scaling_terms(*weights).view(), type_) : Buffer();
+  const Buffer weighting = weights ? ws_.send(scaling_terms(*weights).view(), type_) : Buffer();
   Distances found;
   const auto append = [&](std::vector<double>& all, MatrixView vectors) {
-    const std::vector<double> squares = squared_norms(job_, vectors);
+    const std::vector<double> squares = squared_norms(ws_, vectors);
     all.insert(all.end(), squares.begin(), squares.end());
   };
   walk(data, centering_terms(), off_span ? Wants::both : Wants::scores,
        [&](MutableView rows, MutableView scores, Index /*first*/) {
          if (off_span) {
            // From the residual itself: |x|^2 - |scores|^2 would cancel for a sample that fits well.
-           if (!scores.empty()) job_.backend().gemm(-1, scores, components_, rows, true);
+           if (!scores.empty()) ws_.backend().gemm(-1, scores, components_, rows, true);
            append(found.off_span, rows);
          }
          if (weights != nullptr) {

@@ -12,7 +12,7 @@ namespace gpupca {
 class Projection {
  public:
   /// `components` are the model's, in the backend's memory; `type` is that of the arithmetic.
-  Projection(Job& job, const ModelParts& model, MatrixView components, ElementType type);
+  Projection(Workspace& ws, const ModelParts& model, MatrixView components, ElementType type);
 
   void transform(MatrixView data, MutableView out);
   void inverse_transform(MatrixView scores, MutableView out);
@@ -51,7 +51,7 @@ class Projection {
   /// Divide each score by its deviation, or multiply; 0 beyond the rank. Empty without whitening.
   Buffer whitening_terms(bool undo);
 
-  Job& job_;
+  Workspace& ws_;
   const ModelParts& model_;
   ElementType type_;
   MatrixView components_;

@@ -55,7 +55,7 @@ Accumulator::Accumulator(const AccumulatorParts& parts, Context context)
 Index Accumulator::capacity(ElementType type, Index features) const {
   const Index limit = context_.memory_limit();
   const Index row_bytes = features * size_of(type);
-  const bool can_sum = summary_ || kSummingBytes * squared(real(features)) <= real(limit);
+  const bool can_sum = summary_ || kSummingBytes * squared(to_double(features)) <= to_double(limit);
   const Index wanted = std::max(8 * features, (Index{4} << 20) / row_bytes);
   return std::max<Index>(1, std::min(wanted, limit / (can_sum ? 8 : 2) / row_bytes));
 }
@@ -63,17 +63,19 @@ Index Accumulator::capacity(ElementType type, Index features) const {
 void Accumulator::hold(MatrixView chunk, ElementType type) {
   const Index needed = waiting_ + chunk.rows;
   Matrix larger;
-  const bool grows = needed > room_.rows() || type != room_.type() || chunk.cols != room_.cols();
+  const bool grows =
+      needed > buffer_.rows() || type != buffer_.type() || chunk.cols != buffer_.cols();
   if (grows) {
     // Pages that are never written take no memory, so the room can grow in large steps.
     const Index most = chunk.cols > 0 ? capacity(type, chunk.cols) : 0;
     larger = Matrix(type, std::max(needed, std::min(16 * needed, most)), chunk.cols);
     copy_on_host(waiting(), larger.mutable_view().row_range(0, waiting_));
   }
-  const MutableView place = (grows ? larger : room_).mutable_view().row_range(waiting_, chunk.rows);
+  const MutableView place =
+      (grows ? larger : buffer_).mutable_view().row_range(waiting_, chunk.rows);
   copy_to_host(context_, chunk, place);
   require_summable(place);
-  if (grows) room_ = std::move(larger);
+  if (grows) buffer_ = std::move(larger);
   waiting_ = needed;
 }
 
@@ -87,17 +89,17 @@ void Accumulator::add(MatrixView chunk) {
   if (chunk.rows == 0) return;
   if (chunk.cols == 0) throw InputError("the data has no features");
   const ElementType result = is_first ? result_type_of(chunk.type) : result_type_;
-  const ElementType type = waiting_ == 0 ? chunk.type : common_type(room_.type(), chunk.type);
+  const ElementType type = waiting_ == 0 ? chunk.type : common_type(buffer_.type(), chunk.type);
   const Index most = capacity(type, chunk.cols);
   if (waiting_ + chunk.rows <= most) {
     hold(chunk, type);
   } else {
     if (!summary_)
-      require_memory(kSummingBytes * squared(real(chunk.cols)), context_.memory_limit());
+      require_memory(kSummingBytes * squared(to_double(chunk.cols)), context_.memory_limit());
     const Form form = summary_form(result);
     if (4 * chunk.rows >= most) {
       summary_ = with_rows(context_, summary_, chunk, form);
-      if (is_first) room_ = Matrix(type, 0, chunk.cols);
+      if (is_first) buffer_ = Matrix(type, 0, chunk.cols);
     } else {
       summary_ = with_rows(context_, summary_, waiting(), form);
       waiting_ = 0;
@@ -126,12 +128,12 @@ void Accumulator::merge(const Accumulator& other) {
 std::vector<double> Accumulator::feature_variances() const {
   require_shape(n_samples(), n_features(), Preparation::none);
   const Form form = summary_form(result_type_);
-  const Lease lease(context_, BackendKind::cpu);
-  Job job(lease.backend(), context_.options());
+  const BackendGuard guard(context_, BackendKind::cpu);
+  Workspace ws(guard.backend(), context_.options());
   std::vector<double> squares =
       summary_ ? squares_of(*with_rows(context_, summary_, waiting(), form), form)
-               : Dataset(job, Samples(waiting()), Preparation::center, {}).squares();
-  for (double& sum : squares) sum /= real(n_samples());
+               : Dataset(ws, Samples(waiting()), Preparation::center, {}).squares();
+  for (double& sum : squares) sum /= to_double(n_samples());
   return squares;
 }
 

@@ -24,19 +24,19 @@ constexpr double kRoundingResidual = 8;
 constexpr double kRoundedVectorResidual = 0x1p-14;
 
 /// `vectors` with more rows, of which the first `good` stay and the others are random.
-Buffer completed(Job& job, Random& random, Buffer vectors, Index good, Index count) {
+Buffer completed(Workspace& ws, Random& random, Buffer vectors, Index good, Index count) {
   if (vectors.view().rows != count) {
-    Buffer larger = job.allocate(vectors.view().type, count, vectors.view().cols);
-    if (good > 0) job.backend().convert({vectors.rows(0, good)}, larger.rows(0, good));
+    Buffer larger = ws.allocate(vectors.view().type, count, vectors.view().cols);
+    if (good > 0) ws.backend().convert({vectors.rows(0, good)}, larger.rows(0, good));
     vectors = std::move(larger);
   }
-  complete_basis(job, random, vectors, good);
+  complete_basis(ws, random, vectors, good);
   return vectors;
 }
 
 /// What one route has found, and what its rounding errors depend on.
 struct Attempt {
-  Route route;
+  Plan plan;
   std::optional<Eigenpairs> pairs = {};  // none if Lanczos gave up
   double largest_diagonal = 0;           // of the square matrix
   double excess = 0;                     // as in Square
@@ -46,18 +46,18 @@ struct Attempt {
 /// Runs routes until one meets the contract.
 class Decomposer {
  public:
-  Decomposer(Job& job, Loaded& loaded, const Request& request)
-      : job_(job),
+  Decomposer(Workspace& ws, Loaded& loaded, const Request& request)
+      : ws_(ws),
         loaded_(loaded),
         data_(loaded.data),
         contract_(request.contract),
         selection_(request.selection),
         random_(request.seed),
-        problem_{job, selection_, contract_, random_},
+        problem_{ws, selection_, contract_, random_},
         workload_(request.workload()),
         constraints_(request.constraints()) {
-    selection_.set_scale(data_.total(), 1 / squared(data_.unit()) / real(data_.samples() - 1));
-    workload_.streams = !job.can_read(data_.raw().own());
+    selection_.set_scale(data_.total(), 1 / squared(data_.unit()) / to_double(data_.samples() - 1));
+    workload_.streams = !ws.can_read(data_.raw().own());
     workload_.holds_bytes = data_.holds_bytes();
     workload_.mean_is_small = data_.mean_is_small();
     // Vectors are rounded after their scaling, so the largest factor sets the step for all.
@@ -71,57 +71,56 @@ class Decomposer {
   Decomposition run() {
     const bool named = constraints_.solver != Solver::automatic;
     reason_ = named ? "asked for by name: " : "estimated fastest: ";
-    Route route = loaded_.square.matrix.view().empty() ? plan() : loaded_.route;
-    if (data_.total() == 0 || selection_.fixed_count() == 0) return without_solving(route);
-    for (int attempts = 0; attempts < kMostAttempts; ++attempts, route = plan()) {
-      reason_ += describe(route, workload_);
-      Attempt found = attempt(route);
+    Plan plan = loaded_.square.matrix.view().empty() ? next_plan() : loaded_.plan;
+    if (data_.total() == 0 || selection_.fixed_count() == 0) return without_solving(plan);
+    for (int attempts = 0; attempts < kMostAttempts; ++attempts, plan = next_plan()) {
+      reason_ += describe(plan, workload_);
+      Attempt found = attempt(plan);
       if (std::exchange(problem_.stalled, false)) {
-        require_more_precision(route);
+        require_more_precision(plan);
       } else if (!found.pairs) {
-        learn_from_lanczos(route);
-      } else if (route.fused && !has_fine_products(*found.pairs)) {
+        learn_from_lanczos(plan);
+      } else if (plan.fused && !has_fine_products(*found.pairs)) {
         reason_ += "; vectors of 16 bits were too coarse, so ";
         workload_.allows_rounded_vectors = false;
       } else if (is_accurate(found)) {
         return finish(found);
       } else if (may_measure_again(found)) {
         reason_ += ", and the values again from the data in float64";
-        job_.begin_stage("refinement");
-        refine_within_span(job_, data_.centered(ElementType::float64, route.gram_side),
-                           *found.pairs);
+        ws_.begin_stage("refinement");
+        refine_within_span(ws_, data_.centered(ElementType::float64, plan.gram_side), *found.pairs);
         return finish(found);
       } else if (found.excess = 0; is_accurate(found)) {
         reason_ += "; the first rows were too far from the mean, so again ";
       } else {
-        require_more_precision(route);
+        require_more_precision(plan);
       }
     }
     throw Error("no solver met the accuracy contract: " + reason_ + "the fit ends here");
   }
 
  private:
-  Route plan() {
+  Plan next_plan() {
     workload_.kept_square.reset();
     if (!loaded_.square.matrix.view().empty())
-      workload_.kept_square = {loaded_.route.precision, loaded_.route.gram_side};
-    return plan_route(job_, workload_, constraints_, job_.memory_limit() - data_.copied_bytes());
+      workload_.kept_square = {loaded_.plan.precision, loaded_.plan.gram_side};
+    return choose_plan(ws_, workload_, constraints_, ws_.memory_limit() - data_.copied_bytes());
   }
 
   /// Rules out the route's arithmetic: float32 gives way to float64, an iteration in float64 to the
   /// dense eigensolver, and that to an SVD.
-  void require_more_precision(const Route& route) {
+  void require_more_precision(const Plan& plan) {
     reason_ += "; the singular values span too wide a range for that, so ";
-    if (may_refine(route) && !route.dense) {
+    if (may_refine(plan) && !plan.dense) {
       constraints_ = {.implicit_lanczos = false, .formed_lanczos = false};
-    } else if (route.precision == ElementType::float64) {
+    } else if (plan.precision == ElementType::float64) {
       constraints_.solver = Solver::svd;
     }
     constraints_.least_precision = ElementType::float64;
   }
 
   /// After it has given up.
-  void learn_from_lanczos(const Route& route) {
+  void learn_from_lanczos(const Plan& plan) {
     const bool is_flat = problem_.learnt_flat && !workload_.is_flat;
     const bool is_more =
         !workload_.count_is_known && problem_.learnt_count >= kMisjudgedCount * workload_.count;
@@ -132,80 +131,79 @@ class Decomposer {
     workload_.count_is_known = true;
     workload_.slowness = problem_.learnt_slowness;
     workload_.is_flat = workload_.is_flat || is_flat;
-    if (is_flat ? route.budget.is_for_a_steep_spectrum : is_more) return;
+    if (is_flat ? plan.budget.is_for_a_steep_spectrum : is_more) return;
     if (constraints_.solver == Solver::lanczos) constraints_.solver = Solver::automatic;
     constraints_.implicit_lanczos = false;
-    constraints_.formed_lanczos = route.solver == Solver::lanczos;
+    constraints_.formed_lanczos = plan.solver == Solver::lanczos;
   }
 
-  Attempt attempt(const Route& route) {
+  Attempt attempt(const Plan& plan) {
     Square square = std::exchange(loaded_.square, {});
-    if (!route.forms_square() || route.gram_side != loaded_.route.gram_side ||
-        size_of(route.precision) > size_of(loaded_.route.precision)) {
+    if (!plan.forms_square() || plan.gram_side != loaded_.plan.gram_side ||
+        size_of(plan.precision) > size_of(loaded_.plan.precision)) {
       square = {};
-    } else if (route.precision != loaded_.route.precision) {
-      const bool both_fit = job_.team().is_alone() &&
-                            2 * square.matrix.bytes() + data_.copied_bytes() <= job_.memory_limit();
-      square =
-          both_fit ? Square{job_.copy(square.matrix, route.precision), square.excess} : Square{};
+    } else if (plan.precision != loaded_.plan.precision) {
+      const bool both_fit = ws_.ranks().is_alone() &&
+                            2 * square.matrix.bytes() + data_.copied_bytes() <= ws_.memory_limit();
+      square = both_fit ? Square{ws_.copy(square.matrix, plan.precision), square.excess} : Square{};
     }
-    if (route.forms_square()) return attempt_on_square(route, std::move(square));
+    if (plan.forms_square()) return attempt_on_square(plan, std::move(square));
 
-    const Side a = data_.centered(route.precision, route.gram_side);
+    const Side a = data_.centered(plan.precision, plan.gram_side);
     Buffer factor;
-    if (route.solver == Solver::svd) {
-      job_.begin_stage("qr");
-      factor = triangular_factor(job_, a);
+    if (plan.solver == Solver::svd) {
+      ws_.begin_stage("qr");
+      factor = triangular_factor(ws_, a);
     }
-    job_.begin_stage("eigensolve");
-    return {route, solve_on_leader(problem_, implicit_operator(job_, a, route.fused),
-                                   [&](const Operator& c) -> std::optional<Eigenpairs> {
-                                     if (route.solver == Solver::svd)
-                                       return solve_by_svd(problem_, factor);
-                                     if (route.solver == Solver::randomized)
-                                       return solve_by_subspace_iteration(problem_, c);
-                                     return solve_by_lanczos(problem_, c, route.budget);
-                                   })};
+    ws_.begin_stage("eigensolve");
+    return {plan, solve_on_root(problem_, implicit_operator(ws_, a, plan.fused),
+                                [&](const Operator& c) -> std::optional<Eigenpairs> {
+                                  if (plan.solver == Solver::svd)
+                                    return solve_by_svd(problem_, factor);
+                                  if (plan.solver == Solver::randomized)
+                                    return solve_by_subspace_iteration(problem_, c);
+                                  return solve_by_lanczos(problem_, c, plan.budget);
+                                })};
   }
 
-  Attempt attempt_on_square(const Route& route, Square square) {
+  Attempt attempt_on_square(const Plan& plan, Square square) {
     if (square.matrix.view().empty()) {
-      job_.begin_stage("product");
-      square.matrix = form_square(job_, data_, route);
+      ws_.begin_stage("product");
+      square.matrix = form_square(ws_, data_, plan);
     }
-    job_.begin_stage("eigensolve");
+    ws_.begin_stage("eigensolve");
     const MatrixView c = square.matrix;
-    const Table diagonal = job_.fetch({c.data, c.type, c.rows, 1, c.row_stride + 1, 1, c.memory});
-    Attempt found{.route = route, .excess = square.excess};
+    const Table diagonal = ws_.fetch({c.data, c.type, c.rows, 1, c.row_stride + 1, 1, c.memory});
+    Attempt found{.plan = plan, .excess = square.excess};
     for (Index i = 0; i < c.rows; ++i)
       found.largest_diagonal = std::max(found.largest_diagonal, diagonal(i, 0));
-    found.pairs = solve_on_leader(
-        problem_, formed_operator(job_, c),
-        [&](const Operator& formed) -> std::optional<Eigenpairs> {
-          if (route.dense)
-            return solve_densely(
-                problem_, c, std::exchange(loaded_.pairs, {}),
-                [&](MatrixView wide, RitzPairs& pairs) { mend(found, wide, pairs); });
-          return solve_by_lanczos(problem_, formed, route.budget);
-        });
+    found.pairs =
+        solve_on_root(problem_, formed_operator(ws_, c),
+                      [&](const Operator& formed) -> std::optional<Eigenpairs> {
+                        if (plan.dense)
+                          return solve_densely(
+                              problem_, c, std::exchange(loaded_.pairs, {}),
+                              [&](MatrixView wide, RitzPairs& pairs) { mend(found, wide, pairs); });
+                        return solve_by_lanczos(problem_, formed, plan.budget);
+                      });
     if (!found.pairs) {  // the next route may need the same square
       loaded_.square = std::move(square);
-      loaded_.route = route;
+      loaded_.plan = plan;
     }
     return found;
   }
 
   /// Where float64 has been too coarse for the small values, this is sooner done than an SVD.
   void mend(Attempt& attempt, MatrixView square, RitzPairs& pairs) {
-    const Route& route = attempt.route;
+    const Plan& plan = attempt.plan;
     const Index used =
         selection_.needs_all_values() ? selection_.rank_limit() : selection_.count(pairs.values);
-    const double noise = noise_of(attempt, pairs.values[0], route.precision);
-    if (!may_refine(route) || contract_.tolerates(noise, pairs.values[used - 1], pairs.values[0]))
+    const double noise = noise_of(attempt, pairs.values[0], plan.precision);
+    if (!may_refine(plan) || contract_.tolerates(noise, pairs.values[used - 1], pairs.values[0]))
       return;
-    if (std::ssize(pairs.values) < square.rows) pairs = leading_pairs(job_, square, square.rows);
-    job_.begin_stage("refinement");
-    attempt.is_refined = refine_small_pairs(job_, data_.centered(route.precision, route.gram_side),
+    if (std::ssize(pairs.values) < square.rows) pairs = leading_pairs(ws_, square, square.rows);
+    ws_.begin_stage("refinement");
+    attempt.is_refined = refine_small_pairs(ws_, data_.centered(plan.precision, plan.gram_side),
                                             contract_, noise, used, pairs);
     if (attempt.is_refined) reason_ += ", and the smallest values again from the data";
   }
@@ -217,10 +215,10 @@ class Decomposer {
     const Eigenpairs& pairs = *attempt.pairs;
     // Beside the exact product, a pass in float64 may take longer than the whole route again.
     const double operations =
-        2 * real(data_.samples() * data_.features()) * real(std::ssize(pairs.values));
-    const double seconds = operations * job_.rates().float64_slowdown / job_.rates().gemm;
-    if (attempt.route.precision != ElementType::float32 ||
-        (attempt.route.exact && seconds > attempt.route.seconds) || !job_.team().is_alone() ||
+        2 * to_double(data_.samples() * data_.features()) * to_double(std::ssize(pairs.values));
+    const double seconds = operations * ws_.rates().float64_slowdown / ws_.rates().gemm;
+    if (attempt.plan.precision != ElementType::float32 ||
+        (attempt.plan.exact && seconds > attempt.plan.seconds) || !ws_.ranks().is_alone() ||
         data_.form() != Form::samples || selection_.needs_all_values())
       return false;
     const double top = pairs.values[0];
@@ -234,17 +232,17 @@ class Decomposer {
     return true;
   }
 
-  [[nodiscard]] bool may_refine(const Route& route) const {
-    return route.precision == ElementType::float64 && job_.team().is_alone();
+  [[nodiscard]] bool may_refine(const Plan& plan) const {
+    return plan.precision == ElementType::float64 && ws_.ranks().is_alone();
   }
 
   /// Rounding moves each eigenvalue of a squared matrix by a share of the largest, and a sum of
   /// products by a share of the largest diagonal entry. The factors are measured, with a margin.
   [[nodiscard]] double noise_of(const Attempt& attempt, double top, ElementType precision) const {
-    const Route& route = attempt.route;
-    const double sums = !route.forms_square() ? 2 * data_.largest_feature()
-                        : route.exact         ? 0
-                                              : 8 * attempt.largest_diagonal + attempt.excess;
+    const Plan& plan = attempt.plan;
+    const double sums = !plan.forms_square() ? 2 * data_.largest_feature()
+                        : plan.exact         ? 0
+                                             : 8 * attempt.largest_diagonal + attempt.excess;
     const double solving = precision == ElementType::float32 ? 0.75 * top : 4 * top;
     return epsilon_of(precision) * (solving + sums);
   }
@@ -257,9 +255,9 @@ class Decomposer {
     bool fine = workload_.input != ElementType::uint8 ||
                 (contract_.relative_residual(pairs.smallest_used, error, top) <=
                      contract_.tolerance() / 2 &&
-                 contract_.tolerates(error / std::sqrt(real(selection_.rank_limit())),
+                 contract_.tolerates(error / std::sqrt(to_double(selection_.rank_limit())),
                                      pairs.smallest_used, top));
-    job_.team().agree(fine);
+    ws_.ranks().broadcast(fine);
     return fine;
   }
 
@@ -267,43 +265,43 @@ class Decomposer {
                                        ElementType precision) const {
     bool accurate =
         contract_.tolerates(noise_of(attempt, top, precision), attempt.pairs->smallest_used, top);
-    job_.team().agree(accurate);
+    ws_.ranks().broadcast(accurate);
     return accurate;
   }
 
   [[nodiscard]] bool is_accurate(const Attempt& attempt) const {
-    return attempt.route.solver == Solver::svd || attempt.is_refined ||
-           would_be_accurate(attempt, attempt.pairs->values[0], attempt.route.precision);
+    return attempt.plan.solver == Solver::svd || attempt.is_refined ||
+           would_be_accurate(attempt, attempt.pairs->values[0], attempt.plan.precision);
   }
 
-  [[nodiscard]] Report report_of(const Route& route) const {
+  [[nodiscard]] Report report_of(const Plan& plan) const {
     Report report;
-    report.solver = route.solver;
-    report.precision = route.precision;
+    report.solver = plan.solver;
+    report.precision = plan.precision;
     report.reason = reason_;
     report.products = problem_.products;
     return report;
   }
 
-  Decomposition without_solving(const Route& route) {
+  Decomposition without_solving(const Plan& plan) {
     reason_ = "there is nothing to solve";
     const Index count = selection_.fixed_count().value_or(1);
-    Buffer components = job_.allocate(route.precision, count, data_.features());
-    complete_basis(job_, random_, components, 0);
-    return {std::vector<double>(count), std::move(components), report_of(route)};
+    Buffer components = ws_.allocate(plan.precision, count, data_.features());
+    complete_basis(ws_, random_, components, 0);
+    return {std::vector<double>(count), std::move(components), report_of(plan)};
   }
 
   /// The dense solver's vectors are float64, but are rounded where all could have been float32.
   BackProjection components_from_gram_side(Attempt& attempt, const std::vector<double>& values) {
     Buffer& vectors = attempt.pairs->vectors;
-    ElementType precision = attempt.route.precision;
-    if (attempt.route.dense && suits_float32_ &&
+    ElementType precision = attempt.plan.precision;
+    if (attempt.plan.dense && suits_float32_ &&
         would_be_accurate(attempt, values[0], ElementType::float32))
       precision = ElementType::float32;
-    if (vectors.view().type != precision) vectors = job_.copy(vectors, precision);
+    if (vectors.view().type != precision) vectors = ws_.copy(vectors, precision);
     const double noise = 2 * noise_of(attempt, values[0], precision);
-    return project_back(job_, data_.centered(precision, true), vectors, values, contract_, random_,
-                        attempt.route.forms_square() ? noise : HUGE_VAL);
+    return project_back(ws_, data_.centered(precision, true), vectors, values, contract_, random_,
+                        attempt.plan.forms_square() ? noise : HUGE_VAL);
   }
 
   /// An upper estimate of the largest residual, on the scale of the tolerance. A solver measures
@@ -313,14 +311,14 @@ class Decomposer {
                                       const std::vector<double>& values) const {
     const Eigenpairs& pairs = *attempt.pairs;
     const double top = values[0];
-    const bool has_rounded_vectors = attempt.route.fused && workload_.input == ElementType::uint8;
-    const double unseen = noise_of(attempt, top, attempt.route.precision) +
+    const bool has_rounded_vectors = attempt.plan.fused && workload_.input == ElementType::uint8;
+    const double unseen = noise_of(attempt, top, attempt.plan.precision) +
                           kRoundingResidual * epsilon_of(contract_.result_type()) * top +
                           (has_rounded_vectors ? 2 * pairs.product_error : 0);
     // Long sums in float64, such as a component's norm, err in proportion to each value.
-    const double relative =
-        4 * std::sqrt(real(data_.samples() + data_.features())) * epsilon_of(ElementType::float64) +
-        (has_rounded_vectors ? kRoundedVectorResidual : 0);
+    const double relative = 4 * std::sqrt(to_double(data_.samples() + data_.features())) *
+                                epsilon_of(ElementType::float64) +
+                            (has_rounded_vectors ? kRoundedVectorResidual : 0);
     double bound = 0;
     for (std::size_t i = 0; i < values.size(); ++i) {
       const double seen = i < pairs.residuals.size() ? pairs.residuals[i] : 0;
@@ -331,9 +329,9 @@ class Decomposer {
   }
 
   Decomposition finish(Attempt& attempt) {
-    const Route& route = attempt.route;
+    const Plan& plan = attempt.plan;
     Eigenpairs& pairs = *attempt.pairs;
-    Decomposition result{std::move(pairs.values), {}, report_of(route)};
+    Decomposition result{std::move(pairs.values), {}, report_of(plan)};
     const double top = result.values[0];
     const Index found = std::ssize(result.values);
     Index& rank = result.report.rank;
@@ -344,25 +342,25 @@ class Decomposer {
     result.values.resize(rank);
     result.values.resize(count);
     result.report.max_residual = residual_bound(attempt, result.values);
-    if (route.gram_side) {
-      job_.begin_stage("back-projection");
+    if (plan.gram_side) {
+      ws_.begin_stage("back-projection");
       BackProjection back = components_from_gram_side(attempt, result.values);
       result.components = std::move(back.vectors);
       result.report.max_residual += back.added_residual;
     } else {
-      result.components = completed(job_, random_, std::move(pairs.vectors), found, count);
-      if (count > found && route.solver != Solver::svd && data_.form() != Form::scatter) {
-        refine_null_component(job_, data_.centered(result.components.view().type), result.values,
+      result.components = completed(ws_, random_, std::move(pairs.vectors), found, count);
+      if (count > found && plan.solver != Solver::svd && data_.form() != Form::scatter) {
+        refine_null_component(ws_, data_.centered(result.components.view().type), result.values,
                               result.components);
       }
     }
     return result;
   }
 
-  Job& job_;
+  Workspace& ws_;
   Loaded& loaded_;
   Dataset& data_;
-  const Contract& contract_;
+  const Accuracy& contract_;
   Selection selection_;
   Random random_;
   EigenProblem problem_;
@@ -374,8 +372,8 @@ class Decomposer {
 
 }  // namespace
 
-Decomposition decompose(Job& job, Loaded& loaded, const Request& request) {
-  return Decomposer(job, loaded, request).run();
+Decomposition decompose(Workspace& ws, Loaded& loaded, const Request& request) {
+  return Decomposer(ws, loaded, request).run();
 }
 
 }  // namespace gpupca

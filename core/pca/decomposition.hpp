@@ -15,6 +15,6 @@ struct Decomposition {
 };
 
 /// Plans, solves, and moves up to a more accurate route until the contract holds.
-Decomposition decompose(Job& job, Loaded& loaded, const Request& request);
+Decomposition decompose(Workspace& ws, Loaded& loaded, const Request& request);
 
 }  // namespace gpupca

@@ -26,18 +26,18 @@ class Item {
  public:
   Item(MatrixView data, const FitOptions& options, const ContextOptions& limits)
       : backend_(make_host_backend(1)),
-        job_(*backend_, limits),
+        ws_(*backend_, limits),
         request_(Samples(data), options),
-        loaded_{Dataset(job_, request_.data, request_.preparation, {})} {}
+        loaded_{Dataset(ws_, request_.data, request_.preparation, {})} {}
 
   /// The centered data with its shorter side as columns.
   void write_centered(MutableView out) {
-    loaded_.route = {.solver = turned() ? Solver::gram : Solver::covariance,
-                     .precision = ElementType::float64,
-                     .gram_side = turned(),
-                     .dense = true};
-    loaded_.data.centered(out.type, turned()).walk(job_, [&](const Centered& all) {
-      job_.convert(all, out);
+    loaded_.plan = {.solver = transposed() ? Solver::gram : Solver::covariance,
+                    .precision = ElementType::float64,
+                    .gram_side = transposed(),
+                    .dense = true};
+    loaded_.data.centered(out.type, transposed()).walk(ws_, [&](const Centered& all) {
+      ws_.convert(all, out);
     });
   }
 
@@ -45,30 +45,30 @@ class Item {
   void take_solved(MatrixView square, MatrixView values, MatrixView vectors) {
     MatrixView descending = vectors.row_range(vectors.rows - 1, vectors.rows);
     descending.row_stride = -vectors.row_stride;
-    loaded_.square.matrix = job_.copy(square, square.type);
-    loaded_.pairs = {{}, job_.copy(descending, descending.type)};
+    loaded_.square.matrix = ws_.copy(square, square.type);
+    loaded_.pairs = {{}, ws_.copy(descending, descending.type)};
     for (Index i = values.cols; i-- > 0;)
       loaded_.pairs->values.push_back(std::max(values(0, i), 0.0));
     solved_ = true;
   }
 
   ModelParts finish(const std::string& why_cpu) {
-    ModelParts parts = fit_loaded(job_, loaded_, request_);
+    ModelParts parts = fit_loaded(ws_, loaded_, request_);
     Report& report = parts.report;
     report.backend = solved_ ? BackendKind::cuda : BackendKind::cpu;
     report.reason = text(solved_ ? "cuda in a batch, any further route on the cpu" : why_cpu, "; ",
                          report.reason);
-    report.stages = job_.finish_stages();
-    report.peak_bytes = job_.peak_bytes();
+    report.stages = ws_.finish_stages();
+    report.peak_bytes = ws_.peak_bytes();
     for (const StageTime& stage : report.stages) report.seconds += stage.seconds;
     return parts;
   }
 
  private:
-  [[nodiscard]] bool turned() const { return request_.data.rows() < request_.data.cols(); }
+  [[nodiscard]] bool transposed() const { return request_.data.rows() < request_.data.cols(); }
 
   std::unique_ptr<Backend> backend_;
-  Job job_;
+  Workspace ws_;
   Request request_;
   Loaded loaded_;
   bool solved_ = false;
@@ -89,7 +89,7 @@ class ManyFits {
         outcomes_(stack.size()) {}
 
   std::vector<FitOutcome> run() && {
-    const BackendKind required = Lease::required_by(context_, {stack_[0]});
+    const BackendKind required = BackendGuard::required_by(context_, {stack_[0]});
     const std::optional<double> seconds = seconds_on_one_thread();
     const bool cuda = seconds && wants_cuda(required, *seconds);
     const bool batched = order_ <= kMostBatchedOrder && options_.solver == Solver::automatic;
@@ -108,7 +108,7 @@ class ManyFits {
   /// Nothing if a thread's share of the memory is too little.
   [[nodiscard]] std::optional<double> seconds_on_one_thread() const try {
     const std::unique_ptr<Backend> host = make_host_backend(1);
-    return 2e-5 + forecast(Job(*host, limits_), request_, 1).route.seconds;
+    return 2e-5 + forecast(Workspace(*host, limits_), request_, 1).plan.seconds;
   } catch (const MemoryError&) {
     return std::nullopt;
   }
@@ -116,10 +116,12 @@ class ManyFits {
   [[nodiscard]] bool wants_cuda(BackendKind required, double seconds) const {
     if (required != BackendKind::automatic) return required == BackendKind::cuda;
     return order_ >= kLeastAutomaticOrder &&
-           obstacle_to_cuda(context_, seconds * real(size()) / threads_).empty();
+           obstacle_to_cuda(context_, seconds * to_double(size()) / threads_).empty();
   }
 
-  void report_progress() const { context_.report({"fitting", real(done_) / real(size())}); }
+  void report_progress() const {
+    context_.report({"fitting", to_double(done_) / to_double(size())});
+  }
 
   /// Runs `step`, unless this item has failed, and keeps what its entries make it throw.
   template <class Step>
@@ -158,16 +160,16 @@ class ManyFits {
       why_cpu_ = text("cpu since the GPU failed: ", error.what());
     };
     try {
-      const Lease lease(context_, BackendKind::cuda);
-      Job job(lease.backend(), context_.options());
-      const Index room =
-          std::min({job.memory_limit(), context_.memory_limit(), Index{2} << 30}) / 4;
+      const BackendGuard guard(context_, BackendKind::cuda);
+      Workspace ws(guard.backend(), context_.options());
+      const Index buffer =
+          std::min({ws.memory_limit(), context_.memory_limit(), Index{2} << 30}) / 4;
       const Index item_bytes =
           8 * padded_stride(ElementType::float64, order_) * (depth_ + 6 * order_);
-      const Index batch = std::clamp<Index>(room / item_bytes, 1, kMostBatched);
+      const Index batch = std::clamp<Index>(buffer / item_bytes, 1, kMostBatched);
       for (; done_ < size(); done_ += batch) {
         report_progress();
-        fit_batch(job, std::min(batch, size() - done_));
+        fit_batch(ws, std::min(batch, size() - done_));
       }
     } catch (const BackendError& error) {
       fall_back(error);
@@ -177,13 +179,13 @@ class ManyFits {
   }
 
   /// The host's cores center the matrices and describe the results; the GPU does what lies between.
-  void fit_batch(Job& job, Index count) {
+  void fit_batch(Workspace& ws, Index count) {
     std::vector<MatrixView> views(stack_.begin() + done_, stack_.begin() + done_ + count);
     std::deque<Matrix> fetched;
     for (MatrixView& view : views) {
       if (view.memory == Memory::host) continue;
-      job.backend().require_accessible(view);
-      job.fetch(view, fetched.emplace_back(view.type, view.rows, view.cols).mutable_view());
+      ws.backend().require_accessible(view);
+      ws.fetch(view, fetched.emplace_back(view.type, view.rows, view.cols).mutable_view());
       view = fetched.back();
     }
     std::vector<std::optional<Item>> items(count);
@@ -195,14 +197,14 @@ class ManyFits {
       });
     });
 
-    const Buffer squares = job.allocate(ElementType::float64, count * order_, order_);
-    const Buffer values = job.allocate(ElementType::float64, count, order_);
-    const Buffer vectors = job.allocate(ElementType::float64, count * order_, order_);
-    const Buffer failures = job.allocate(ElementType::int32, count, 1);
-    job.backend().syrk_many(job.send(centered.view(), ElementType::float64), squares, count);
-    job.backend().eigh_many(squares, values, vectors, failures);
-    const std::array solved = {job.fetch(squares), job.fetch(values), job.fetch(vectors),
-                               job.fetch(failures)};
+    const Buffer squares = ws.allocate(ElementType::float64, count * order_, order_);
+    const Buffer values = ws.allocate(ElementType::float64, count, order_);
+    const Buffer vectors = ws.allocate(ElementType::float64, count * order_, order_);
+    const Buffer failures = ws.allocate(ElementType::int32, count, 1);
+    ws.backend().syrk_many(ws.send(centered.view(), ElementType::float64), squares, count);
+    ws.backend().eigh_many(squares, values, vectors, failures);
+    const std::array solved = {ws.fetch(squares), ws.fetch(values), ws.fetch(vectors),
+                               ws.fetch(failures)};
 
     run_tasks(threads_, count, [&](Index i) {
       guarded(done_ + i, [&] {

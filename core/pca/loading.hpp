@@ -10,21 +10,21 @@ namespace gpupca {
 /// The route that looks best before the data is read, and whether the data then stays on the host
 /// and crosses the bus once in every pass. `seconds` include the first transfer.
 struct Forecast {
-  Route route;
+  Plan plan;
   bool streams = false;
 };
 
 /// For this rank's backend, as if all `ranks` were like it. Throws MemoryError if no route fits.
-Forecast forecast(const Job& job, const Request& request, int ranks);
+Forecast forecast(const Workspace& ws, const Request& request, int ranks);
 
 struct Loaded {
   Dataset data;
-  Route route = {};
+  Plan plan = {};
   Square square = {};  ///< that of `route`, if it was summed while the data arrived; else empty
   std::optional<RitzPairs> pairs = {};  ///< its eigenpairs, if they are known too
 };
 
 /// Makes the first pass over the data.
-Loaded load(Job& job, const Request& request);
+Loaded load(Workspace& ws, const Request& request);
 
 }  // namespace gpupca

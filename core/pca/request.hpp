@@ -30,7 +30,7 @@ struct Request {
   Preparation preparation;
   Solver solver;
   std::uint64_t seed;
-  Contract contract;
+  Accuracy contract;
   Selection selection;
 };
 

@@ -16,7 +16,8 @@ namespace gpupca {
 namespace {
 
 /// The sum of the eigenvalues left out, in the data set's units.
-double unexplained(Job& job, Dataset& data, const Decomposition& found, const Request& request) {
+double unexplained(Workspace& ws, Dataset& data, const Decomposition& found,
+                   const Request& request) {
   const Index count = std::ssize(found.values);
   if (count >= request.selection.rank_limit() || found.report.rank < count) return 0;
   const double rest = data.total() - std::accumulate(found.values.begin(), found.values.end(), 0.0);
@@ -24,30 +25,30 @@ double unexplained(Job& job, Dataset& data, const Decomposition& found, const Re
     return request.contract.is_beyond_rank(rest, found.values[0]) ? 0 : rest;
   // The difference inherits the error of the largest eigenvalues; where it is small, measure it.
   bool is_large = rest >= std::max(3e4 * epsilon_of(found.report.precision), 1e-6) * data.total();
-  job.team().agree(is_large);
+  ws.ranks().broadcast(is_large);
   if (is_large) return rest;
-  job.begin_stage("noise");
-  const Buffer components = job.copy(found.components, ElementType::float64);
-  const double measured = unexplained_squares(job, data.centered(ElementType::float64), components);
+  ws.begin_stage("noise");
+  const Buffer components = ws.copy(found.components, ElementType::float64);
+  const double measured = unexplained_squares(ws, data.centered(ElementType::float64), components);
   return request.contract.is_beyond_rank(measured, found.values[0]) ? 0 : measured;
 }
 
 /// The ranks' results may differ in their last bits; all take the first one's.
-void take_leaders(const Team& team, ModelParts& parts) {
-  team.agree_on_entries(parts.components.mutable_view());
+void broadcast_model(const Collectives& ranks, ModelParts& parts) {
+  ranks.broadcast_entries(parts.components.mutable_view());
   for (std::vector<double>* values :
        {&parts.mean, &parts.mean_remainder, &parts.scale, &parts.singular_values,
         &parts.explained_variance, &parts.explained_variance_ratio}) {
-    team.agree(*values);
+    ranks.broadcast(*values);
   }
-  team.agree(parts.noise_variance);
+  ranks.broadcast(parts.noise_variance);
 }
 
 }  // namespace
 
-Matrix download(Job& job, MatrixView vectors, ElementType type) {
+Matrix download(Workspace& ws, MatrixView vectors, ElementType type) {
   Matrix matrix(type, vectors.rows, vectors.cols);
-  job.read(vectors, matrix.mutable_view());
+  ws.read(vectors, matrix.mutable_view());
   return matrix;
 }
 
@@ -82,12 +83,12 @@ void require_in_range(double largest, ElementType type, std::string_view what) {
   }
 }
 
-ModelParts fit_loaded(Job& job, Loaded& loaded, const Request& request) {
-  const Decomposition found = decompose(job, loaded, request);
+ModelParts fit_loaded(Workspace& ws, Loaded& loaded, const Request& request) {
+  const Decomposition found = decompose(ws, loaded, request);
   Dataset& data = loaded.data;
   const ElementType type = request.contract.result_type();
   const Index count = std::ssize(found.values);
-  const double per_variance = 1 / squared(data.unit()) / real(data.samples() - 1);
+  const double per_variance = 1 / squared(data.unit()) / to_double(data.samples() - 1);
   const double total_variance = data.total() * per_variance;
   require_in_range(count > 0 ? found.values[0] * per_variance : total_variance, type, "variance");
 
@@ -100,30 +101,31 @@ ModelParts fit_loaded(Job& job, Loaded& loaded, const Request& request) {
     parts.explained_variance_ratio.push_back(rounded_to(type, ratio));
   }
   if (const Index left_out = request.selection.most() - count; left_out > 0 && data.total() > 0) {
-    parts.noise_variance = unexplained(job, data, found, request) * per_variance / real(left_out);
+    parts.noise_variance =
+        unexplained(ws, data, found, request) * per_variance / to_double(left_out);
   }
-  job.begin_stage("output");
+  ws.begin_stage("output");
   const Table mean = centering_terms(data.shift(), data.rest(), {}, type);
   parts.mean = mean.row(Centered::kShift);
   parts.mean_remainder = mean.row(Centered::kRest);
   if (request.preparation == Preparation::standardize) parts.scale = data.deviation();
-  parts.components = download(job, found.components, type);
+  parts.components = download(ws, found.components, type);
   fix_signs(parts.components.mutable_view());
   parts.report = found.report;
   return parts;
 }
 
 Model fit_request(const Context& context, const Request& request, Whitening whiten,
-                  const Team& team) {
+                  const Collectives& ranks) {
   ModelParts parts;
-  const auto work = [&](Job& job) {
-    Loaded loaded = load(job, request);
-    parts = fit_loaded(job, loaded, request);
+  const auto work = [&](Workspace& ws) {
+    Loaded loaded = load(ws, request);
+    parts = fit_loaded(ws, loaded, request);
     return std::move(parts.report);
   };
-  parts.report = run_on_best_backend(context, request, work, team);
+  parts.report = run_on_best_backend(context, request, work, ranks);
   parts.whiten = whiten;
-  take_leaders(team, parts);
+  broadcast_model(ranks, parts);
   return Model(std::move(parts), context);
 }
 

@@ -7,13 +7,13 @@
 namespace gpupca {
 
 /// Decomposes the data, and gives all of a model but its whitening and the report's times.
-ModelParts fit_loaded(Job& job, Loaded& loaded, const Request& request);
+ModelParts fit_loaded(Workspace& ws, Loaded& loaded, const Request& request);
 
 /// A whole fit, on the best backend.
 Model fit_request(const Context& context, const Request& request, Whitening whiten,
-                  const Team& team = Team());
+                  const Collectives& ranks = Collectives());
 
-Matrix download(Job& job, MatrixView vectors, ElementType type);
+Matrix download(Workspace& ws, MatrixView vectors, ElementType type);
 
 /// Makes the first entry within 0.1% of each row's largest positive, and returns the signs applied.
 /// A narrower window would let rounding choose between the two halves of a mirrored face.

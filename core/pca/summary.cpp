@@ -18,9 +18,9 @@ namespace gpupca {
 namespace {
 
 /// The lower triangle times `factor`, with zeros above it.
-Matrix fetch_triangle(Job& job, MatrixView triangle, double factor) {
+Matrix fetch_triangle(Workspace& ws, MatrixView triangle, double factor) {
   Matrix host(ElementType::float64, triangle.rows, triangle.cols);
-  job.read(triangle, host.mutable_view());
+  ws.read(triangle, host.mutable_view());
   for (Index i = 0; i < host.rows(); ++i) {
     double* row = host.mutable_view().at<double>(i);
     for (Index j = 0; j <= i; ++j) row[j] *= factor;
@@ -29,19 +29,19 @@ Matrix fetch_triangle(Job& job, MatrixView triangle, double factor) {
   return host;
 }
 
-Summary summary_of(Job& job, MatrixView rows, Form form) {
-  const double bytes = real(rows.rows) * real(rows.cols) * real(size_of(rows.type));
-  Dataset data(job, Samples(rows), Preparation::center,
-               {.streams = 4 * bytes > real(job.memory_limit())});
-  const Route route{.solver = Solver::covariance,
-                    .precision = ElementType::float64,
-                    .exact = data.holds_bytes() && job.rates().byte_syrk > 0};
-  job.begin_stage(form == Form::factor ? "qr" : "product");
+Summary summary_of(Workspace& ws, MatrixView rows, Form form) {
+  const double bytes = to_double(rows.rows) * to_double(rows.cols) * to_double(size_of(rows.type));
+  Dataset data(ws, Samples(rows), Preparation::center,
+               {.streams = 4 * bytes > to_double(ws.memory_limit())});
+  const Plan plan{.solver = Solver::covariance,
+                  .precision = ElementType::float64,
+                  .exact = data.holds_bytes() && ws.rates().byte_syrk > 0};
+  ws.begin_stage(form == Form::factor ? "qr" : "product");
   const Buffer triangle = form == Form::factor
-                              ? triangular_factor(job, data.centered(route.precision))
-                              : form_square(job, data, route);
+                              ? triangular_factor(ws, data.centered(plan.precision))
+                              : form_square(ws, data, plan);
   const double unit = form == Form::factor ? data.unit() : squared(data.unit());
-  return {rows.rows, data.shift(), data.rest(), fetch_triangle(job, triangle, 1 / unit)};
+  return {rows.rows, data.shift(), data.rest(), fetch_triangle(ws, triangle, 1 / unit)};
 }
 
 void add_scatter(Summary& sum, const Summary& other, const std::vector<double>& between) {
@@ -52,34 +52,34 @@ void add_scatter(Summary& sum, const Summary& other, const std::vector<double>& 
   }
 }
 
-void add_factor(Job& job, Summary& sum, const Summary& other, const std::vector<double>& between) {
+void add_factor(Workspace& ws, Summary& sum, const Summary& other,
+                const std::vector<double>& between) {
   const Index p = sum.triangle.rows();
   double total = std::inner_product(between.begin(), between.end(), between.begin(), 0.0);
   for (const double squares : squares_of(sum, Form::factor)) total += squares;
   for (const double squares : squares_of(other, Form::factor)) total += squares;
   const double unit = unit_for(total);
   const Buffer terms =
-      job.send(scaling_terms(std::vector<double>(p, unit)).view(), ElementType::float64);
-  StackedQr stack(job, 2 * p + 1, p);
+      ws.send(scaling_terms(std::vector<double>(p, unit)).view(), ElementType::float64);
+  Tsqr stack(ws, 2 * p + 1, p);
   stack.add({sum.triangle.view().transposed(), terms});
   stack.add({other.triangle.view().transposed(), terms});
   stack.add({row_major(between.data(), 1, p), terms});
-  sum.triangle = fetch_triangle(job, std::move(stack).finish(), 1 / unit);
+  sum.triangle = fetch_triangle(ws, std::move(stack).finish(), 1 / unit);
 }
 
-SharedSummary joined(Job& job, Summary sum, const SharedSummary& other, Form form) {
+SharedSummary joined(Workspace& ws, Summary sum, const SharedSummary& other, Form form) {
   if (other) {
-    const double share = real(other->n_samples) / real(sum.n_samples + other->n_samples);
+    const double share = to_double(other->n_samples) / to_double(sum.n_samples + other->n_samples);
     std::vector<double> between(sum.mean.size());
     for (std::size_t j = 0; j < between.size(); ++j) {
       const double d =
           (other->mean[j] - sum.mean[j]) + (other->mean_remainder[j] - sum.mean_remainder[j]);
-      between[j] = std::sqrt(real(sum.n_samples) * share) * d;
+      between[j] = std::sqrt(to_double(sum.n_samples) * share) * d;
       sum.mean_remainder[j] += share * d;
     }
     sum.n_samples += other->n_samples;
-    form == Form::factor ? add_factor(job, sum, *other, between)
-                         : add_scatter(sum, *other, between);
+    form == Form::factor ? add_factor(ws, sum, *other, between) : add_scatter(sum, *other, between);
   }
   return std::make_shared<const Summary>(std::move(sum));
 }
@@ -92,8 +92,8 @@ SharedSummary with_rows(const Context& context, const SharedSummary& before, Mat
   SharedSummary after;
   // The backend is the one that would be faster at the covariance solver.
   const Request like(Samples(rows), Preparation::none, {1, Solver::covariance});
-  run_on_best_backend(context, like, [&](Job& job) {
-    after = joined(job, summary_of(job, rows, form), before, form);
+  run_on_best_backend(context, like, [&](Workspace& ws) {
+    after = joined(ws, summary_of(ws, rows, form), before, form);
     return Report();
   });
   return after;
@@ -103,10 +103,10 @@ SharedSummary merged(const Context& context, const SharedSummary& a, const Share
                      Form form) {
   if (!a || !b) return a ? a : b;
   const bool cuda = context.options().backend == BackendKind::cuda;
-  const Lease lease(context, cuda ? BackendKind::cuda : BackendKind::cpu);
-  Job job(lease.backend(), context.options());
-  job.begin_stage("merge");
-  return joined(job, *a, b, form);
+  const BackendGuard guard(context, cuda ? BackendKind::cuda : BackendKind::cpu);
+  Workspace ws(guard.backend(), context.options());
+  ws.begin_stage("merge");
+  return joined(ws, *a, b, form);
 }
 
 void require_valid_summary(const Summary& summary, Index features) {

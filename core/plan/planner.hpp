@@ -40,7 +40,7 @@ struct Workload {
 };
 
 /// One way to the components.
-struct Route {
+struct Plan {
   Solver solver = Solver::automatic;
   ElementType precision = ElementType::float32;
   bool gram_side = false;  ///< works with A A' in place of A' A, then projects back
@@ -68,13 +68,14 @@ struct Constraints {
 };
 
 /// The fastest route within the limit; a pure function. Throws MemoryError if there is none.
-Route plan_route(const Workload& workload, const Constraints& constraints, const Rates& rates,
+Plan choose_plan(const Workload& workload, const Constraints& constraints, const Rates& rates,
                  Index memory_limit);
 
 /// The same for all of a job's ranks, whose backends, limits and layouts may differ.
-Route plan_route(const Job& job, Workload workload, Constraints constraints, Index memory_limit);
+Plan choose_plan(const Workspace& ws, Workload workload, Constraints constraints,
+                 Index memory_limit);
 
 /// A route in words, for the report.
-std::string describe(const Route& route, const Workload& workload);
+std::string describe(const Plan& plan, const Workload& workload);
 
 }  // namespace gpupca

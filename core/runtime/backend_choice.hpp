@@ -11,12 +11,14 @@ namespace gpupca {
 /// GPU fails, unless other ranks depend on this one. Returns the report of `work` with the backend,
 /// the reason for it and the times.
 Report run_on_best_backend(const Context& context, const Request& request,
-                           const std::function<Report(Job&)>& work, const Team& team = Team());
+                           const std::function<Report(Workspace&)>& work,
+                           const Collectives& ranks = Collectives());
 
 /// The same for other work on these views, which takes about `seconds(job)` on a job's backend.
 Report run_on_best_backend(const Context& context, std::initializer_list<MatrixView> views,
-                           const std::function<double(const Job&)>& seconds,
-                           const std::function<Report(Job&)>& work, const Team& team = Team());
+                           const std::function<double(const Workspace&)>& seconds,
+                           const std::function<Report(Workspace&)>& work,
+                           const Collectives& ranks = Collectives());
 
 /// Why `auto` leaves a job of this many seconds on the CPU, or nothing if there is a GPU to use.
 std::string obstacle_to_cuda(const Context& context, double cpu_seconds);

@@ -12,20 +12,20 @@ namespace gpupca {
 
 /// A context's CUDA backend, opened on first need.
 struct Context::Gpu {
-  std::recursive_mutex turn;  // recursive, because a progress callback may use the context
+  std::recursive_mutex mutex;  // recursive, because a progress callback may use the context
   bool tried = false;
   std::unique_ptr<Backend> backend;
   std::string failure;
 };
 
 /// The use of one of a context's backends for the length of a call.
-class Lease {
+class BackendGuard {
  public:
   /// `kind` is cpu or cuda. Throws BackendError if CUDA is not available.
-  Lease(const Context& context, BackendKind kind);
-  Lease(const Lease&) = delete;
-  Lease& operator=(const Lease&) = delete;
-  ~Lease() { backend_->leave(); }
+  BackendGuard(const Context& context, BackendKind kind);
+  BackendGuard(const BackendGuard&) = delete;
+  BackendGuard& operator=(const BackendGuard&) = delete;
+  ~BackendGuard() { backend_->leave(); }
 
   [[nodiscard]] Backend& backend() const { return *backend_; }
 
@@ -38,7 +38,7 @@ class Lease {
 
  private:
   std::unique_ptr<Backend> host_;
-  std::unique_lock<std::recursive_mutex> turn_;
+  std::unique_lock<std::recursive_mutex> lock_;
   Backend* backend_;
 };
 

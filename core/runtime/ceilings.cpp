@@ -23,13 +23,13 @@ double best_rate(Backend& backend, double amount, const std::function<void()>& w
   return amount / best.count();
 }
 
-double product_rate(Job& job, ElementType type) {
-  const Index order = round_up(static_cast<Index>(std::cbrt(0.02 * job.rates().gemm)), 384);
+double product_rate(Workspace& ws, ElementType type) {
+  const Index order = round_up(static_cast<Index>(std::cbrt(0.02 * ws.rates().gemm)), 384);
   const bool bytes = type == ElementType::uint8;
-  const Buffer a = job.zeros(type, order, order);
-  const Buffer out = job.zeros(bytes ? ElementType::int32 : type, order, order);
-  Backend& backend = job.backend();
-  return best_rate(backend, 2 * std::pow(real(order), 3), [&] {
+  const Buffer a = ws.zeros(type, order, order);
+  const Buffer out = ws.zeros(bytes ? ElementType::int32 : type, order, order);
+  Backend& backend = ws.backend();
+  return best_rate(backend, 2 * std::pow(to_double(order), 3), [&] {
     bytes ? backend.byte_gemm(a, a, out) : backend.gemm(1, a, a, out, true);
   });
 }
@@ -38,17 +38,17 @@ double product_rate(Job& job, ElementType type) {
 
 Ceilings measure_ceilings(const Context& context) {
   const bool cuda = context.options().backend == BackendKind::cuda;
-  const Lease lease(context, cuda ? BackendKind::cuda : BackendKind::cpu);
-  Backend& backend = lease.backend();
-  Job job(backend, context.options());
-  Ceilings found{product_rate(job, ElementType::float32), product_rate(job, ElementType::float64),
-                 job.rates().byte_syrk > 0 ? product_rate(job, ElementType::uint8) : 0};
+  const BackendGuard guard(context, cuda ? BackendKind::cuda : BackendKind::cpu);
+  Backend& backend = guard.backend();
+  Workspace ws(backend, context.options());
+  Ceilings found{product_rate(ws, ElementType::float32), product_rate(ws, ElementType::float64),
+                 ws.rates().byte_syrk > 0 ? product_rate(ws, ElementType::uint8) : 0};
 
   constexpr Index kCols = 1000;
-  const Index rows = std::min(Index{512} << 20, job.memory_limit() / 2) / (8 * kCols);
-  const double bytes = real(8 * rows * kCols);
-  const Buffer large = job.zeros(ElementType::float64, rows, kCols);
-  const Buffer sums = job.zeros(ElementType::float64, 3, kCols);
+  const Index rows = std::min(Index{512} << 20, ws.memory_limit() / 2) / (8 * kCols);
+  const double bytes = to_double(8 * rows * kCols);
+  const Buffer large = ws.zeros(ElementType::float64, rows, kCols);
+  const Buffer sums = ws.zeros(ElementType::float64, 3, kCols);
   found.bandwidth =
       best_rate(backend, bytes, [&] { backend.moments(large, sums.rows(2, 1), sums.rows(0, 2)); });
   if (cuda) {

@@ -22,13 +22,13 @@ void require_valid_source(const RowSource& source) {
   if (!(source.bytes_per_second > 0)) throw InputError("the source's speed must be above 0");
 }
 
-MatrixView read_rows(const RowSource& source, Index first, MutableView room) {
-  const MatrixView rows = source.read(first, room);
-  if (rows.rows != room.rows || rows.cols != room.cols || rows.type != room.type ||
+MatrixView read_rows(const RowSource& source, Index first, MutableView buffer) {
+  const MatrixView rows = source.read(first, buffer);
+  if (rows.rows != buffer.rows || rows.cols != buffer.cols || rows.type != buffer.type ||
       rows.memory != Memory::host) {
     throw InputError(text("the source gave ", rows.rows, " x ", rows.cols, " ", name_of(rows.type),
-                          " at row ", first, ", not ", room.rows, " x ", room.cols, " ",
-                          name_of(room.type), " in host memory"));
+                          " at row ", first, ", not ", buffer.rows, " x ", buffer.cols, " ",
+                          name_of(buffer.type), " in host memory"));
   }
   require_valid_view(rows, "the source's chunk");
   return rows;
@@ -37,31 +37,32 @@ MatrixView read_rows(const RowSource& source, Index first, MutableView room) {
 ChunkReader::ChunkReader(RowSource source, Index memory_limit) : source_(std::move(source)) {
   require_valid_source(source_);
   const Index rows = chunk_rows(memory_limit, matrix_bytes(source_.type, 1, source_.cols));
-  room_ = Matrix(source_.type, std::min(rows, source_.rows), source_.cols);
+  buffer_ = Matrix(source_.type, std::min(rows, source_.rows), source_.cols);
 }
 
 MatrixView ChunkReader::chunk_at(Index first) {
   if (first == last_first_) return last_;
   last_first_ = -1;
-  const MutableView room =
-      room_.mutable_view().row_range(0, std::min(room_.rows(), source_.rows - first));
-  last_ = read_rows(source_, first, room);
+  const MutableView buffer =
+      buffer_.mutable_view().row_range(0, std::min(buffer_.rows(), source_.rows - first));
+  last_ = read_rows(source_, first, buffer);
   if (!has_contiguous_rows(last_)) {
-    copy_on_host(last_, room);
-    last_ = room;
+    copy_on_host(last_, buffer);
+    last_ = buffer;
   }
   last_first_ = first;
   return last_;
 }
 
 void ChunkReader::walk(const std::function<void(MatrixView, Index)>& visit) {
-  for (Index first = 0; first < source_.rows; first += room_.rows()) visit(chunk_at(first), first);
+  for (Index first = 0; first < source_.rows; first += buffer_.rows())
+    visit(chunk_at(first), first);
 }
 
 void for_each_chunk(const Context& context, const RowSource& source,
                     const std::function<void(MatrixView, Index)>& visit) {
   ChunkReader(source, context.memory_limit()).walk([&](MatrixView chunk, Index first) {
-    context.report({"streaming", real(first) / real(source.rows)});
+    context.report({"streaming", to_double(first) / to_double(source.rows)});
     visit(chunk, first);
   });
 }
@@ -73,10 +74,10 @@ RowSource mapped(const Context& context, RowSource source, ElementType type, Ind
   RowSource result{type, source.rows, cols, {}, source.bytes_per_second};
   result.read = [step, source = std::move(source), map = std::move(map)](Index first,
                                                                          MutableView out) {
-    Matrix room(source.type, std::min(step, out.rows), source.cols);
+    Matrix buffer(source.type, std::min(step, out.rows), source.cols);
     for (Index done = 0; done < out.rows; done += step) {
       const Index count = std::min(step, out.rows - done);
-      map(read_rows(source, first + done, room.mutable_view().row_range(0, count)), first + done,
+      map(read_rows(source, first + done, buffer.mutable_view().row_range(0, count)), first + done,
           out.row_range(done, count));
     }
     return MatrixView(out);
@@ -86,7 +87,8 @@ RowSource mapped(const Context& context, RowSource source, ElementType type, Ind
 
 RowSource source_of(MatrixView view) {
   return {view.type, view.rows, view.cols,
-          [view](Index first, MutableView room) { return view.row_range(first, room.rows); }, 1e10};
+          [view](Index first, MutableView buffer) { return view.row_range(first, buffer.rows); },
+          1e10};
 }
 
 }  // namespace gpupca

@@ -12,7 +12,7 @@ Index chunk_rows(Index memory_limit, Index row_bytes);
 void require_valid_source(const RowSource& source);
 
 /// RowSource::read, with what it returns checked.
-MatrixView read_rows(const RowSource& source, Index first, MutableView room);
+MatrixView read_rows(const RowSource& source, Index first, MutableView buffer);
 
 /// Reads a source's chunks into one piece of memory.
 class ChunkReader {
@@ -26,7 +26,7 @@ class ChunkReader {
 
  private:
   RowSource source_;
-  Matrix room_;
+  Matrix buffer_;
   MatrixView last_;
   Index last_first_ = -1;
 };

@@ -9,7 +9,7 @@
 namespace gpupca {
 
 /// Thrown by a meeting, and turned into the library's type once no rank will meet again.
-struct Team::Failure {
+struct Collectives::Failure {
   enum class Kind { input, file, memory, backend, cancelled, other };
   struct Header {
     Kind kind;
@@ -46,7 +46,7 @@ struct Team::Failure {
   }
 };
 
-void Team::run(const std::function<void()>& work) const {
+void Collectives::run(const std::function<void()>& work) const {
   if (is_alone()) return work();
   try {
     try {
@@ -55,15 +55,15 @@ void Team::run(const std::function<void()>& work) const {
       throw;
     } catch (...) {
       const Failure mine = Failure::current();
-      meet(0, &mine);
+      check_errors(0, &mine);
     }
-    meet(0);
+    check_errors(0);
   } catch (const Failure& failure) {
     failure.raise();
   }
 }
 
-void Team::meet(std::size_t bytes, const Failure* mine) const {
+void Collectives::check_errors(std::size_t bytes, const Failure* mine) const {
   constexpr double kFailed = -1;
   std::vector<double> states(size_);
   states[rank_] = mine != nullptr ? kFailed : static_cast<double>(bytes);
@@ -84,32 +84,32 @@ void Team::meet(std::size_t bytes, const Failure* mine) const {
     throw Failure{{Failure::Kind::other}, "the ranks are not making the same calls"};
 }
 
-void Team::broadcast(std::span<std::byte> bytes, int root) const {
-  meet(bytes.size() + 1);
+void Collectives::broadcast(std::span<std::byte> bytes, int root) const {
+  check_errors(bytes.size() + 1);
   ranks_->broadcast(bytes, root);
 }
 
-void Team::agree_on_entries(MutableView packed, int root) const {
+void Collectives::broadcast_entries(MutableView packed, int root) const {
   if (is_alone()) return;
   const auto bytes = static_cast<std::size_t>(packed.rows * packed.cols * size_of(packed.type));
   broadcast({static_cast<std::byte*>(packed.data), bytes}, root);
 }
 
-void Team::sum(Table& table) const {
+void Collectives::sum(Table& table) const {
   if (is_alone()) return;
   const std::span values(table.mutable_view().at<double>(), table.rows() * table.cols());
-  meet(values.size_bytes() + 1);
+  check_errors(values.size_bytes() + 1);
   ranks_->sum(values);
 }
 
-Table Team::gather(const std::vector<double>& mine) const {
+Table Collectives::gather(const std::vector<double>& mine) const {
   Table all(size_, std::ssize(mine));
   std::copy(mine.begin(), mine.end(), all.mutable_view().at<double>(rank_));
   sum(all);
   return all;
 }
 
-std::vector<double> Team::least(std::vector<double> values) const {
+std::vector<double> Collectives::all_reduce_min(std::vector<double> values) const {
   const Table all = gather(values);
   for (Index rank = 0; rank < all.rows(); ++rank) {
     for (Index i = 0; i < all.cols(); ++i) values[i] = std::min(values[i], all(rank, i));
@@ -117,6 +117,8 @@ std::vector<double> Team::least(std::vector<double> values) const {
   return values;
 }
 
-void together(Communicator& ranks, const std::function<void()>& work) { Team(&ranks).run(work); }
+void together(Communicator& ranks, const std::function<void()>& work) {
+  Collectives(&ranks).run(work);
+}
 
 }  // namespace gpupca

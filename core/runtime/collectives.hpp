@@ -13,15 +13,15 @@ namespace gpupca {
 ///
 /// The ranks meet before every exchange. One that has failed comes to the next meeting with its
 /// error, which all then throw, so that none is left waiting.
-class Team {
+class Collectives {
  public:
-  explicit Team(Communicator* ranks = nullptr)
+  explicit Collectives(Communicator* ranks = nullptr)
       : ranks_(ranks), rank_(ranks ? ranks->rank() : 0), size_(ranks ? ranks->size() : 1) {}
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] bool is_alone() const { return size_ == 1; }
-  [[nodiscard]] bool leads() const { return rank_ == 0; }
+  [[nodiscard]] bool is_root() const { return rank_ == 0; }
 
   /// All exchanges take place within `work`.
   void run(const std::function<void()>& work) const;
@@ -30,17 +30,17 @@ class Team {
   /// A row for each rank.
   [[nodiscard]] Table gather(const std::vector<double>& mine) const;
   /// The least of each value over the ranks.
-  [[nodiscard]] std::vector<double> least(std::vector<double> values) const;
+  [[nodiscard]] std::vector<double> all_reduce_min(std::vector<double> values) const;
   /// Gives every rank what `root` has. A view is of host memory without gaps.
-  void agree_on_entries(MutableView packed, int root = 0) const;
+  void broadcast_entries(MutableView packed, int root = 0) const;
   template <class T>
-  void agree(T& value, int root = 0) const {
+  void broadcast(T& value, int root = 0) const {
     if (is_alone()) return;
     if constexpr (std::is_trivially_copyable_v<T>) {
       broadcast(std::as_writable_bytes(std::span(&value, 1)), root);
     } else {
       std::size_t count = value.size();
-      agree(count, root);
+      broadcast(count, root);
       value.resize(count);
       broadcast(std::as_writable_bytes(std::span(value)), root);
     }
@@ -49,7 +49,7 @@ class Team {
  private:
   struct Failure;
 
-  void meet(std::size_t bytes, const Failure* mine = nullptr) const;
+  void check_errors(std::size_t bytes, const Failure* mine = nullptr) const;
   void broadcast(std::span<std::byte> bytes, int root) const;
 
   Communicator* ranks_;

@@ -24,7 +24,7 @@ Context::Context(ContextOptions options, std::shared_ptr<Gpu> gpu)
     throw InputError(text("threads must be from 0 to ", kMaxThreads, ", not ", options_.threads));
   }
   if (options_.memory_limit < 0) throw InputError("the memory limit cannot be negative");
-  if (options_.backend == BackendKind::cuda) const Lease probe(*this, BackendKind::cuda);
+  if (options_.backend == BackendKind::cuda) const BackendGuard probe(*this, BackendKind::cuda);
 }
 
 Context Context::with(ContextOptions options) const {
@@ -54,7 +54,7 @@ BackendStatus Context::cpu_status() const {
 }
 
 BackendStatus Context::cuda_status() const {
-  const std::lock_guard turn(gpu_->turn);
+  const std::lock_guard lock(gpu_->mutex);
   if (!std::exchange(gpu_->tried, true)) {
     try {
       gpu_->backend = load_cuda_backend(options_.device, options_.stream);
@@ -66,7 +66,7 @@ BackendStatus Context::cuda_status() const {
   return {false, gpu_->failure};
 }
 
-Lease::Lease(const Context& context, BackendKind kind) {
+BackendGuard::BackendGuard(const Context& context, BackendKind kind) {
   if (kind == BackendKind::cpu) {
     host_ = make_host_backend(context.options().threads);
     backend_ = host_.get();
@@ -74,25 +74,26 @@ Lease::Lease(const Context& context, BackendKind kind) {
   }
   const BackendStatus status = context.cuda_status();
   if (!status.available) throw BackendError("the cuda backend is not available: " + status.detail);
-  turn_ = std::unique_lock(context.gpu_->turn);
+  lock_ = std::unique_lock(context.gpu_->mutex);
   backend_ = context.gpu_->backend.get();
   backend_->enter(context.threads());
 }
 
-BackendKind Lease::required_by(const Context& context, std::initializer_list<MatrixView> views) {
+BackendKind BackendGuard::required_by(const Context& context,
+                                      std::initializer_list<MatrixView> views) {
   BackendKind kind = context.options().backend;
   for (const MatrixView& view : views) {
     if (view.memory == Memory::host || view.empty()) continue;
     if (kind == BackendKind::cpu)
       throw InputError("the cpu backend cannot use a view of device memory");
     kind = BackendKind::cuda;
-    Lease(context, kind).backend().require_accessible(view);
+    BackendGuard(context, kind).backend().require_accessible(view);
   }
   return kind;
 }
 
-bool Lease::cuda_is_open(const Context& context) {
-  const std::lock_guard turn(context.gpu_->turn);
+bool BackendGuard::cuda_is_open(const Context& context) {
+  const std::lock_guard lock(context.gpu_->mutex);
   return context.gpu_->backend != nullptr;
 }
 

@@ -8,20 +8,20 @@ namespace gpupca {
 
 void copy_to_host(const Context& context, MatrixView callers, MutableView out) {
   if (callers.memory == Memory::host || callers.empty()) return copy_on_host(callers, out);
-  const Lease lease(context, Lease::required_by(context, {callers}));
-  Job(lease.backend(), {}).read(callers, out);
+  const BackendGuard guard(context, BackendGuard::required_by(context, {callers}));
+  Workspace(guard.backend(), {}).read(callers, out);
 }
 
 DeviceCopy::~DeviceCopy() {
   if (view_.data == nullptr) return;
-  const std::lock_guard turn(context_.gpu_->turn);
+  const std::lock_guard lock(context_.gpu_->mutex);
   context_.gpu_->backend->release(view_.data);
 }
 
 MatrixView DeviceCopy::of(const Matrix& matrix) {
-  const Lease lease(context_, BackendKind::cuda);
+  const BackendGuard guard(context_, BackendKind::cuda);
   if (view_.data != nullptr) return view_;
-  Backend& backend = lease.backend();
+  Backend& backend = guard.backend();
   const auto release = [&](void* memory) { backend.release(memory); };
   std::unique_ptr<void, decltype(release)> memory(
       backend.allocate(matrix_bytes(matrix.type(), matrix.rows(), matrix.cols())), release);

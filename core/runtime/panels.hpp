@@ -27,17 +27,17 @@ class Panel {
     Index rows;
   };
 
-  Panel(Job& job, MatrixView like, ElementType type, Index wanted_rows)
-      : Panel(job, like, type,
-              Exactly{std::min(like.rows, panel_rows(job.rates(), job.memory_limit(),
+  Panel(Workspace& ws, MatrixView like, ElementType type, Index wanted_rows)
+      : Panel(ws, like, type,
+              Exactly{std::min(like.rows, panel_rows(ws.rates(), ws.memory_limit(),
                                                      like.cols * size_of(type), wanted_rows))}) {}
 
-  Panel(Job& job, MatrixView like, ElementType type, Exactly capacity)
-      : job_(job),
+  Panel(Workspace& ws, MatrixView like, ElementType type, Exactly capacity)
+      : ws_(ws),
         capacity_(capacity.rows),
         by_columns_(lies_by_columns(like)),
-        buffer_(by_columns_ ? job.allocate(type, like.cols, capacity_)
-                            : job.allocate(type, capacity_, like.cols)) {}
+        buffer_(by_columns_ ? ws.allocate(type, like.cols, capacity_)
+                            : ws.allocate(type, capacity_, like.cols)) {}
 
   [[nodiscard]] Index capacity() const { return capacity_; }
 
@@ -47,7 +47,7 @@ class Panel {
 
   [[nodiscard]] MutableView load(const Centered& source) const {
     const MutableView panel = rows(source.rows());
-    job_.convert(source, panel);
+    ws_.convert(source, panel);
     return panel;
   }
 
@@ -60,7 +60,7 @@ class Panel {
   }
 
  private:
-  Job& job_;
+  Workspace& ws_;
   Index capacity_;
   bool by_columns_;
   Buffer buffer_;

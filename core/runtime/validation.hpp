@@ -16,7 +16,7 @@ void require_output(MatrixView input, MutableView out, Index cols);
 /// Throws InputError that names the first NaN or infinity, if there is one. It brings every entry
 /// to the host, so call it once a sum has shown that something is wrong.
 /// `first_row` is the number that the message gives to the first row.
-void require_finite(Job& job, MatrixView data, Index first_row = 0);
+void require_finite(Workspace& ws, MatrixView data, Index first_row = 0);
 void require_finite(MatrixView host, Index first_row);
 
 }  // namespace gpupca

@@ -14,7 +14,7 @@
 
 namespace gpupca {
 
-class Job;
+class Workspace;
 
 /// A matrix in a backend's memory, counted against its job's limit. It must not outlive the job.
 class Buffer {
@@ -44,9 +44,9 @@ class Buffer {
   operator MatrixView() const { return view_; }
 
  private:
-  friend class Job;
+  friend class Workspace;
   struct Release {
-    Job* job;
+    Workspace* ws;
     Index bytes;
     void operator()(void* memory) const noexcept;
   };
@@ -64,13 +64,14 @@ struct Resident {
 };
 
 /// One call of the library on one backend: its memory, transfers, progress and clock.
-class Job {
+class Workspace {
  public:
   /// With several ranks, all must make their jobs at the same point.
-  Job(Backend& backend, const ContextOptions& options, const Team& team = Team());
-  Job(const Job&) = delete;
-  Job& operator=(const Job&) = delete;
-  ~Job() { backend_.count_scratch_in(outer_meter_); }
+  Workspace(Backend& backend, const ContextOptions& options,
+            const Collectives& ranks = Collectives());
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+  ~Workspace() { backend_.count_scratch_in(outer_meter_); }
 
   [[nodiscard]] Backend& backend() const { return backend_; }
   [[nodiscard]] const Rates& rates() const { return rates_; }
@@ -80,7 +81,7 @@ class Job {
     return on_host() || view.memory == Memory::device;
   }
   [[nodiscard]] Index memory_limit() const { return memory_.limit; }
-  [[nodiscard]] const Team& team() const { return team_; }
+  [[nodiscard]] const Collectives& ranks() const { return ranks_; }
   [[nodiscard]] Index least_memory_limit() const { return least_limit_; }  ///< of any rank
   [[nodiscard]] Index peak_bytes() const { return memory_.peak(); }
 
@@ -124,7 +125,7 @@ class Job {
   Backend& backend_;
   Rates rates_;
   std::function<bool(const Progress&)> progress_;
-  Team team_;
+  Collectives ranks_;
   MemoryMeter memory_;
   MemoryMeter* outer_meter_;  // of a job whose progress callback has started this one
   Index least_limit_;

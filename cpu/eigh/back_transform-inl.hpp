@@ -1,11 +1,11 @@
 // From a tridiagonal matrix's eigenvectors to those of the matrix that was reduced to it. Included
 // once per instruction set, by kernels.cpp.
 
-struct TurnBack : Householder {
+struct BackTransform : Householder {
   /// Applies kCount reflectors from `first` in two sweeps, to vectors that lie in the lanes.
   template <Index kCount, Index kSpan>
-  static HWY_INLINE void turn_by(Rows<double> reflectors, Index first, Index length,
-                                 double* lanes) {
+  static HWY_INLINE void apply_reflectors(Rows<double> reflectors, Index first, Index length,
+                                          double* lanes) {
     const double* v[kCount];
     Register weights[kCount][kSpan];
     GPUPCA_UNROLL
@@ -67,40 +67,42 @@ struct TurnBack : Householder {
     }
   }
 
-  static void prepare(const Reflections& way, int part, int parts) {
-    note_overlaps(way.whole, 0, part, parts);
-    note_overlaps(way.chased, kEighSetLength, part, parts);
+  static void prepare(const Reflections& reflections, int part, int parts) {
+    note_overlaps(reflections.full, 0, part, parts);
+    note_overlaps(reflections.chased, kEighSetLength, part, parts);
   }
 
   /// For no more vectors than kSpan registers have lanes.
   template <Index kSpan>
-  static HWY_NOINLINE void turn_some(const Reflections& way, Rows<double> vectors, double* work) {
+  static HWY_NOINLINE void transform_batch(const Reflections& reflections, Rows<double> vectors,
+                                           double* work) {
     constexpr Index kAtOnce = kSpan * kLanes;
-    const Index order = way.order;
+    const Index order = reflections.order;
     double* lanes = std::fill_n(work, kEighSetLength * kAtOnce, 0);
     for (Index j = 0; j < order; ++j) {
       for (Index i = 0; i < kAtOnce; ++i)
         lanes[j * kAtOnce + i] = vectors[std::min(i, vectors.count - 1)][j];
     }
-    for (Index k = 0; k < way.chased.count; k += kGroup)
-      turn_by<kGroup, kSpan>(way.chased, k, kEighSetLength,
-                             lanes + way.starts[k / kEighBlock] * kAtOnce);
+    for (Index k = 0; k < reflections.chased.count; k += kGroup)
+      apply_reflectors<kGroup, kSpan>(reflections.chased, k, kEighSetLength,
+                                      lanes + reflections.starts[k / kEighBlock] * kAtOnce);
     Index k = 0;
-    for (; k + kGroup <= way.whole.count; k += kGroup)
-      turn_by<kGroup, kSpan>(way.whole, k, k + kGroup - 1, lanes);
-    for (; k < way.whole.count; ++k) turn_by<1, kSpan>(way.whole, k, k, lanes);
+    for (; k + kGroup <= reflections.full.count; k += kGroup)
+      apply_reflectors<kGroup, kSpan>(reflections.full, k, k + kGroup - 1, lanes);
+    for (; k < reflections.full.count; ++k)
+      apply_reflectors<1, kSpan>(reflections.full, k, k, lanes);
     for (Index j = 0; j < order; ++j) {
       for (Index i = 0; i < vectors.count; ++i) vectors[i][j] = lanes[j * kAtOnce + i];
     }
   }
 
-  static void turn_back(const Reflections& way, Rows<double> vectors, double* work) {
+  static void back_transform(const Reflections& reflections, Rows<double> vectors, double* work) {
     for (Index first = 0; first < vectors.count;) {
       const Index left = vectors.count - first;
       const bool is_wide = left > 4 * kLanes || divide_up(left, kLanes) == kTileSpan;
       const Index count = std::min(left, (is_wide ? kTileSpan : 2) * kLanes);
-      (is_wide ? turn_some<kTileSpan> : turn_some<2>)(way, {vectors[first], count, vectors.stride},
-                                                      work);
+      (is_wide ? transform_batch<kTileSpan>
+               : transform_batch<2>)(reflections, {vectors[first], count, vectors.stride}, work);
       first += count;
     }
   }

@@ -41,7 +41,7 @@ BandReduction::BandReduction(CpuBackend& backend, const EighKernels& kernels, in
   for (; first > 0; first -= kEighBand)
     reflect_both_sides(reduce_panel(first), a.row_range(0, first).col_range(0, first));
   for (Index row = 0; row < first + kEighBand; ++row) keep_row(row);
-  std::fill_n(reflections().whole[0], kEighBlock, 0);
+  std::fill_n(reflections().full[0], kEighBlock, 0);
   chase();
 }
 
@@ -59,7 +59,7 @@ Tridiagonal BandReduction::tridiagonal() const {
   Tridiagonal t{std::vector<double>(a_.rows), std::vector<double>(a_.rows + 1)};
   for (Index i = 0; i < a_.rows; ++i) {
     t.diagonal[i] = band()[i][i];
-    t.beside[i] = i > 0 ? band()[i][i - 1] : 0;
+    t.off_diagonal[i] = i > 0 ? band()[i][i - 1] : 0;
   }
   return t;
 }
@@ -102,19 +102,19 @@ MatrixView BandReduction::reduce_panel(Index first) {
 
 // The reflectors U, the last first, make I - U' T U with 1 / T = I + the part of U U' below the
 // diagonal. With V = T' U and W = V A - (V A V') U / 2, they take A to A - U' W - W' U.
-void BandReduction::reflect_both_sides(MatrixView reflectors, MutableView square) {
+void BandReduction::reflect_both_sides(MatrixView reflectors, MutableView symmetric) {
   const Index count = reflectors.rows;
   Table small(count, count);
   backend_.gemm(1, reflectors, reflectors.transposed(), small.mutable_view(), false);
   for (Index i = 0; i < count; ++i) small(i, i) = 1;
-  const Scratch<double> v(count, square.rows);
-  const Scratch<double> w(count, square.rows);
+  const Scratch<double> v(count, symmetric.rows);
+  const Scratch<double> w(count, symmetric.rows);
   backend_.gemm(1, lower_inverse(small).view().transposed(), reflectors, v.view(), false);
-  backend_.symm(v.view(), square, w.view());
+  backend_.symm(v.view(), symmetric, w.view());
   backend_.gemm(1, w.view(), v.view().transposed(), small.mutable_view(), false);
   backend_.gemm(-0.5, small.view(), reflectors, w.view(), true);
   const BlasThreads threads(threads_);
-  blas::subtract_both_ways(reflectors, w.view(), square);
+  blas::subtract_both_ways(reflectors, w.view(), symmetric);
 }
 
 void BandReduction::chase() {

@@ -19,7 +19,7 @@ class BandReduction {
   [[nodiscard]] Rows<double> band() const;
   void keep_row(Index row);
   MatrixView reduce_panel(Index first);
-  void reflect_both_sides(MatrixView reflectors, MutableView square);
+  void reflect_both_sides(MatrixView reflectors, MutableView symmetric);
   void chase();
 
   CpuBackend& backend_;

@@ -15,19 +15,19 @@ constexpr Index kLeastSharedOrder = 160;
 
 class DenseSolver {
  public:
-  DenseSolver(const EighKernels& kernels, int threads, MatrixView square)
+  DenseSolver(const EighKernels& kernels, int threads, MatrixView symmetric)
       : kernels_(kernels),
-        parts_(square.rows >= kLeastSharedOrder ? threads : 1),
-        m_(square.rows),
+        parts_(symmetric.rows >= kLeastSharedOrder ? threads : 1),
+        m_(symmetric.rows),
         width_(round_up(m_, kEighBlock) + 2 * kEighBlock),
         a_(m_, width_) {
-    with_real_type(square.type, [&]<class T>(T) {
+    with_real_type(symmetric.type, [&]<class T>(T) {
       run_parts(parts_, [&](int part) {
         for (Index block = part * kEighBlock; block < m_; block += parts_ * kEighBlock) {
           for (Index i = block; i < std::min(m_, block + kEighBlock); ++i) {
-            std::copy_n(square.at<T>(i), i + 1, a_[i]);
+            std::copy_n(symmetric.at<T>(i), i + 1, a_[i]);
             for (Index j = i + 1; j < block + 2 * kEighBlock; ++j)
-              a_[i][j] = j < std::min(m_, block + kEighBlock) ? *square.at<T>(j, i) : 0;
+              a_[i][j] = j < std::min(m_, block + kEighBlock) ? *symmetric.at<T>(j, i) : 0;
           }
         }
       });
@@ -46,14 +46,14 @@ class DenseSolver {
   }
 
  private:
-  [[nodiscard]] std::vector<double> solve(Tridiagonal t, const Reflections& way, WantedPairs wanted,
-                                          MutableView vectors) const {
+  [[nodiscard]] std::vector<double> solve(Tridiagonal t, const Reflections& reflections,
+                                          WantedPairs wanted, MutableView vectors) const {
     std::vector<double> values = solve_tridiagonal(kernels_, parts_, std::move(t), wanted, vectors);
-    run_parts(parts_, [&](int part) { kernels_.prepare(way, part, parts_); });
-    share_vectors(parts_, vectors.row_range(0, std::ssize(values)),
-                  [&](Index /*first*/, Rows<double> rows, double* work) {
-                    kernels_.turn_back(way, rows, work);
-                  });
+    run_parts(parts_, [&](int part) { kernels_.prepare(reflections, part, parts_); });
+    for_each_batch(parts_, vectors.row_range(0, std::ssize(values)),
+                   [&](Index /*first*/, Rows<double> rows, double* work) {
+                     kernels_.back_transform(reflections, rows, work);
+                   });
     return values;
   }
 
@@ -66,7 +66,7 @@ class DenseSolver {
     const auto run = [&](int thread, int threads) {
       Reflectors step{own[3 * thread], own[3 * thread + 1], own[3 * thread + 2]};
       for (Index k = m_; k-- > 0; std::swap(step.u, step.v)) {
-        const auto [diagonal, beside] = kernels_.reflect(a_[k], k, step);
+        const auto [diagonal, off_diagonal] = kernels_.reflect(a_[k], k, step);
         const auto shares = rows_of<double>(products.view().row_range(k % 2 * parts_, parts_));
         for (int part = thread; part < parts_; part += threads)
           kernels_.sweep(a_.rows(), k, part, parts_, step, shares[part]);
@@ -77,7 +77,7 @@ class DenseSolver {
         if (k / kEighBlock % threads != thread) continue;
         std::copy_n(step.u, round_up(k + 1, kEighBlock), a_[k]);
         t.diagonal[k] = diagonal;
-        t.beside[k] = beside;
+        t.off_diagonal[k] = off_diagonal;
       }
     };
     if (parts_ == 1) {
@@ -98,15 +98,17 @@ class DenseSolver {
 
 }  // namespace
 
-Index CpuBackend::eigh(MatrixView square, MutableView values, MutableView vectors, double enough) {
+Index CpuBackend::eigh(MatrixView symmetric, MutableView values, MutableView vectors,
+                       double enough) {
   const ScratchScope scope(meter_);
-  const Scratch<double> found(std::min(square.rows, vectors.rows + 1), square.rows);
-  DenseSolver solver(kernels_.eigh, threads_, square);
+  const Scratch<double> found(std::min(symmetric.rows, vectors.rows + 1), symmetric.rows);
+  DenseSolver solver(kernels_.eigh, threads_, symmetric);
   const WantedPairs wanted{vectors.rows, enough};
   // A second stage doubles the way back, so it pays later the more vectors are wanted.
-  const double share = std::isfinite(enough) ? 0.4 : real(vectors.rows) / real(square.rows);
+  const double fraction =
+      std::isfinite(enough) ? 0.4 : to_double(vectors.rows) / to_double(symmetric.rows);
   const std::vector<double> descending =
-      real(square.rows) <= real(most_one_stage_order_) * (1 + 0.6 * share)
+      to_double(symmetric.rows) <= to_double(most_one_stage_order_) * (1 + 0.6 * fraction)
           ? std::move(solver).in_one_stage(wanted, found.view())
           : std::move(solver).in_two_stages(*this, wanted, found.view());
   const Index count = std::ssize(descending);

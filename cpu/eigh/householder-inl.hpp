@@ -41,11 +41,11 @@ struct Householder {
     const double squares = dot(u, u, k);
     const double last = u[k - 1];
     const bool is_done = k == 1 || squares < kNegligible;
-    const double beside = is_done ? last : -std::copysign(std::sqrt(squares), last);
-    const double scale = is_done ? 0 : 1 / std::sqrt(squares - beside * last);
-    u[k - 1] -= beside;
+    const double off_diagonal = is_done ? last : -std::copysign(std::sqrt(squares), last);
+    const double scale = is_done ? 0 : 1 / std::sqrt(squares - off_diagonal * last);
+    u[k - 1] -= off_diagonal;
     assign(u, k, [&](Index j) HWY_ATTR { return hn::Mul(repeated(scale), load(u + j)); });
-    return {diagonal, beside};
+    return {diagonal, off_diagonal};
   }
 
   template <Index kRows>
@@ -93,8 +93,8 @@ struct Householder {
     assign(product, k, [](Index) HWY_ATTR { return hn::Zero(Tag()); });
     // Up and down in turn, so that each sweep starts with the rows that are still in the cache.
     const Index blocks = divide_up(divide_up(k, kEighBlock) - part, parts);
-    for (Index turn = 0; turn < blocks; ++turn) {
-      Index row = ((k % 2 == 0 ? turn : blocks - 1 - turn) * parts + part) * kEighBlock;
+    for (Index i = 0; i < blocks; ++i) {
+      Index row = ((k % 2 == 0 ? i : blocks - 1 - i) * parts + part) * kEighBlock;
       const Index end = std::min(k, row + kEighBlock);
       for (; row + kRows <= end; row += kRows) sweep_rows<kRows>(a, row, step, product);
       for (; row < end; ++row) sweep_rows<1>(a, row, step, product);
@@ -141,19 +141,19 @@ struct Householder {
   /// Each step's reflector acts on the entries from `first` to `end`. The last one's has filled the
   /// block below theirs, of which only the last row is cleared; later rows take the rest along.
   static void chase(Rows<double> band, Index k, Rows<double> out) {
-    HWY_ALIGN double room[4][kEighBand + kEighBlock] = {};
-    double* u = room[0];
-    double* before = room[1];
-    double* y = room[2];
-    double* zeros = room[3];
+    HWY_ALIGN double buffer[4][kEighBand + kEighBlock] = {};
+    double* u = buffer[0];
+    double* before = buffer[1];
+    double* y = buffer[2];
+    double* zeros = buffer[3];
     for (Index step = 0, end = k; end > 0; ++step, end -= kEighBand, std::swap(u, before)) {
       const Index first = end - kEighBand;
       const Index row = step == 0 ? k : end + kEighBand - 1;
       if (step > 0) combine_block(before, band, end, first, y);
       subtract(band[row] + first, before[kEighBand - 1], y, 0, zeros);
-      const double beside = reflect(band[row] + first, kEighBand, {u, zeros, zeros}).second;
+      const double off_diagonal = reflect(band[row] + first, kEighBand, {u, zeros, zeros}).second;
       std::fill_n(band[row] + first, kEighBand - 1, 0);
-      band[row][end - 1] = beside;
+      band[row][end - 1] = off_diagonal;
       std::copy_n(u, kEighBand, out[step]);
       const double shared = dot(y, u, kEighBand);
       for (Index i = end; i < row; ++i) {

@@ -34,8 +34,8 @@ struct Twisted {
   }
 
   static HWY_INLINE Register bisect(const FactoredTridiagonal& t, Index first, Index count) {
-    const Register below = hn::Sub(repeated(real(t.order - 1 - first)),
-                                   hn::Min(hn::Iota(Tag(), 0), repeated(real(count - 1))));
+    const Register below = hn::Sub(repeated(to_double(t.order - 1 - first)),
+                                   hn::Min(hn::Iota(Tag(), 0), repeated(to_double(count - 1))));
     Register x = repeated(4);
     for (double step = 2; step > 0x1p-51; step /= 2) {
       x = hn::Add(
@@ -71,8 +71,8 @@ struct Twisted {
       const Register rest = hn::Sub(above, x);
       const Register down = hn::Div(repeated(1), not_zero(hn::Add(repeated(t.pivots[i]), rest)));
       const Register up = hn::Div(repeated(1), not_zero(hn::Add(repeated(t.coupled[j]), below)));
-      set(kDown, i, hn::Mul(repeated(t.beside[i + 1]), down));
-      set(kUp, j, hn::Mul(repeated(t.beside[j]), up));
+      set(kDown, i, hn::Mul(repeated(t.off_diagonal[i + 1]), down));
+      set(kUp, j, hn::Mul(repeated(t.off_diagonal[j]), up));
       above = hn::Mul(hn::Mul(repeated(t.coupled[i + 1]), rest), down);
       if (j > 0) below = hn::MulSub(hn::Mul(repeated(t.pivots[j - 1]), below), up, x);
     }
@@ -82,12 +82,12 @@ struct Twisted {
       const Register here = hn::Add(get(kVector, i), get(kBelow, i));
       const auto less = hn::Lt(hn::Abs(here), hn::Abs(gamma));
       gamma = hn::IfThenElse(less, here, gamma);
-      twist = hn::IfThenElse(less, repeated(real(i)), twist);
+      twist = hn::IfThenElse(less, repeated(to_double(i)), twist);
     }
     // Entries that would soon be subnormal, and slow, are dropped.
     const auto next = [&](Register z, Register ratio, Index i) HWY_ATTR {
       const Register entry = hn::Neg(hn::Mul(ratio, z));
-      return hn::IfThenElse(hn::Eq(twist, repeated(real(i))), repeated(1),
+      return hn::IfThenElse(hn::Eq(twist, repeated(to_double(i))), repeated(1),
                             hn::IfThenZeroElse(hn::Lt(hn::Abs(entry), repeated(1e-100)), entry));
     };
     Register z = hn::Zero(Tag());
@@ -95,7 +95,8 @@ struct Twisted {
     Register squares = z = hn::Zero(Tag());
     for (Index i = 0; i < m; ++i) {
       z = next(z, get(kUp, i), i);
-      const Register entry = hn::IfThenElse(hn::Gt(twist, repeated(real(i))), get(kVector, i), z);
+      const Register entry =
+          hn::IfThenElse(hn::Gt(twist, repeated(to_double(i))), get(kVector, i), z);
       set(kVector, i, entry);
       squares = hn::MulAdd(entry, entry, squares);
     }
@@ -108,7 +109,7 @@ struct Twisted {
                     double* work) {
     // The residual is the error of x, a few eps, times |z|, which is at most the root of the order.
     const double largest_residual =
-        (8 + std::sqrt(real(t.order))) * std::numeric_limits<double>::epsilon();
+        (8 + std::sqrt(to_double(t.order))) * std::numeric_limits<double>::epsilon();
     constexpr int kMostRounds = 8;
     for (Index done = 0; done < vectors.count; done += kLanes) {
       const Index count = std::min(kLanes, vectors.count - done);

@@ -39,18 +39,18 @@ class ShiftedFactors {
  public:
   ShiftedFactors(const Tridiagonal& t, double norm)
       : order_(std::ssize(t.diagonal)), norm_(norm), rows_(5, order_ + 1) {
-    const auto [diagonal, beside, squares, pivots, coupled] =
+    const auto [diagonal, off_diagonal, squares, pivots, coupled] =
         std::array{rows_[0], rows_[1], rows_[2], rows_[3], rows_[4]};
     for (Index i = 0; i <= order_; ++i) {
-      beside[i] = t.beside[i] / norm;
-      squares[i] = std::max(squared(beside[i]), 1e-36);
+      off_diagonal[i] = t.off_diagonal[i] / norm;
+      squares[i] = std::max(squared(off_diagonal[i]), 1e-36);
     }
     coupled[0] = 0;
     for (Index i = 0; i < order_;) {
       diagonal[i] = t.diagonal[i] / norm + shift_;
       pivots[i] = diagonal[i] - coupled[i];
       if (pivots[i] > shift_ / 2) {
-        coupled[i + 1] = squared(beside[i + 1]) / pivots[i];
+        coupled[i + 1] = squared(off_diagonal[i + 1]) / pivots[i];
         ++i;
       } else {
         shift_ *= 4;
@@ -108,7 +108,8 @@ std::optional<std::vector<double>> solve_by_kernels(const EighKernels& kernels, 
                                                     MutableView vectors) {
   double norm = 0;
   for (Index i = 0; i < vectors.cols; ++i) {
-    const double row = std::abs(t.diagonal[i]) + std::abs(t.beside[i]) + std::abs(t.beside[i + 1]);
+    const double row =
+        std::abs(t.diagonal[i]) + std::abs(t.off_diagonal[i]) + std::abs(t.off_diagonal[i + 1]);
     if (!std::isfinite(row)) return std::nullopt;
     norm = std::max(norm, row);
   }
@@ -121,7 +122,7 @@ std::optional<std::vector<double>> solve_by_kernels(const EighKernels& kernels, 
   for (Index done = 0; done < std::min(vectors.rows, count_to_keep(values, wanted) + 1);) {
     const MutableView round = vectors.row_range(done, std::min(step, vectors.rows - done));
     std::atomic<bool> accurate = true;
-    share_vectors(threads, round, [&](Index first, Rows<double> rows, double* work) {
+    for_each_batch(threads, round, [&](Index first, Rows<double> rows, double* work) {
       const std::span<double> found = std::span(shifted).subspan(done + first, rows.count);
       if (accurate && !(kernels.pairs(factors.view(), done + first, found.data(), rows, work) &&
                         are_apart(found)))
@@ -149,8 +150,8 @@ std::vector<double> solve_by_lapack(int threads, Tridiagonal t, WantedPairs want
   const Scratch<double> work(1, work_size);
   std::vector<int> indices(index_size);
   int info = 0;
-  const BlasThreads turn(m >= kLeastThreadedLapack ? threads : 1);
-  dstedc_("I", &order, t.diagonal.data(), &t.beside[1], all[0], &stride, work[0], &work_size,
+  const BlasThreads blas(m >= kLeastThreadedLapack ? threads : 1);
+  dstedc_("I", &order, t.diagonal.data(), &t.off_diagonal[1], all[0], &stride, work[0], &work_size,
           indices.data(), &index_size, &info, 1);
   check(info, "stedc");
   std::vector<double> values(t.diagonal.rbegin(), t.diagonal.rend());

@@ -10,7 +10,7 @@ namespace gpupca::cpu {
 /// A symmetric matrix. beside[i] joins rows i - 1 and i, and is 0 at both ends.
 struct Tridiagonal {
   std::vector<double> diagonal;
-  std::vector<double> beside;
+  std::vector<double> off_diagonal;
 };
 
 /// Which of the largest eigenpairs to find.
@@ -25,7 +25,7 @@ std::vector<double> solve_tridiagonal(const EighKernels& kernels, int threads, T
 
 /// Calls body(first, rows, work) for a few vectors at a time, from the last.
 template <class Body>
-void share_vectors(int parts, MutableView vectors, const Body& body) {
+void for_each_batch(int parts, MutableView vectors, const Body& body) {
   const Index step = vectors.rows >= 4 * kEighBatch * parts ? kEighBatch : 2 * kEighBlock;
   std::atomic<Index> left = divide_up(vectors.rows, step);
   run_parts(parts, [&](int /*part*/) {

@@ -107,13 +107,13 @@ void fused_product(const Kernels& kernels, const ThinKernels<Data, Vector, Real>
   std::vector<double> owed(parts * count);  // a . y, for each part and vector
   zero_rows(out);
   add_parts<Real>(parts, out, [&](int part, MutableView sum) {
-    const auto [first, total] = share_of(a.rows(), part, parts, 6);
-    const Centered share = a.row_range(first, total);
-    const Axis<Real> rows(share, a.features_are_rows, total);
+    const auto [first, total] = part_of(a.rows(), part, parts, 6);
+    const Centered own = a.row_range(first, total);
+    const Axis<Real> rows(own, a.features_are_rows, total);
     Factors<Vector, Real> y(count, panel, panel);  // R^2 (S x - a (c . x))
     std::vector<double> part_owed(count);
     for (Index row = 0; row < total; row += panel) {
-      const auto data = rows_of<Data>(share.raw.row_range(row, std::min(panel, total - row)));
+      const auto data = rows_of<Data>(own.raw.row_range(row, std::min(panel, total - row)));
       const Real* mean = rows.mean.data() + row;
       const Real* scale = rows.scale.data() + row;
       thin.dots(data, x.entries(), x.steps(), length, y.reals().rows());
@@ -144,7 +144,8 @@ void fused_product(const Kernels& kernels, const ThinKernels<Data, Vector, Real>
 
 void CpuBackend::apply_scatter(const Centered& a, MatrixView vectors, MutableView out) {
   const ScratchScope scope(meter_);
-  const int parts = threads_for_flops(4 * real(a.rows()) * real(a.cols()) * real(vectors.rows));
+  const int parts =
+      threads_for_flops(4 * to_double(a.rows()) * to_double(a.cols()) * to_double(vectors.rows));
   if (a.raw.type == ElementType::uint8) {
     return fused_product(kernels_, kernels_.bytes, parts, a, vectors, out);
   }

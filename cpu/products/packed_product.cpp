@@ -25,7 +25,7 @@ class Slab {
 
   /// Packs one part's share of the columns.
   void pack(const Centered& rows, int part, int parts) const {
-    const auto [first, count] = share_of(rows.cols(), part, parts, kernels_.width);
+    const auto [first, count] = part_of(rows.cols(), part, parts, kernels_.width);
     if (count == 0) return;
     const Index groups = divide_up(rows.rows(), kernels_.group);
     kernels_.pack(rows.col_range(first, count), groups, strips_[0] + first * (groups + 1));
@@ -44,7 +44,7 @@ template <class Word>
 void add_product(const PackedKernels<Word>& kernels, int parts, const Centered& a,
                  const Centered& b, MutableView out) {
   constexpr Index kBlockCols = kBlockBytes / kPackedGroups / sizeof(Word);
-  const bool symmetric = b.raw.empty();
+  const bool is_symmetric = b.raw.empty();
   const Slab left(kernels, a.rows(), a.cols());
   const Slab right(kernels, a.rows(), b.cols());
   const Index row_blocks = divide_up(out.rows, kBlockRows);
@@ -55,14 +55,14 @@ void add_product(const PackedKernels<Word>& kernels, int parts, const Centered& 
     const Index depth = std::min(step, a.rows() - first);
     run_parts(parts, [&](int part) {
       left.pack(a.row_range(first, depth), part, parts);
-      if (!symmetric) right.pack(b.row_range(first, depth), part, parts);
+      if (!is_symmetric) right.pack(b.row_range(first, depth), part, parts);
     });
     std::atomic<Index> next = 0;
     run_parts(parts, [&](int /*part*/) {
       for (Index block = next++; block < blocks; block = next++) {  // down each band of columns
         const Index row = block % row_blocks * kBlockRows;
         const Index col = block / row_blocks * kBlockCols;
-        kernels.multiply(left.strips(), (symmetric ? left : right).strips(),
+        kernels.multiply(left.strips(), (is_symmetric ? left : right).strips(),
                          divide_up(depth, kernels.group), row, std::min(out.rows, row + kBlockRows),
                          col, std::min(out.cols, col + kBlockCols), rows_of<Word>(out));
       }
@@ -71,15 +71,15 @@ void add_product(const PackedKernels<Word>& kernels, int parts, const Centered& 
 }
 
 template <class Word>
-void add_square(const Kernels& all, int parts, const Centered& a, MutableView square) {
+void add_cross_product(const Kernels& all, int parts, const Centered& a, MutableView symmetric) {
   const auto& kernels = std::get<PackedKernels<Word>>(all.packed);
   const Index slab_bytes = (a.cols() + kernels.width) * kPackedGroups * Index{sizeof(Word)};
   if (a.cols() * Index{sizeof(Word)} > 4 * kSmallOrder || a.rows() < 2 * a.cols() * parts ||
-      parts_that_fit(parts, bytes_per_sum(square) + slab_bytes) < parts)
-    return add_product(kernels, parts, a, {}, square);
+      parts_that_fit(parts, bytes_per_sum(symmetric) + slab_bytes) < parts)
+    return add_product(kernels, parts, a, {}, symmetric);
   // A small square has too few blocks to share, so each thread sums its own rows.
-  add_parts<Word>(parts, square, [&](int part, MutableView sum) {
-    const auto [first, count] = share_of(a.rows(), part, parts, kernels.group);
+  add_parts<Word>(parts, symmetric, [&](int part, MutableView sum) {
+    const auto [first, count] = part_of(a.rows(), part, parts, kernels.group);
     add_product(kernels, 1, a.row_range(first, count), {}, sum);
   });
 }
@@ -99,7 +99,7 @@ void add_wide_product(const Kernels& all, int parts, const Centered& a, const Ce
     run_parts(parts, [&](int part) { left.pack(a.row_range(first, depth), part, parts); });
     run_parts(parts, [&](int part) {
       const Slab right(kernels, depth, kBand);
-      const auto [start, count] = share_of(b.cols(), part, parts, kernels.width);
+      const auto [start, count] = part_of(b.cols(), part, parts, kernels.width);
       for (Index col = start; col < start + count; col += kBand) {
         const Index width = std::min(kBand, start + count - col);
         right.pack(b.row_range(first, depth).col_range(col, width), 0, 1);
@@ -112,28 +112,32 @@ void add_wide_product(const Kernels& all, int parts, const Centered& a, const Ce
 
 }  // namespace
 
-void CpuBackend::syrk(const Centered& a, MutableView square) {
+void CpuBackend::syrk(const Centered& a, MutableView symmetric) {
   const ScratchScope scope(meter_);
-  const int parts = threads_for_flops(real(a.rows()) * real(a.cols()) * real(a.cols() + 32));
-  with_real_type(square.type, [&]<class T>(T) { add_square<T>(kernels_, parts, a, square); });
+  const int parts =
+      threads_for_flops(to_double(a.rows()) * to_double(a.cols()) * to_double(a.cols() + 32));
+  with_real_type(symmetric.type,
+                 [&]<class T>(T) { add_cross_product<T>(kernels_, parts, a, symmetric); });
 }
 
-void CpuBackend::byte_syrk(MatrixView a, MutableView square) {
+void CpuBackend::byte_syrk(MatrixView a, MutableView symmetric) {
   const ScratchScope scope(meter_);
-  const int parts = threads_for_flops(real(a.rows) * squared(real(a.cols)) / 4);
-  add_square<std::int32_t>(kernels_, parts, {a}, square);
+  const int parts = threads_for_flops(to_double(a.rows) * squared(to_double(a.cols)) / 4);
+  add_cross_product<std::int32_t>(kernels_, parts, {a}, symmetric);
 }
 
 void CpuBackend::centered_gemm(const Centered& a, const Centered& b, MutableView out) {
   const ScratchScope scope(meter_);
-  const int parts = threads_for_flops(2 * real(out.rows) * real(out.cols) * real(b.rows()));
+  const int parts =
+      threads_for_flops(2 * to_double(out.rows) * to_double(out.cols) * to_double(b.rows()));
   with_real_type(out.type,
                  [&]<class T>(T) { add_wide_product<T>(kernels_, parts, a.transposed(), b, out); });
 }
 
 void CpuBackend::byte_gemm(MatrixView a, MatrixView b, MutableView out) {
   const ScratchScope scope(meter_);
-  const int parts = threads_for_flops(real(a.rows) * real(a.cols) * real(b.cols) / 2);
+  const int parts =
+      threads_for_flops(to_double(a.rows) * to_double(a.cols) * to_double(b.cols) / 2);
   add_wide_product<std::int32_t>(kernels_, parts, {a}, {b}, out);
 }
 

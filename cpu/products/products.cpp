@@ -20,7 +20,7 @@ void add_dots(const Kernels& kernels, int parts, T alpha, MatrixView vectors, Ma
               MutableView out) {
   parts = parts_that_fit(parts, vectors.rows * kBandRows * size_of(out.type));
   run_parts(parts, [&](int part) {
-    const auto [first, count] = share_of(data.rows, part, parts, 3);
+    const auto [first, count] = part_of(data.rows, part, parts, 3);
     const Scratch<T> dots(vectors.rows, kBandRows);
     for (Index row = first; row < first + count; row += kBandRows) {
       const MatrixView band = data.row_range(row, std::min(kBandRows, first + count - row));
@@ -39,7 +39,7 @@ void add_combinations(const Kernels& kernels, int parts, T alpha, MatrixView wei
                       MatrixView data, MutableView out) {
   parts = parts_that_fit(parts, bytes_per_sum(out) + weights.rows * kBandRows * size_of(out.type));
   add_parts<T>(parts, out, [&](int part, MutableView sum) {
-    const auto [first, count] = share_of(data.rows, part, parts, 3);
+    const auto [first, count] = part_of(data.rows, part, parts, 3);
     const Scratch<T> scaled(weights.rows, kBandRows);
     for (Index row = first; row < first + count; row += kBandRows) {
       const MatrixView band = data.row_range(row, std::min(kBandRows, first + count - row));
@@ -55,11 +55,11 @@ void add_combinations(const Kernels& kernels, int parts, T alpha, MatrixView wei
 /// Adds the share of one band of rows to out = vectors square. The part left of the diagonal block
 /// stands for its mirror image too, so it is read once and used twice.
 template <class T>
-void add_symmetric_band(const Kernels& kernels, MatrixView vectors, MatrixView square, Index row,
+void add_symmetric_band(const Kernels& kernels, MatrixView vectors, MatrixView symmetric, Index row,
                         const Scratch<T>& block, const Scratch<T>& dots, MutableView out) {
   const auto& thin = kernels.thin<T>();
-  const Index count = std::min(kBandRows, square.rows - row);
-  const MatrixView band = square.row_range(row, count);
+  const Index count = std::min(kBandRows, symmetric.rows - row);
+  const MatrixView band = symmetric.row_range(row, count);
   const auto weights = rows_of<T>(vectors.col_range(row, count));
   for (Index i = 0; i < count; ++i) {
     for (Index j = 0; j <= i; ++j) block[i][j] = block[j][i] = *band.at<T>(i, row + j);
@@ -81,7 +81,8 @@ void CpuBackend::gemm(double alpha, MatrixView a, MatrixView b, MutableView c, b
     return gemm(alpha, b.transposed(), a.transposed(), c.transposed(), add);
   const ScratchScope scope(meter_);
   if (!add) zero(c);
-  const int parts = threads_for_flops(2 * real(c.rows) * real(c.cols) * real(a.cols));
+  const int parts =
+      threads_for_flops(2 * to_double(c.rows) * to_double(c.cols) * to_double(a.cols));
   const bool can_dot = a.col_stride == 1 && b.row_stride == 1 && a.cols >= 64;
   with_real_type(c.type, [&]<class T>(T) {
     const auto factor = static_cast<T>(alpha);
@@ -98,12 +99,12 @@ void CpuBackend::gemm(double alpha, MatrixView a, MatrixView b, MutableView c, b
   });
 }
 
-void CpuBackend::symm(MatrixView vectors, MatrixView square, MutableView out) {
+void CpuBackend::symm(MatrixView vectors, MatrixView symmetric, MutableView out) {
   zero(out);
-  int parts = threads_for_flops(2 * real(out.rows) * squared(real(square.rows)));
+  int parts = threads_for_flops(2 * to_double(out.rows) * squared(to_double(symmetric.rows)));
   if (vectors.rows > kMaxThinVectors) {
     const BlasThreads threads(parts);
-    return blas::symm(vectors, square, out);
+    return blas::symm(vectors, symmetric, out);
   }
   const ScratchScope scope(meter_);
   const Index band_bytes = (kBandRows + vectors.rows) * kBandRows * size_of(out.type);
@@ -113,12 +114,12 @@ void CpuBackend::symm(MatrixView vectors, MatrixView square, MutableView out) {
       const Scratch<T> block(kBandRows, kBandRows);
       const Scratch<T> dots(vectors.rows, kBandRows);
       // Bands are dealt there and back, longest first, which evens out the threads' areas.
-      const Index bands = divide_up(square.rows, kBandRows);
+      const Index bands = divide_up(symmetric.rows, kBandRows);
       for (Index dealt = 0; dealt < bands; ++dealt) {
-        const Index turn = dealt % (2 * Index{parts});
-        if (turn != part && turn != 2 * parts - 1 - part) continue;
-        add_symmetric_band(kernels_, vectors, square, (bands - 1 - dealt) * kBandRows, block, dots,
-                           sum);
+        const Index slot = dealt % (2 * Index{parts});
+        if (slot != part && slot != 2 * parts - 1 - part) continue;
+        add_symmetric_band(kernels_, vectors, symmetric, (bands - 1 - dealt) * kBandRows, block,
+                           dots, sum);
       }
     });
   });

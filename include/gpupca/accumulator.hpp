@@ -36,7 +36,7 @@ class GPUPCA_API Accumulator {
   explicit Accumulator(const AccumulatorParts& parts, Context context = {});
 
   [[nodiscard]] Index n_samples() const { return waiting_ + (summary_ ? summary_->n_samples : 0); }
-  [[nodiscard]] Index n_features() const { return room_.cols(); }
+  [[nodiscard]] Index n_features() const { return buffer_.cols(); }
   /// Their view lasts until the next change.
   [[nodiscard]] AccumulatorParts parts() const { return {result_type_, summary_, waiting()}; }
 
@@ -50,14 +50,14 @@ class GPUPCA_API Accumulator {
   [[nodiscard]] std::vector<double> feature_variances() const;
 
  private:
-  [[nodiscard]] MatrixView waiting() const { return room_.view().row_range(0, waiting_); }
+  [[nodiscard]] MatrixView waiting() const { return buffer_.view().row_range(0, waiting_); }
   [[nodiscard]] Index capacity(ElementType type, Index features) const;
   void hold(MatrixView chunk, ElementType type);
 
   Context context_;
   ElementType result_type_ = ElementType::float32;
   std::shared_ptr<const Summary> summary_;
-  Matrix room_;
+  Matrix buffer_;
   Index waiting_ = 0;
 };
 

@@ -66,7 +66,7 @@ class GPUPCA_API Context {
 
  private:
   friend class DeviceCopy;
-  friend class Lease;
+  friend class BackendGuard;
   friend class Model;
   struct Gpu;
 

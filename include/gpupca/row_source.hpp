@@ -15,7 +15,7 @@ struct RowSource {
   /// Gives the rows from `first` on, as many as `room` has. It either fills `room`, which is
   /// row-major without gaps, and returns it, or returns a view of its own host memory that lasts
   /// until the next call. A pass starts at row 0 and goes down in order, on the calling thread.
-  std::function<MatrixView(Index first, MutableView room)> read = {};
+  std::function<MatrixView(Index first, MutableView buffer)> read = {};
   /// Roughly how fast that is. The slower, the more arithmetic a fit spends on saving a pass.
   double bytes_per_second = 1e9;
 };

@@ -21,7 +21,7 @@ void save_mat(const std::filesystem::path& path, const Data& data, const std::st
 
 /// matio makes up what it cannot read. Throws FileError unless a version 4 or 5 file holds all that
 /// its variables claim, undamaged as far as checksums tell.
-void require_whole_mat(std::string_view file);
+void require_complete_mat(std::string_view file);
 
 using MatFile = std::unique_ptr<mat_t, int (*)(mat_t*)>;
 using MatVariable = std::shared_ptr<matvar_t>;
@@ -30,14 +30,14 @@ inline MatVariable owned(matvar_t* variable) { return {variable, Mat_VarFree}; }
 
 /// One thread's turn at matio and HDF5, which share global state. It takes the complaints that they
 /// would print.
-class MatioTurn {
+class MatioLock {
  public:
-  MatioTurn();
+  MatioLock();
   /// The first since the turn began, if any.
   [[nodiscard]] static std::string complaint();
 
  private:
-  std::lock_guard<std::mutex> turn_;
+  std::lock_guard<std::mutex> lock_;
 };
 
 }  // namespace gpupca::io

@@ -42,8 +42,9 @@ std::array<std::uint32_t, kCount> words_of(std::string_view rest, bool swapped) 
 double version_4_length(std::string_view rest) {
   const auto header = words_of<5>(rest, words_of<1>(rest, false)[0] > 9999);
   constexpr std::array kEntryBytes = {8, 4, 4, 2, 2, 1, 8, 8, 8, 8};
-  return 20 + real(header[4]) +
-         real(header[1]) * header[2] * kEntryBytes[header[0] / 10 % 10] * (header[3] != 0 ? 2 : 1);
+  return 20 + to_double(header[4]) +
+         to_double(header[1]) * header[2] * kEntryBytes[header[0] / 10 % 10] *
+             (header[3] != 0 ? 2 : 1);
 }
 
 [[noreturn]] void overclaimed() {
@@ -52,7 +53,7 @@ double version_4_length(std::string_view rest) {
 
 /// A matrix has a tag, its flags, its shape, its name and its entries, each with a tag of type and
 /// length. `start` is the start of one, which is `size` bytes long.
-void require_whole_matrix(std::string_view start, std::size_t size, bool swapped) {
+void require_complete_matrix(std::string_view start, std::size_t size, bool swapped) {
   const auto word = [&](std::size_t at) {
     return words_of<1>(start.substr(std::min(at, start.size())), swapped)[0];
   };
@@ -69,18 +70,18 @@ void require_whole_matrix(std::string_view start, std::size_t size, bool swapped
   constexpr std::size_t kShapeTag = 24;
   const std::size_t entries_tag = after(after(kShapeTag));
   if (entries_tag > start.size()) overclaimed();
-  double bytes =
-      real(static_cast<Index>(Mat_SizeOf(static_cast<matio_types>(word(entries_tag) & 0x1fU))));
+  double bytes = to_double(
+      static_cast<Index>(Mat_SizeOf(static_cast<matio_types>(word(entries_tag) & 0x1fU))));
   for (std::size_t at = 0; at < length(kShapeTag); at += 4) bytes *= word(kShapeTag + 8 + at);
-  if (bytes > real(static_cast<Index>(length(entries_tag))) ||
+  if (bytes > to_double(static_cast<Index>(length(entries_tag))) ||
       entries_tag + length(entries_tag) > size)
     overclaimed();
 }
 
 /// Inflating it also tests its checksum, which matio does not read.
-void require_whole_element(std::string_view element, bool swapped) {
+void require_complete_element(std::string_view element, bool swapped) {
   if (words_of<1>(element, swapped)[0] != MAT_T_COMPRESSED)
-    return require_whole_matrix(element, element.size(), swapped);
+    return require_complete_matrix(element, element.size(), swapped);
   constexpr std::size_t kStartBytes = 1 << 16;
   std::string start;
   std::size_t size = 0;
@@ -90,7 +91,7 @@ void require_whole_element(std::string_view element, bool swapped) {
     if (size < kStartBytes) start += piece;
     size += piece.size();
   });
-  require_whole_matrix(start, size, swapped);
+  require_complete_matrix(start, size, swapped);
 }
 
 }  // namespace
@@ -103,19 +104,20 @@ bool is_mat(std::string_view file, std::string_view extension) {
           file.substr(0, kMatHeaderBytes).find('\0') != std::string_view::npos);
 }
 
-void require_whole_mat(std::string_view file) {
+void require_complete_mat(std::string_view file) {
   if (is_version_7_3(file)) return;  // HDF5 checks
   const bool tagged = is_version_5(file);
   const bool swapped = version_of(file).ends_with("MI");
   for (std::string_view rest = file.substr(tagged ? kMatHeaderBytes : 0); !rest.empty();) {
-    const double length = tagged ? 8 + real(words_of<2>(rest, swapped)[1]) : version_4_length(rest);
-    if (length > real(std::ssize(rest))) overclaimed();
-    if (tagged) require_whole_element(rest.substr(0, static_cast<std::size_t>(length)), swapped);
+    const double length =
+        tagged ? 8 + to_double(words_of<2>(rest, swapped)[1]) : version_4_length(rest);
+    if (length > to_double(std::ssize(rest))) overclaimed();
+    if (tagged) require_complete_element(rest.substr(0, static_cast<std::size_t>(length)), swapped);
     rest.remove_prefix(static_cast<std::size_t>(length));
   }
 }
 
-MatioTurn::MatioTurn() : turn_(matio_mutex) {
+MatioLock::MatioLock() : lock_(matio_mutex) {
   matio_complaint.clear();
   // The message is const only in newer versions of matio.
   Mat_LogInitFunc("gpupca", [](int level, auto* message) {
@@ -124,6 +126,6 @@ MatioTurn::MatioTurn() : turn_(matio_mutex) {
   });
 }
 
-std::string MatioTurn::complaint() { return matio_complaint.substr(0, matio_complaint.find('\n')); }
+std::string MatioLock::complaint() { return matio_complaint.substr(0, matio_complaint.find('\n')); }
 
 }  // namespace gpupca::io

@@ -50,7 +50,7 @@ bool is_single_struct(const matvar_t& variable) {
 }
 
 [[noreturn]] void damaged_mat() {
-  const std::string complaint = MatioTurn::complaint();
+  const std::string complaint = MatioLock::complaint();
   throw FileError("it is truncated or damaged" + (complaint.empty() ? "" : " (" + complaint + ")"));
 }
 
@@ -106,7 +106,7 @@ class MatReader {
     while (const MatVariable info = owned(Mat_VarReadNextInfo(file_.get()))) {
       if (info->name != nullptr && *info->name != '\0') add(*info, info->name, {info->name});
     }
-    if (!MatioTurn::complaint().empty()) damaged_mat();
+    if (!MatioLock::complaint().empty()) damaged_mat();
   }
 
   [[nodiscard]] const std::vector<Variable>& variables() const { return variables_; }
@@ -135,9 +135,9 @@ class MatReader {
   void require_plausible(const matvar_t& info, bool compressed) const {
     if (!obstacle_of(info).empty() || info.class_type == MAT_C_SPARSE) return;
     double entries = 1;
-    for (const Index size : shape_of(info)) entries *= size < 0 ? HUGE_VAL : real(size);
+    for (const Index size : shape_of(info)) entries *= size < 0 ? HUGE_VAL : to_double(size);
     compressed = compressed || Mat_GetVersion(file_.get()) == MAT_FT_MAT73;
-    if (!(entries <= real(size_) * real(compressed ? kMaxDeflateRatio : 1))) {
+    if (!(entries <= to_double(size_) * to_double(compressed ? kMaxDeflateRatio : 1))) {
       throw FileError(fmt::format(
           "it is damaged: a variable claims {} entries, more than the file can hold", entries));
     }
@@ -148,7 +148,7 @@ class MatReader {
     for (std::size_t i = 1; i < route.size() && variable; ++i) {
       variable = {variable, Mat_VarGetStructFieldByName(variable.get(), route[i].c_str(), 0)};
     }
-    if (!variable || !MatioTurn::complaint().empty()) damaged_mat();
+    if (!variable || !MatioLock::complaint().empty()) damaged_mat();
     // Of a sparse matrix in version 4, matio learns this only now.
     if (variable->isComplex != 0)
       throw FileError(excerpt(route[0]) +
@@ -166,8 +166,8 @@ class MatReader {
 }  // namespace
 
 Data load_mat(const std::filesystem::path& path, std::string_view file, const Wanted& wanted) {
-  require_whole_mat(file);
-  const MatioTurn turn;
+  require_complete_mat(file);
+  const MatioLock lock;
   const MatReader reader(path, file);
   return load_variable(reader.variables(), Habit::matlab, wanted);
 }

@@ -49,7 +49,7 @@ void save_mat(const std::filesystem::path& path, const Data& data, const std::st
   const auto [mat_class, mat_type] = mat_type_of(data.view.type);
 
   NewFile file(path);
-  const MatioTurn turn;
+  const MatioLock lock;
   std::vector<MatVariable> variables = {owned(
       Mat_VarCreate(variable.c_str(), mat_class, mat_type, static_cast<int>(shape.size()),
                     shape.data(), const_cast<void*>(packed.view.data), MAT_F_DONT_COPY_DATA))};

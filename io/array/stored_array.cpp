@@ -107,31 +107,31 @@ RowSource stream_of(const StoredArray& array, Step rows, std::vector<Index> offs
                     MatrixView in_place) {
   RowSource source{element_type_of<Kept>, rows.size, std::ssize(offsets), {}, 3e9};
   source.read = [array, rows, offsets = std::move(offsets), in_place, last = std::string_view()](
-                    Index first, MutableView room) mutable {
+                    Index first, MutableView buffer) mutable {
     const Bytes& bytes = array.bytes;
     const auto entry = [&](Index row, Index offset) {
       return bytes.view.data() + (row * rows.stride + offset) * Index{sizeof(Stored)};
     };
     if (!last.empty()) bytes.drop(last.begin(), last.end());
-    const bool rows_are_together = rows.stride >= room.cols;
-    if (!in_place.empty() && (rows_are_together || room.rows == rows.size)) {
-      last = {entry(first, 0), entry(first + room.rows, 0)};
-      return in_place.row_range(first, room.rows);
+    const bool rows_are_together = rows.stride >= buffer.cols;
+    if (!in_place.empty() && (rows_are_together || buffer.rows == rows.size)) {
+      last = {entry(first, 0), entry(first + buffer.rows, 0)};
+      return in_place.row_range(first, buffer.rows);
     }
     // Each column that lies apart brings in pages of its own.
-    const Index width = rows_are_together ? room.cols : 16;
-    const Index height = rows_are_together ? 1 + (Index{1} << 20) / room.cols : room.rows;
-    for (Index col = 0; col < room.cols; col += width) {
-      const auto some = std::span(offsets).subspan(col, std::min(width, room.cols - col));
+    const Index width = rows_are_together ? buffer.cols : 16;
+    const Index height = rows_are_together ? 1 + (Index{1} << 20) / buffer.cols : buffer.rows;
+    for (Index col = 0; col < buffer.cols; col += width) {
+      const auto some = std::span(offsets).subspan(col, std::min(width, buffer.cols - col));
       const auto [least, most] = std::minmax_element(some.begin(), some.end());
-      for (Index row = 0; row < room.rows; row += height) {
-        const Index count = std::min(height, room.rows - row);
+      for (Index row = 0; row < buffer.rows; row += height) {
+        const Index count = std::min(height, buffer.rows - row);
         gather<Stored, Kept>(entry(first + row, 0), array.swapped, rows.stride, some,
-                             room.row_range(row, count).col_range(col, std::ssize(some)));
+                             buffer.row_range(row, count).col_range(col, std::ssize(some)));
         bytes.drop(entry(first + row, *least), entry(first + row + count - 1, *most));
       }
     }
-    return MatrixView(room);
+    return MatrixView(buffer);
   };
   return source;
 }
@@ -139,13 +139,13 @@ RowSource stream_of(const StoredArray& array, Step rows, std::vector<Index> offs
 }  // namespace
 
 void StoredArray::take_entries(Bytes rest) {
-  double claimed = real(item_size);
+  double claimed = to_double(item_size);
   double without_zeros = claimed;
   for (const Index size : shape) {
-    claimed *= real(size);
-    without_zeros *= real(std::max<Index>(size, 1));
+    claimed *= to_double(size);
+    without_zeros *= to_double(std::max<Index>(size, 1));
   }
-  if (!(claimed <= real(std::ssize(rest.view))) || without_zeros > 0x1p60) {
+  if (!(claimed <= to_double(std::ssize(rest.view))) || without_zeros > 0x1p60) {
     throw FileError(fmt::format("it is truncated: a shape of {} takes {} bytes, but it holds {}",
                                 fmt::join(shape, " x "), claimed, rest.view.size()));
   }

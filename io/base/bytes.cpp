@@ -18,9 +18,9 @@ namespace gpupca::io {
 namespace {
 
 void require_room(double bytes) {
-  if (bytes <= real(machine_memory())) return;
+  if (bytes <= to_double(machine_memory())) return;
   throw MemoryError(fmt::format("the data needs {} of memory, but the machine has {}",
-                                bytes_text(bytes), bytes_text(real(machine_memory()))),
+                                bytes_text(bytes), bytes_text(to_double(machine_memory()))),
                     static_cast<Index>(std::min(bytes, 0x1p62)));
 }
 
@@ -34,7 +34,7 @@ void Bytes::drop(const char* begin, const char* end) const {
 }
 
 Matrix new_matrix(ElementType type, Index rows, Index cols) {
-  require_room(real(rows) * real(cols) * real(size_of(type)));
+  require_room(to_double(rows) * to_double(cols) * to_double(size_of(type)));
   return {type, rows, cols};
 }
 
@@ -68,7 +68,7 @@ bool inflate_stream(std::string_view& rest, const std::function<void(std::string
 Bytes gunzip(std::string_view file) {
   const auto whole = std::make_shared<std::string>();
   const auto append = [&](std::string_view piece) {
-    require_room(2 * real(std::ssize(*whole)));  // a string that grows is there twice
+    require_room(2 * to_double(std::ssize(*whole)));  // a string that grows is there twice
     *whole += piece;
   };
   while (is_gzip(file)) {  // bgzip and cat write several members

@@ -15,19 +15,20 @@ namespace gpupca::io {
 Data in_memory(Data data, const Context& context) {
   if (!data.stream) return data;
   const MatrixView shape = data.view;
-  const double bytes = real(shape.rows) * real(shape.cols) * real(size_of(shape.type));
-  if (bytes > real(context.memory_limit())) {
+  const double bytes =
+      to_double(shape.rows) * to_double(shape.cols) * to_double(size_of(shape.type));
+  if (bytes > to_double(context.memory_limit())) {
     throw MemoryError(fmt::format("this needs all {} of the data in memory, but the limit is {}",
-                                  bytes_text(bytes), bytes_text(real(context.memory_limit()))),
+                                  bytes_text(bytes), bytes_text(to_double(context.memory_limit()))),
                       static_cast<Index>(bytes));
   }
   struct Owner {
-    Matrix room;
+    Matrix buffer;
     RowSource stream;
   };
   const auto owner =
       std::make_shared<Owner>(Owner{Matrix(shape.type, shape.rows, shape.cols), *data.stream});
-  data.view = shape.rows > 0 ? owner->stream.read(0, owner->room.mutable_view()) : owner->room;
+  data.view = shape.rows > 0 ? owner->stream.read(0, owner->buffer.mutable_view()) : owner->buffer;
   data.owner = owner;
   data.stream.reset();
   return data;

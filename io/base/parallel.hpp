@@ -17,7 +17,7 @@ void for_each_index(const ContextOptions& options, std::string_view stage, Index
                     const Body& body) {
   [[maybe_unused]] const int threads = Context({.threads = options.threads}).threads();
   for (Index first = 0; first < count; first += batch) {
-    if (options.progress && !options.progress({stage, real(first) / real(count)}))
+    if (options.progress && !options.progress({stage, to_double(first) / to_double(count)}))
       throw Cancelled();
     const Index end = std::min(count, first + batch);
     Index failed = end;

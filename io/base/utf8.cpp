@@ -24,8 +24,8 @@ std::size_t convert_start(std::string_view text, const char* from, const char* t
   for (bool is_full = true; is_full;) {
     std::array<char, 1 << 14> piece;
     char* end = piece.data();
-    std::size_t room = piece.size();
-    is_full = iconv(converter, &next, &unread, &end, &room) == SIZE_MAX && errno == E2BIG;
+    std::size_t buffer = piece.size();
+    is_full = iconv(converter, &next, &unread, &end, &buffer) == SIZE_MAX && errno == E2BIG;
     out.append(piece.data(), end);
   }
   iconv_close(converter);

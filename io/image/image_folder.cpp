@@ -85,8 +85,8 @@ RowSource stream_of_images(const fs::path& folder, const Data& listed, const Ent
   RowSource source{listed.view.type, listed.view.rows, listed.view.cols, {}, kPixelsPerSecond};
   source.read = [folder, example, threads, steps = *listed.schema.preprocessing,
                  names = std::make_shared<const std::vector<std::string>>(listed.names)](
-                    Index first, MutableView room) {
-    for_each_index({.threads = threads}, "", room.rows, room.rows, [&](Index i) {
+                    Index first, MutableView buffer) {
+    for_each_index({.threads = threads}, "", buffer.rows, buffer.rows, [&](Index i) {
       const fs::path path = folder / (*names)[first + i];
       Picture picture;
       try {
@@ -95,9 +95,9 @@ RowSource stream_of_images(const fs::path& folder, const Data& listed, const Ent
         throw bad_image(path, error);
       }
       if (picture.shape != example.shape) throw odd_size(path, picture.shape, example);
-      store(picture, room.row_range(i, 1));
+      store(picture, buffer.row_range(i, 1));
     });
-    return MatrixView(room);
+    return MatrixView(buffer);
   };
   return source;
 }

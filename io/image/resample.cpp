@@ -20,17 +20,17 @@ double cubic(double distance) {
 Matrix with_rows(const Matrix& plane, Index rows) {
   Matrix out(ElementType::float32, rows, plane.cols());
   const Index cols = plane.cols();
-  const double scale = real(plane.rows()) / real(rows);
+  const double scale = to_double(plane.rows()) / to_double(rows);
   const double stretch = std::max(scale, 1.0);
   for (Index y = 0; y < rows; ++y) {
-    const double center = (real(y) + 0.5) * scale;
+    const double center = (to_double(y) + 0.5) * scale;
     const Index first = std::max<Index>(0, std::lround(center - 2 * stretch));
     const Index end = std::min<Index>(plane.rows(), std::lround(center + 2 * stretch));
     float* sum = out.mutable_view().at<float>(y);
     std::fill_n(sum, cols, 0.0F);
     float total = 0;
     for (Index source = first; source < end; ++source) {
-      const auto weight = static_cast<float>(cubic((real(source) + 0.5 - center) / stretch));
+      const auto weight = static_cast<float>(cubic((to_double(source) + 0.5 - center) / stretch));
       const float* row = plane.view().at<float>(source);
 #pragma omp simd
       for (Index x = 0; x < cols; ++x) sum[x] += weight * row[x];

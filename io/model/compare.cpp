@@ -111,7 +111,7 @@ std::vector<double> variances_of(const Context& context, const ModelParts& parts
   std::vector<double> variances(scores.cols());
   for (Index i = 0; i < scores.rows(); ++i) {
     for (Index j = 0; j < scores.cols(); ++j)
-      variances[j] += squared(scores(i, j)) / real(data.rows - 1);
+      variances[j] += squared(scores(i, j)) / to_double(data.rows - 1);
   }
   return variances;
 }
@@ -122,7 +122,7 @@ Comparison::Reconstructions reconstructions(const Context& context, const Model&
   const Index step = 1 + kComparedPanelEntries / data.cols;
   const double zero = 0;
   for (Index first = 0; first < data.rows; first += step) {
-    context.report({"comparing", real(first) / real(data.rows)});
+    context.report({"comparing", to_double(first) / to_double(data.rows)});
     const MatrixView rows = data.row_range(first, std::min(step, data.rows - first));
     const Matrix by_a = a.reconstruct(rows);
     const Matrix by_b = b.reconstruct(rows);

@@ -41,7 +41,7 @@ Schema read_schema(const NpzReader& archive, Index features) {
   }
   if (archive.contains("image_shape")) {
     for (const double size : read_vector(archive, "image_shape"))
-      json["image_shape"].push_back(whole(size));
+      json["image_shape"].push_back(to_count(size));
   }
   Schema schema = parse_schema(json);
   if (archive.contains("feature_names"))

@@ -14,7 +14,7 @@ NpzReader open_saved(std::string_view file, std::string_view what, const std::st
         fmt::format("it is not a gpupca {}: it lacks format_version or {}", what, telltale));
   }
   const double found = read_vector(archive, "format_version", 0)[0];
-  if (found < 1 || whole(found) > newest_version) {
+  if (found < 1 || to_count(found) > newest_version) {
     throw FileError(fmt::format("it has format version {}, and this gpupca reads up to version {}",
                                 found, newest_version));
   }
@@ -27,7 +27,7 @@ Matrix read_matrix(const NpzReader& archive, const std::string& name) {
 }
 
 Index read_count(const NpzReader& archive, const std::string& name) {
-  return whole(read_vector(archive, name, 0)[0]);
+  return to_count(read_vector(archive, name, 0)[0]);
 }
 
 std::vector<double> read_vector(const NpzReader& archive, const std::string& name,
@@ -42,7 +42,7 @@ std::vector<double> read_vector(const NpzReader& archive, const std::string& nam
   return {row.values<double>().begin(), row.values<double>().end()};
 }
 
-Index whole(double value) {
+Index to_count(double value) {
   if (!(value >= 0 && value < 0x1p53) || value != std::floor(value)) {
     throw FileError(fmt::format("{} is not a count", value));
   }

@@ -57,6 +57,6 @@ std::vector<double> read_vector(const NpzReader& archive, const std::string& nam
                                 std::size_t dimensions = 1);
 Index read_count(const NpzReader& archive, const std::string& name);
 /// Throws FileError unless the value is a count.
-Index whole(double value);
+Index to_count(double value);
 
 }  // namespace gpupca::io

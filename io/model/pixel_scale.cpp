@@ -52,7 +52,7 @@ bool fits_the_unit_range(const Model& model) {
     variance = parts.explained_variance[0] / (fraction > 0 ? fraction : 1);
   }
   return *std::max_element(parts.mean.begin(), parts.mean.end()) > 0.01 &&
-         variance <= 1.01 * bound * real(parts.n_samples) / real(parts.n_samples - 1);
+         variance <= 1.01 * bound * to_double(parts.n_samples) / to_double(parts.n_samples - 1);
 }
 
 std::optional<PixelScale> scale_of(const SavedModel& saved) {

@@ -80,7 +80,7 @@ class PlainNumber {
   }
 
   /// The digits before the decimal mark. Returns false if they are grouped wrongly.
-  bool take_whole_part(std::string_view& text, char group_mark) {
+  bool take_integer_part(std::string_view& text, char group_mark) {
     const bool may_group = !text.starts_with('0');
     const std::size_t first = take_digits(text);
     for (std::size_t last = 3;;) {
@@ -167,7 +167,7 @@ std::optional<double> parse_number(std::string_view cell, char decimal) {
     cell.remove_prefix(1);
   }
   skip_ornaments(cell);
-  if (!plain.take_whole_part(cell, decimal == '.' ? ',' : '.')) return std::nullopt;
+  if (!plain.take_integer_part(cell, decimal == '.' ? ',' : '.')) return std::nullopt;
   if (cell.starts_with(decimal)) {
     cell.remove_prefix(1);
     plain.push('.');

@@ -176,14 +176,14 @@ class LayoutFinder {
       if (layout_.roles[j] != CsvLayout::Role::feature ||
           record.cells[j].find_first_not_of("-0123456789") == std::string_view::npos)
         continue;
-      layout_.whole[j] = 0;
+      layout_.integers[j] = 0;
       numbers.push_back(record.cells[j]);
     }
   }
 
   void choose_decimal(const TableHead& head, std::size_t first) {
     Dialect& dialect = layout_.dialect;
-    layout_.whole.assign(layout_.roles.size(), 1);
+    layout_.integers.assign(layout_.roles.size(), 1);
     std::vector<std::string_view> numbers;
     for (std::size_t i = first; i < head.records.size(); ++i)
       collect_fractions(head.records[i], numbers);

@@ -19,7 +19,7 @@ struct CsvLayout {
   std::string_view body;  ///< from the first sample to the last line that is not skipped
   bool samples_are_columns = false;
   std::vector<Role> roles;          ///< for each column
-  std::vector<char> whole;          ///< for each column: whether it starts with integers only
+  std::vector<char> integers;       ///< for each column: whether it starts with integers only
   std::vector<std::string> header;  ///< for each column, or empty
   TableFormat format;
   std::vector<std::string> notes;

@@ -19,7 +19,7 @@ constexpr Index kBytesPerTask = 1 << 18;
 constexpr Index kTasksPerBatch = 128;
 
 /// Reads digits, and returns where they end; null if there are none.
-const char* read_whole(const char* first, const char* end, double& value) {
+const char* read_integer(const char* first, const char* end, double& value) {
   std::int64_t whole = 0;
   const char* next = first;
   for (end = std::min(end, first + 15); next < end && *next >= '0' && *next <= '9'; ++next) {
@@ -37,7 +37,7 @@ const char* read_real(const char* first, const char* end, char decimal, double& 
 }
 
 /// Takes a cell that is a plain number and nothing else: nearly all cells are.
-bool take_plain_number(std::string_view& rest, const Dialect& dialect, bool likely_whole,
+bool take_plain_number(std::string_view& rest, const Dialect& dialect, bool likely_integer,
                        double& value) {
   if (rest.empty()) return false;
   // Without a branch, which would be mispredicted half the time.
@@ -49,7 +49,7 @@ bool take_plain_number(std::string_view& rest, const Dialect& dialect, bool like
            (next == end || *next == dialect.delimiter || (*next == '\r' && next + 1 == end));
   };
   double size = 0;
-  const char* next = likely_whole ? read_whole(first, end, size) : nullptr;
+  const char* next = likely_integer ? read_integer(first, end, size) : nullptr;
   if (!ends_cell(next)) {
     // With commas between the cells, 1,5 is two of them.
     next = dialect.decimal == dialect.delimiter ? nullptr
@@ -211,7 +211,7 @@ class TableReader {
     std::string_view rest = record;
     for (std::size_t j = 0; j < layout_.roles.size(); ++j) {
       const std::size_t taken =
-          take_plain_numbers(rest, dialect_, &layout_.whole[j], runs_[j], row);
+          take_plain_numbers(rest, dialect_, &layout_.integers[j], runs_[j], row);
       row += taken;
       j += taken;
       if (j == layout_.roles.size()) break;

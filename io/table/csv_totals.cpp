@@ -54,7 +54,7 @@ bool is_mean_of(MatrixView row, MatrixView others) {
       least = std::min(least, others(i, j));
       most = std::max(most, others(i, j));
     }
-    if (std::abs(sum / real(others.rows) - row(0, j)) > 0.01 * (most - least)) return false;
+    if (std::abs(sum / to_double(others.rows) - row(0, j)) > 0.01 * (most - least)) return false;
   }
   return others.rows > 1;
 }

@@ -10,7 +10,7 @@ TEST_P(Conformance, CopiesLargeAndVeryWideMatricesBothWays) {
     for (Index i = 0; i < rows * cols; i += 61)
       std::memset(entries + i, static_cast<int>(i % 251), std::min<Index>(61, rows * cols - i));
     Matrix back(ElementType::uint8, rows, cols);
-    backend().download(job().send(sent, sent.type()), back.mutable_view());
+    backend().download(ws().send(sent, sent.type()), back.mutable_view());
     EXPECT_EQ(std::memcmp(entries, back.view().data, rows * cols), 0);
   }
 }
@@ -29,7 +29,8 @@ TEST_P(Conformance, ZeroesAndAccumulates) {
 
 TEST_P(Conformance, ConvertsEveryTypeAndLayout) {
   const Table raw = bytes(67, 131, 2);
-  const Table terms = tabulate(3, 131, [](Index term, Index j) { return real(term + j % 7) / 4; });
+  const Table terms =
+      tabulate(3, 131, [](Index term, Index j) { return to_double(term + j % 7) / 4; });
   const Table expected = tabulate(67, 131, [&](Index i, Index j) {
     return (raw(i, j) - terms(0, j) - terms(1, j)) * terms(2, j);
   });
@@ -110,17 +111,17 @@ TEST_P(Conformance, KeepsTheSmallestWithTiesByIndex) {
 
 TEST_P(Conformance, UpdatesASquareInPlace) {
   const Table start = bytes(601, 601, 11);
-  const Table t = tabulate(5, 601, [](Index term, Index j) { return real((term + j) % 5); });
+  const Table t = tabulate(5, 601, [](Index term, Index j) { return to_double((term + j) % 5); });
   const Table expected = lower(tabulate(601, 601, [&](Index i, Index j) {
     return (start(i, j) - t(0, i) * t(1, j) - t(1, i) * t(0, j) - t(2, i) * t(3, j) -
             t(3, i) * t(2, j)) *
            t(4, i) * t(4, j);
   }));
   for (const ElementType type : {ElementType::int32, ElementType::float32, ElementType::float64}) {
-    const Buffer in = job().send(Matrix(start.view(), type), type);
+    const Buffer in = ws().send(Matrix(start.view(), type), type);
     MutableView out = in;
     if (type == ElementType::int32) out.type = ElementType::float32;
-    backend().update_square(in, put(t, ElementType::float64), out);
+    backend().center_cross_product(in, put(t, ElementType::float64), out);
     EXPECT_EQ(largest_difference(lower(get(out)).view(), expected.view()), 0);
   }
 }

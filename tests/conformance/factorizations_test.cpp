@@ -35,11 +35,11 @@ TEST_P(Conformance, SolvesSquaresWithCloseRepeatedAndGradedValues) {
   };
   const auto wilkinson = [](Index order) {
     return tabulate(order, order, [&](Index i, Index j) {
-      return i == j ? std::abs(real(i - order / 2)) : std::abs(i - j) == 1 ? 1 : 0;
+      return i == j ? std::abs(to_double(i - order / 2)) : std::abs(i - j) == 1 ? 1 : 0;
     });
   };
   const auto spaced = [](Index order, double gap) {
-    return tabulate(1, order, [&](Index, Index j) { return 1 + gap * real(j); }).row(0);
+    return tabulate(1, order, [&](Index, Index j) { return 1 + gap * to_double(j); }).row(0);
   };
   std::vector<Table> squares = {
       wilkinson(9),
@@ -53,10 +53,10 @@ TEST_P(Conformance, SolvesSquaresWithCloseRepeatedAndGradedValues) {
       rotated(power_law(171, 1.2)),
       rotated(power_law(203, 2)),
       rotated(power_law(30, 8)),
-      tabulate(24, 24, [](Index i, Index j) { return i == j ? real(i - 7) : 0; })};
+      tabulate(24, 24, [](Index i, Index j) { return i == j ? to_double(i - 7) : 0; })};
   // In two stages on the CPU, with last panels of every kind.
   for (const Index order : {192, 193, 194, 223}) squares.push_back(rotated(power_law(order, 0.4)));
-  squares.push_back(tabulate(201, 201, [](Index i, Index j) { return 1 / real(1 + i + j); }));
+  squares.push_back(tabulate(201, 201, [](Index i, Index j) { return 1 / to_double(1 + i + j); }));
   squares.push_back(wilkinson(197));
   for (const Table& square : squares) {
     const Index order = square.rows();
@@ -90,7 +90,7 @@ TEST_P(Conformance, GivesAtLeastThePairsThatAreEnough) {
       const Index count =
           backend().eigh(put(square, ElementType::float64), values, vectors, sum - 1e-9);
       ASSERT_GE(count, needed);
-      EXPECT_EQ(count, job().on_host() ? std::min<Index>(needed + 1, 170) : 170);
+      EXPECT_EQ(count, ws().on_host() ? std::min<Index>(needed + 1, 170) : 170);
       const Table v = get(vectors.row_range(0, count));
       const Table scaled =
           tabulate(count, 170, [&](Index i, Index j) { return squared(s[i]) * v(i, j); });

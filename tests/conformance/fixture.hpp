@@ -39,18 +39,18 @@ class Conformance : public OnTarget, public testing::WithParamInterface<Target> 
     use(cuda ? GetParam() : "cpu");
     if (IsSkipped()) return;
     if (cuda) {
-      job_.emplace(lease_.emplace(context(), BackendKind::cuda).backend(), ContextOptions{});
+      ws_.emplace(guard_.emplace(context(), BackendKind::cuda).backend(), ContextOptions{});
       return;
     }
     const std::string name = GetParam() == "vnni" ? "avx512-vnni" : GetParam();
     const cpu::Kernels& kernels = cpu::select_kernels(name);
     if (kernels.name != name) GTEST_SKIP() << "this processor has no " << name;
-    job_.emplace(host_.emplace(3, kernels, 118), ContextOptions{});
+    ws_.emplace(host_.emplace(3, kernels, 118), ContextOptions{});
   }
 
   void TearDown() override {
     for (const Buffer& buffer : buffers_) {
-      const Table all = job_->fetch(buffer);
+      const Table all = ws_->fetch(buffer);
       const auto guard = [&](Index i, Index j) {
         return i == 0 || j == 0 || i + 1 == all.rows() || j + 1 == all.cols() ? kGuard : all(i, j);
       };
@@ -59,8 +59,8 @@ class Conformance : public OnTarget, public testing::WithParamInterface<Target> 
           << "something wrote outside its view";
     }
     buffers_.clear();
-    job_.reset();
-    lease_.reset();
+    ws_.reset();
+    guard_.reset();
     OnTarget::TearDown();
   }
 
@@ -71,7 +71,7 @@ class Conformance : public OnTarget, public testing::WithParamInterface<Target> 
       return i > 0 && j > 0 && i <= stored.rows() && j <= stored.cols() ? stored(i - 1, j - 1)
                                                                         : kGuard;
     });
-    const Buffer& buffer = buffers_.emplace_back(job_->send(Matrix(framed.view(), type), type));
+    const Buffer& buffer = buffers_.emplace_back(ws_->send(Matrix(framed.view(), type), type));
     const MutableView view = buffer.rows(1, stored.rows()).col_range(1, stored.cols());
     return by_columns ? view.transposed() : view;
   }
@@ -81,17 +81,17 @@ class Conformance : public OnTarget, public testing::WithParamInterface<Target> 
     return put(tabulate(rows, cols, [](Index, Index) { return NAN; }), type, by_columns);
   }
 
-  Table get(MatrixView view) { return job_->fetch(view); }
+  Table get(MatrixView view) { return ws_->fetch(view); }
   double error(MatrixView found, const Table& expected) {
     return largest_difference(get(found).view(), expected.view());
   }
-  Backend& backend() { return job_->backend(); }
-  Job& job() { return *job_; }
+  Backend& backend() { return ws_->backend(); }
+  Workspace& ws() { return *ws_; }
 
  private:
   std::optional<cpu::CpuBackend> host_;
-  std::optional<Lease> lease_;
-  std::optional<Job> job_;
+  std::optional<BackendGuard> guard_;
+  std::optional<Workspace> ws_;
   std::vector<Buffer> buffers_;
 };
 

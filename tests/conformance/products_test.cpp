@@ -19,7 +19,7 @@ TEST_P(Conformance, MultipliesInEveryLayout) {
         const MutableView c = output(m, n, type, (layout & 4U) != 0);
         backend().gemm(2, left, right, c, false);
         backend().gemm(-1, left, right, c, true);
-        EXPECT_LE(error(c, expected), 10 * real(k + 1) * epsilon_of(type))
+        EXPECT_LE(error(c, expected), 10 * to_double(k + 1) * epsilon_of(type))
             << m << " " << k << " " << n << " " << layout;
       }
     }
@@ -38,7 +38,7 @@ TEST_P(Conformance, MultipliesBytesExactly) {
     const Table shifted = tabulate(depth, order, [&](Index i, Index j) { return a(i, j) - 128; });
     const Table expected = lower(product(transposed(shifted), shifted));
     for (const bool by_columns : {false, true}) {
-      const Buffer aligned = job().zeros(ElementType::int32, order, order);
+      const Buffer aligned = ws().zeros(ElementType::int32, order, order);
       const MutableView square =
           by_columns ? aligned.view() : put(Table(order, order), ElementType::int32);
       const MatrixView data = put(a, ElementType::uint8, by_columns);
@@ -60,7 +60,7 @@ TEST_P(Conformance, MultipliesTwoMatricesOfBytesExactly) {
       return tabulate(x.rows(), x.cols(), [&](Index i, Index j) { return x(i, j) - 128; });
     };
     for (const bool by_columns : {false, true}) {
-      const Buffer aligned = job().zeros(ElementType::int32, rows, cols);
+      const Buffer aligned = ws().zeros(ElementType::int32, rows, cols);
       const MutableView out =
           by_columns ? aligned.view() : put(Table(rows, cols), ElementType::int32);
       backend().byte_gemm(put(a, ElementType::uint8, by_columns),
@@ -76,7 +76,7 @@ TEST_P(Conformance, AddsToASquareAndMultipliesByItsTriangle) {
     const Table a = gaussian(depth, order, 8);
     const Table expected = product(transposed(a), a);
     for (const ElementType type : kReals) {
-      const double noise = 30 * real(depth) * epsilon_of(type);
+      const double noise = 30 * to_double(depth) * epsilon_of(type);
       const MutableView square = put(Table(order, order), type);
       backend().syrk({put(a, type, order % 3 == 1 && type == ElementType::float32)}, square);
       EXPECT_LE(largest_difference(lower(get(square)).view(), lower(expected).view()), noise);
@@ -84,7 +84,7 @@ TEST_P(Conformance, AddsToASquareAndMultipliesByItsTriangle) {
         const Table vectors = gaussian(count, order, 9);
         const MutableView out = output(count, order, type);
         backend().symm(put(vectors, type), put(lower(expected, NAN), type), out);
-        EXPECT_LE(error(out, product(vectors, expected)), noise * std::sqrt(real(order)));
+        EXPECT_LE(error(out, product(vectors, expected)), noise * std::sqrt(to_double(order)));
       }
     }
   }
@@ -127,7 +127,7 @@ TEST_P(Conformance, AppliesTheScatterMatrixWithoutFormingIt) {
       for (const bool features_are_rows : {false, true}) {
         const Table raw = bytes(rows, cols, 12);
         const Table terms = tabulate(3, features_are_rows ? rows : cols, [](Index term, Index j) {
-          return term == 0 ? 120 + real(j % 9) : real(1 + j % 3) / 4;
+          return term == 0 ? 120 + to_double(j % 9) : to_double(1 + j % 3) / 4;
         });
         const Table a = tabulate(rows, cols, [&](Index i, Index j) {
           const Index f = features_are_rows ? i : j;
@@ -139,12 +139,12 @@ TEST_P(Conformance, AppliesTheScatterMatrixWithoutFormingIt) {
         // The operator that the solvers use: in one pass where the backend offers that.
         const MatrixView stored = put(raw, input);
         const Samples samples(features_are_rows ? stored.transposed() : stored);
-        Job job(backend(), {});
-        implicit_operator(job, {samples, put(terms, type), features_are_rows}, fused)
+        Workspace ws(backend(), {});
+        implicit_operator(ws, {samples, put(terms, type), features_are_rows}, fused)
             .apply(put(vectors, type), out);
         const double precision = fused && input == ElementType::uint8
                                      ? 0x1p-14
-                                     : (10 + std::sqrt(real(rows + cols))) * epsilon_of(type);
+                                     : (10 + std::sqrt(to_double(rows + cols))) * epsilon_of(type);
         EXPECT_LE(error(out, expected), precision * largest_entry(expected.view()));
       }
     }

@@ -112,9 +112,9 @@ int with_type(std::initializer_list<cudaDataType> types, const Function& functio
 }
 
 template <class T>
-int lapack_syevd(cusolverEigMode_t job, cublasFillMode_t uplo, Index n, void* a, Index lda,
+int lapack_syevd(cusolverEigMode_t ws, cublasFillMode_t uplo, Index n, void* a, Index lda,
                  void* w) {
-  require(job == CUSOLVER_EIG_MODE_VECTOR, "syevd without vectors is not in the mock");
+  require(ws == CUSOLVER_EIG_MODE_VECTOR, "syevd without vectors is not in the mock");
   const int order = static_cast<int>(n);
   const int stride = static_cast<int>(lda);
   const int size = 2 * order * order + 80 * order + 1;
@@ -187,14 +187,14 @@ cusolverStatus_t cusolverDnXsyevd_bufferSize(cusolverDnHandle_t, cusolverDnParam
 }
 
 cusolverStatus_t cusolverDnXsyevd(cusolverDnHandle_t handle, cusolverDnParams_t,
-                                  cusolverEigMode_t job, cublasFillMode_t uplo, int64_t n,
+                                  cusolverEigMode_t ws, cublasFillMode_t uplo, int64_t n,
                                   cudaDataType a_type, void* a, int64_t lda, cudaDataType w_type,
                                   void* w, cudaDataType compute, void* device, size_t device_bytes,
                                   void* host, size_t host_bytes, int* info) {
   return solve(handle, "syevd", {device, device_bytes, host, host_bytes},
                8 * Workspace::entries_for(n, n), n, info, [&] {
                  return with_type({a_type, w_type, compute}, [&]<class T>(T) {
-                   return lapack_syevd<T>(job, uplo, n, a, lda, w);
+                   return lapack_syevd<T>(ws, uplo, n, a, lda, w);
                  });
                });
 }
@@ -210,7 +210,7 @@ cusolverStatus_t cusolverDnXsyevBatched_bufferSize(cusolverDnHandle_t, cusolverD
 
 // With `failing_routine`, the second matrix does not converge.
 cusolverStatus_t cusolverDnXsyevBatched(cusolverDnHandle_t handle, cusolverDnParams_t,
-                                        cusolverEigMode_t job, cublasFillMode_t uplo, int64_t n,
+                                        cusolverEigMode_t ws, cublasFillMode_t uplo, int64_t n,
                                         cudaDataType a_type, void* a, int64_t lda,
                                         cudaDataType w_type, void* w, cudaDataType compute,
                                         void* device, size_t device_bytes, void* host,
@@ -227,7 +227,7 @@ cusolverStatus_t cusolverDnXsyevBatched(cusolverDnHandle_t handle, cusolverDnPar
     for (Index i = 0; i < count; ++i) {
       const bool fails = i == 1 && settings().failing_routine == "syevBatched";
       infos[i] = fails ? 1 : with_type({a_type, w_type, compute}, [&]<class T>(T) {
-        return lapack_syevd<T>(job, uplo, n, static_cast<T*>(a) + i * n * lda, lda,
+        return lapack_syevd<T>(ws, uplo, n, static_cast<T*>(a) + i * n * lda, lda,
                                static_cast<T*>(w) + i * n);
       });
     }

@@ -32,7 +32,7 @@ Data parse(unsigned choice, const Bytes& file) {
                  ? data_of(preprocess({decode_pnm(file.view)}, {.resize = Size{3, 2}}).pixels)
                  : Data();
     case 4:
-      require_whole_mat(file.view);
+      require_complete_mat(file.view);
       return {};
     default:
       return oriented(parse_csv(file.view, wanted), habit, wanted, "");

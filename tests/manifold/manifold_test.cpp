@@ -46,7 +46,7 @@ Table swiss_roll(Index rows, std::uint64_t seed) {
 /// The share of a column's variance that lies in the span of orthonormal columns that sum to 0.
 double share_within(MatrixView columns, MatrixView values) {
   double mean = 0;
-  for (Index i = 0; i < values.rows; ++i) mean += values(i, 0) / real(values.rows);
+  for (Index i = 0; i < values.rows; ++i) mean += values(i, 0) / to_double(values.rows);
   const Table centered =
       tabulate(values.rows, 1, [&](Index i, Index) { return values(i, 0) - mean; });
   return squared(column_norms(product(transposed(table_of(columns)), centered))[0] /
@@ -68,9 +68,9 @@ TEST_P(Manifold, NeighborsAreExactWithTiesByIndex) {
                     ElementType::float32);
   sets.emplace_back(made([](double x, Index) { return 1e4 + x; }), ElementType::float32,
                     Layout::scattered);
-  sets.emplace_back(made([](double x, Index i) { return 3e3 * real(i % 2) + x; }),
+  sets.emplace_back(made([](double x, Index i) { return 3e3 * to_double(i % 2) + x; }),
                     ElementType::float32);
-  sets.emplace_back(made([](double x, Index i) { return 1e12 * real(i % 3) + x; }),
+  sets.emplace_back(made([](double x, Index i) { return 1e12 * to_double(i % 3) + x; }),
                     ElementType::float64);
   sets.emplace_back(made([](double x, Index) { return 1e-30 * x; }), ElementType::float32);
   sets.emplace_back(made([](double x, Index) { return 2e9 + 50 * x; }), ElementType::int32);
@@ -120,7 +120,7 @@ TEST_P(Manifold, AHelixHasOneDimensionAndARollTwo) {
   }
 
   const Table corners =
-      tabulate(20, 20, [](Index i, Index j) { return 0.1 * real(j) + (i == j ? 0.7 : 0); });
+      tabulate(20, 20, [](Index i, Index j) { return 0.1 * to_double(j) + (i == j ? 0.7 : 0); });
   EXPECT_TRUE(
       throws<InputError>("equidistant", [&] { intrinsic_dimension(context(), corners.view()); }));
   EXPECT_TRUE(

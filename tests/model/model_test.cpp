@@ -14,15 +14,16 @@ class Models : public OnEveryTarget {};
 
 Table sample_data() {
   const Table spread = planted(900, 41, power_law(41, 0.7, 60), 1);
-  return tabulate(900, 41,
-                  [&](Index i, Index j) { return spread(i, j) * real(1 + j % 4) + real(j); });
+  return tabulate(900, 41, [&](Index i, Index j) {
+    return spread(i, j) * to_double(1 + j % 4) + to_double(j);
+  });
 }
 
 Table covariance_of(MatrixView scores) {
   const Table z = table_of(scores);
   const Table sums = product(transposed(z), z);
   return tabulate(z.cols(), z.cols(),
-                  [&](Index i, Index j) { return sums(i, j) / real(z.rows() - 1); });
+                  [&](Index i, Index j) { return sums(i, j) / to_double(z.rows() - 1); });
 }
 
 TEST_P(Models, TransformCentersBeforeItMultiplies) {
@@ -141,7 +142,7 @@ TEST_P(Models, FitTransformIsFitThenTransform) {
 
 /// The log-density of N(0, covariance) at x, by Cholesky.
 double gaussian_log_density(Table covariance, std::vector<double> x) {
-  double sum = real(covariance.rows()) * std::log(2 * std::numbers::pi);
+  double sum = to_double(covariance.rows()) * std::log(2 * std::numbers::pi);
   for (Index i = 0; i < covariance.rows(); ++i) {
     for (Index j = 0; j <= i; ++j) {
       for (Index m = 0; m < j; ++m) covariance(i, j) -= covariance(i, m) * covariance(j, m);

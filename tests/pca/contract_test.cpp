@@ -69,7 +69,7 @@ TEST_P(Accuracy, RandomShapesAndSpectra) {
     SCOPED_TRACE(trial);
     Random random(trial);
     const auto up_to = [&](Index most) {
-      return 1 + static_cast<Index>(real(most) * (random.next() + 1) / 2);
+      return 1 + static_cast<Index>(to_double(most) * (random.next() + 1) / 2);
     };
     const Index rows = 1 + up_to(trial % 3 == 0 ? 12 : 250);
     const bool is_square = trial % 8 == 1;  // with all components, so that the last is null
@@ -136,8 +136,8 @@ TEST_P(Accuracy, FirstRowFarFromTheOthers) {
 }
 
 TEST_P(Accuracy, ColumnsOfVeryDifferentScales) {
-  const Table data = changed(gaussian(300, 90, 7),
-                             [](double x, Index j) { return x * std::pow(1e6, real(j) / 89); });
+  const Table data = changed(
+      gaussian(300, 90, 7), [](double x, Index j) { return x * std::pow(1e6, to_double(j) / 89); });
   check_both_precisions(data, {10, 60, 90});
   check_both_precisions(transposed(data), {60});
   check(Stored(data, ElementType::float32), {10}, true);
@@ -172,7 +172,7 @@ TEST_P(Accuracy, NearlyEqualColumnsOnBothSidesOfThePrecisionLimit) {
 
 TEST_P(Accuracy, SpectrumOverFourteenDecades) {
   const auto spectrum =
-      tabulate(1, 60, [](Index, Index i) { return std::pow(1e-14, real(i) / 59); }).row(0);
+      tabulate(1, 60, [](Index, Index i) { return std::pow(1e-14, to_double(i) / 59); }).row(0);
   check_both_precisions(planted(140, 61, spectrum, 10), {12, 25, 61});
   check_both_precisions(planted(61, 140, spectrum, 10), {12, 25, 61});
 }
@@ -180,7 +180,7 @@ TEST_P(Accuracy, SpectrumOverFourteenDecades) {
 TEST_P(Accuracy, ConstantAndDuplicateColumns) {
   const Table noise = gaussian(150, 20, 11);
   const Table data = tabulate(
-      150, 60, [&](Index i, Index j) { return j % 3 == 0 ? 0.1 * real(j) : noise(i, j / 3); });
+      150, 60, [&](Index i, Index j) { return j % 3 == 0 ? 0.1 * to_double(j) : noise(i, j / 3); });
   check_both_precisions(data, {10, 25, 60});
   check(Stored(data, ElementType::float32), {25}, true);
   for (const ElementType type : kReals)
@@ -189,9 +189,9 @@ TEST_P(Accuracy, ConstantAndDuplicateColumns) {
 
 TEST_P(Accuracy, RankOneAndEqualRows) {
   for (const auto& [rows, cols] : {std::pair<Index, Index>(200, 130), {40, 300}}) {
-    const Table line =
-        tabulate(rows, cols, [](Index i, Index j) { return real(i % 11) * real(j % 13); });
-    const Table same = tabulate(rows, cols, [](Index, Index j) { return real(j % 200); });
+    const Table line = tabulate(
+        rows, cols, [](Index i, Index j) { return to_double(i % 11) * to_double(j % 13); });
+    const Table same = tabulate(rows, cols, [](Index, Index j) { return to_double(j % 200); });
     for (const ElementType type :
          {ElementType::uint8, ElementType::float32, ElementType::float64}) {
       check(Stored(line, type), {1, 12});
@@ -210,7 +210,7 @@ TEST_P(Accuracy, FlatSpectra) {
 TEST_P(Accuracy, EigenvalueRepeatedMoreOftenThanTheBlock) {
   for (const double blur : {0.0, 1e-7, 1e-4}) {
     std::vector<double> spectrum = power_law(420, 0.3);
-    for (Index i = 0; i < 37; ++i) spectrum[i] = 1.2 * (1 - blur * real(i) / 37);
+    for (Index i = 0; i < 37; ++i) spectrum[i] = 1.2 * (1 - blur * to_double(i) / 37);
     check_both_precisions(planted(440, 420, spectrum, 13), {45});
   }
 }
@@ -249,13 +249,13 @@ TEST_P(Accuracy, VeryWideDataNeedsNoSquareOfItsWidth) {
 TEST_P(Accuracy, ManyRowsOfBytesAtTheEndsOfTheirRange) {
   const Table noise = gaussian(200'000, 9, 18);
   const Table data = changed(noise, [](double x, Index j) {
-    return std::abs((j < 6 ? 255 : 0) - std::floor(std::abs(x) * real(1 + j) / 3));
+    return std::abs((j < 6 ? 255 : 0) - std::floor(std::abs(x) * to_double(1 + j) / 3));
   });
-  for (const Table& turned : {data, transposed(data)}) {
-    const Stored stored(turned, ElementType::uint8);
+  for (const Table& transposed : {data, transposed(data)}) {
+    const Stored stored(transposed, ElementType::uint8);
     const Model model =
         fit(context(), stored,
-            {.components = 8, .solver = turned.rows() > 9 ? Solver::covariance : Solver::gram});
+            {.components = 8, .solver = transposed.rows() > 9 ? Solver::covariance : Solver::gram});
     EXPECT_TRUE(Reference(stored).holds_for(model));
   }
 }
@@ -293,7 +293,8 @@ TEST_P(Accuracy, MovesUpAndSaysSo) {
 TEST_P(Accuracy, LanczosMovesUpWhereRoundingKeepsItFromConverging) {
   for (std::uint64_t seed = 0; seed < 6; ++seed) {
     Table data = product(gaussian(400, 150, seed), gaussian(150, 400, seed + 10));
-    for (Index i = 0; i < 400; ++i) data(i, 0) = 1.7e9 + real(i) * 2e6 * real(1 + seed);  // times
+    for (Index i = 0; i < 400; ++i)
+      data(i, 0) = 1.7e9 + to_double(i) * 2e6 * to_double(1 + seed);  // times
     ContextOptions bounded = options();
     bounded.progress = [steps = 0](const Progress&) mutable { return ++steps < 5000; };
     const Model model =
@@ -305,7 +306,7 @@ TEST_P(Accuracy, LanczosMovesUpWhereRoundingKeepsItFromConverging) {
 TEST_P(Accuracy, TheNullComponentBesideNearlyEqualValues) {
   for (const double step : {1e-3, 2e-5, 1e-7}) {
     std::vector<double> spectrum(45);
-    for (Index i = 0; i < 45; ++i) spectrum[i] = 1 - step * real(i);
+    for (Index i = 0; i < 45; ++i) spectrum[i] = 1 - step * to_double(i);
     check(planted(46, 113, spectrum, 23).view(), {46});
   }
 }
@@ -322,7 +323,7 @@ TEST_P(Accuracy, StandardizedBytesWithRarelyLitColumns) {
 TEST_P(Accuracy, BytesWhoseSmallValuesAreTheirRounding) {
   for (const Index rank : {9, 12}) {
     const Table data =
-        changed(planted(140, 100, std::vector(rank, 4800 / std::sqrt(real(rank))), 26),
+        changed(planted(140, 100, std::vector(rank, 4800 / std::sqrt(to_double(rank))), 26),
                 [](double x, Index) { return std::clamp(std::round(128 + x / 1.5), 0.0, 255.0); });
     const Stored bytes(data, ElementType::uint8);
     check(bytes, {rank + 6});

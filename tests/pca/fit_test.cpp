@@ -210,7 +210,7 @@ TEST_P(Fit, TruncatedSvdIsTheBestApproximationWithoutCentering) {
 }
 
 TEST_P(Fit, TruncatedSvdCompletesBothSidesBeyondTheRank) {
-  const Table data = tabulate(6, 4, [](Index i, Index j) { return real((i + 1) * (j + 1)); });
+  const Table data = tabulate(6, 4, [](Index i, Index j) { return to_double((i + 1) * (j + 1)); });
   const TruncatedSvd svd = truncated_svd(context(), data.view());
   EXPECT_EQ(svd.report.rank, 1);
   EXPECT_NEAR(svd.s[0], std::sqrt(91.0 * 30), 1e-12);

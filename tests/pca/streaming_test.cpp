@@ -16,15 +16,15 @@ class Counted {
  public:
   explicit Counted(MatrixView data) : data_(data) {}
 
-  [[nodiscard]] double passes() const { return real(rows_read_) / real(data_.rows); }
+  [[nodiscard]] double passes() const { return to_double(rows_read_) / to_double(data_.rows); }
   [[nodiscard]] RowSource source(double speed = 1e9) {
     rows_read_ = 0;
-    const auto read = [this](Index first, MutableView room) {
+    const auto read = [this](Index first, MutableView buffer) {
       EXPECT_EQ(first, rows_read_ % data_.rows);
-      rows_read_ += room.rows;
-      const Matrix rows(data_.row_range(first, room.rows), data_.type);
-      std::memcpy(room.data, rows.view().data, room.rows * room.cols * size_of(room.type));
-      return MatrixView(room);
+      rows_read_ += buffer.rows;
+      const Matrix rows(data_.row_range(first, buffer.rows), data_.type);
+      std::memcpy(buffer.data, rows.view().data, buffer.rows * buffer.cols * size_of(buffer.type));
+      return MatrixView(buffer);
     };
     return {data_.type, data_.rows, data_.cols, read, speed};
   }
@@ -122,7 +122,7 @@ TEST_P(Streaming, AModelMapsSourcesAndNamesTheirBadRow) {
     for_each_chunk(limited(1 << 18), model.transform(bad), [](MatrixView, Index) {});
   }));
   RowSource short_one = bad;
-  short_one.read = [](Index, MutableView room) { return room.row_range(0, 1); };
+  short_one.read = [](Index, MutableView buffer) { return buffer.row_range(0, 1); };
   EXPECT_TRUE(throws<InputError>("the source gave 1 x 20", [&] { fit(context(), short_one); }));
 }
 

@@ -12,17 +12,17 @@ namespace {
 
 constexpr Index kPlenty = Index{1} << 40;
 
-Route plan(Index samples, Index features, Index count, Index limit = kPlenty,
-           const Constraints& constraints = {}) {
+Plan plan(Index samples, Index features, Index count, Index limit = kPlenty,
+          const Constraints& constraints = {}) {
   const Rates rates{.gemm = 2e11,
                     .fused = 1e11,
                     .bandwidth = 4e10,
-                    .eigh_square = 8e-8,
-                    .eigh_cube = 7e-11,
+                    .eigh_quadratic = 8e-8,
+                    .eigh_cubic = 7e-11,
                     .step_seconds = 5e-5,
                     .panel_bytes = 1 << 20};
-  return plan_route({.samples = samples, .features = features, .count = count}, constraints, rates,
-                    limit);
+  return choose_plan({.samples = samples, .features = features, .count = count}, constraints, rates,
+                     limit);
 }
 
 TEST(Planner, ChoosesByShape) {
@@ -34,8 +34,8 @@ TEST(Planner, ChoosesByShape) {
 }
 
 TEST(Planner, AvoidsASquareThatDoesNotFit) {
-  const Route roomy = plan(500'000, 3000, 250);
-  const Route tight = plan(500'000, 3000, 250, 64 << 20);
+  const Plan roomy = plan(500'000, 3000, 250);
+  const Plan tight = plan(500'000, 3000, 250, 64 << 20);
   EXPECT_EQ(roomy.solver, Solver::covariance);
   EXPECT_EQ(tight.solver, Solver::lanczos);
   EXPECT_LE(tight.bytes, 64 << 20);
@@ -61,11 +61,12 @@ TEST(Planner, LetsLanczosGiveUpOnlyForARouteThatFits) {
 TEST(Planner, ForeseesTheCountForAShareFromAFewValues) {
   for (const double decay : {0.3, 1.0, 1.2, 2.0}) {
     std::vector<double> values(2000);
-    for (Index i = 0; i < 2000; ++i) values[i] = std::pow(real(i + 1), -decay);
+    for (Index i = 0; i < 2000; ++i) values[i] = std::pow(to_double(i + 1), -decay);
     Selection selection(Components::variance(decay < 2 ? 0.95 : 0.995), 5000, 2000, true);
     selection.set_scale(std::accumulate(values.begin(), values.end(), 0.0), 1);
-    const double count = real(selection.count(values));
-    EXPECT_NEAR(real(selection.count(std::span(values).first(60))), count, 0.2 * count) << decay;
+    const double count = to_double(selection.count(values));
+    EXPECT_NEAR(to_double(selection.count(std::span(values).first(60))), count, 0.2 * count)
+        << decay;
   }
 }
 

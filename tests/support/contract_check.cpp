@@ -30,7 +30,7 @@ Reference::Reference(MatrixView data, bool standardize)
   if (standardize) {
     const std::vector<double> norms = column_norms(centered_);
     centered_ = tabulate(data.rows, data.cols, [&](Index i, Index j) {
-      return norms[j] > 0 ? centered_(i, j) / norms[j] * std::sqrt(real(data.rows)) : 0;
+      return norms[j] > 0 ? centered_(i, j) / norms[j] * std::sqrt(to_double(data.rows)) : 0;
     });
   }
   values_ = singular_values(centered_);
@@ -63,8 +63,8 @@ testing::AssertionResult Reference::holds_for(const Model& model) const {
     const double s = values_[i];
     const double allowed = (single ? 5e-5 : 5e-10) * s + (single ? 10 : 100) * eps * top;
     note("values", model.singular_values()[i] - s, allowed);
-    note("variances", std::sqrt(model.explained_variance()[i] * real(centered_.rows() - 1)) - s,
-         allowed);
+    note("variances",
+         std::sqrt(model.explained_variance()[i] * to_double(centered_.rows() - 1)) - s, allowed);
     note("ratios", std::sqrt(model.explained_variance_ratio()[i]) * norm - s, 2 * allowed);
     note("spread", spreads[i] - s, allowed);
     note("residual", residuals[i], (single ? 1e-3 : 1e-7) * s * s + 100 * eps * top * top);

@@ -124,17 +124,18 @@ Table planted(Index rows, Index cols, const std::vector<double>& spectrum, std::
 }
 
 std::vector<double> power_law(Index count, double decay, double first) {
-  return tabulate(1, count, [&](Index, Index i) { return first * std::pow(real(i + 1), -decay); })
+  return tabulate(1, count,
+                  [&](Index, Index i) { return first * std::pow(to_double(i + 1), -decay); })
       .row(0);
 }
 
 Table pixels(Index rows, Index cols, std::uint64_t seed, double largest) {
   const Table smooth =
       planted(rows, cols, power_law(std::min({rows - 1, cols, Index{200}}), 0.6), seed);
-  const double gain = 0.08 * std::sqrt(real(rows * cols));
+  const double gain = 0.08 * std::sqrt(to_double(rows * cols));
   return tabulate(rows, cols, [&](Index i, Index j) {
-    return std::round(largest *
-                      std::clamp(0.5 + 0.1 * std::sin(real(j)) + gain * smooth(i, j), 0.0, 1.0));
+    return std::round(
+        largest * std::clamp(0.5 + 0.1 * std::sin(to_double(j)) + gain * smooth(i, j), 0.0, 1.0));
   });
 }
 

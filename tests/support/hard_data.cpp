@@ -16,8 +16,9 @@ std::vector<std::pair<std::string, Stored>> hard_data(Index rows, Index cols) {
   add("offset", ElementType::float32, [&](Index i, Index j) { return 1e4 + noise(i, j); });
   add("tiny spread", ElementType::float64,
       [&](Index i, Index j) { return 1e5 + 1e-5 * noise(i, j); });
-  add("drift", ElementType::float32,
-      [&](Index i, Index j) { return noise(i, j) + 30 * real(j % 3) * real(i) / real(rows); });
+  add("drift", ElementType::float32, [&](Index i, Index j) {
+    return noise(i, j) + 30 * to_double(j % 3) * to_double(i) / to_double(rows);
+  });
   add("constant and duplicate", ElementType::float64,
       [&](Index i, Index j) { return j % 4 == 0 ? 0.1 : noise(i, j % 7); });
   const Index rank = std::min(rows - 1, cols);
