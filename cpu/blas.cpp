@@ -7,7 +7,7 @@
 #include "core/backend/backend.hpp"
 #include "core/base/narrow.hpp"
 
-namespace gpupca::cpu::blas {
+namespace gpupca::detail::cpu::blas {
 namespace {
 
 /// The transpose of a view with contiguous rows, which is a column-major matrix.
@@ -60,4 +60,4 @@ void subtract_both_ways(MatrixView a, MatrixView b, MutableView symmetric) {
           &plus, symmetric.at<double>(), &stride);
 }
 
-}  // namespace gpupca::cpu::blas
+}  // namespace gpupca::detail::cpu::blas

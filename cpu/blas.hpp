@@ -3,7 +3,7 @@
 #include "gpupca/view.hpp"
 
 /// Large products, through Eigen and BLAS, on as many threads as BlasThreads allows.
-namespace gpupca::cpu::blas {
+namespace gpupca::detail::cpu::blas {
 
 /// c += alpha a b, where `c` has contiguous rows.
 void gemm(double alpha, MatrixView a, MatrixView b, MutableView c);
@@ -12,4 +12,4 @@ void symm(MatrixView vectors, MatrixView symmetric, MutableView out);
 /// square -= a' b + b' a in its lower triangle, all in float64 with contiguous rows.
 void subtract_both_ways(MatrixView a, MatrixView b, MutableView symmetric);
 
-}  // namespace gpupca::cpu::blas
+}  // namespace gpupca::detail::cpu::blas

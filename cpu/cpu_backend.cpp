@@ -10,7 +10,7 @@
 #include "cpu/forks.hpp"
 #include "cpu/threads.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 std::unique_ptr<Backend> make_host_backend(int threads) {
   static const cpu::Kernels& kernels = []() -> const cpu::Kernels& {
@@ -80,4 +80,4 @@ int CpuBackend::threads_for_entries(MatrixView view) const {
 int CpuBackend::threads_for_flops(double flops) const { return flops >= kFlopGrain ? threads_ : 1; }
 
 }  // namespace cpu
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -3,7 +3,7 @@
 #include "core/backend/backend.hpp"
 #include "cpu/kernels.hpp"
 
-namespace gpupca::cpu {
+namespace gpupca::detail::cpu {
 
 /// The backend on the host's cores. It holds no state, so each call of the library makes its own.
 class CpuBackend final : public Backend {
@@ -52,4 +52,4 @@ class CpuBackend final : public Backend {
   Index most_one_stage_order_;
 };
 
-}  // namespace gpupca::cpu
+}  // namespace gpupca::detail::cpu

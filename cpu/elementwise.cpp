@@ -5,7 +5,7 @@
 #include "cpu/scratch.hpp"
 #include "cpu/threads.hpp"
 
-namespace gpupca::cpu {
+namespace gpupca::detail::cpu {
 namespace {
 
 /// Calls body(first, count) on a share of [0, total) in each thread.
@@ -114,4 +114,4 @@ void CpuBackend::center_cross_product(MatrixView in, MatrixView terms, MutableVi
   });
 }
 
-}  // namespace gpupca::cpu
+}  // namespace gpupca::detail::cpu

@@ -10,7 +10,7 @@
 #include "cpu/scratch.hpp"
 #include "cpu/threads.hpp"
 
-namespace gpupca::cpu {
+namespace gpupca::detail::cpu {
 namespace {
 
 constexpr Index kLeastThreadedOrder = 300;  // below it, threads slow the SVD down
@@ -65,4 +65,4 @@ void CpuBackend::qr(MutableView vectors, MutableView factor, bool keep_q) {
   with_real_type(vectors.type, [&]<class T>(T) { householder<T>(vectors, factor, keep_q); });
 }
 
-}  // namespace gpupca::cpu
+}  // namespace gpupca::detail::cpu

@@ -16,7 +16,7 @@
 
 #include "cpu/threads.hpp"
 
-namespace gpupca::cpu {
+namespace gpupca::detail::cpu {
 namespace {
 
 /// A function of the library that serves our OpenMP calls, or null.
@@ -54,4 +54,4 @@ void in_child() {
 
 bool has_lost_its_threads() { return lost_threads; }
 
-}  // namespace gpupca::cpu
+}  // namespace gpupca::detail::cpu

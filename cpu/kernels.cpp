@@ -27,7 +27,7 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace gpupca::cpu::HWY_NAMESPACE {
+namespace gpupca::detail::cpu::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 using WordTag = hn::ScalableTag<std::int32_t>;
@@ -88,11 +88,11 @@ Kernels make_kernels(std::string_view name, [[maybe_unused]] bool vnni) {
   return kernels_named<false>(name);
 }
 
-}  // namespace gpupca::cpu::HWY_NAMESPACE
+}  // namespace gpupca::detail::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace gpupca::cpu {
+namespace gpupca::detail::cpu {
 namespace {
 
 struct Level {
@@ -133,5 +133,5 @@ const Kernels& select_kernels(std::string_view ceiling) {
                         "', not one of avx512-vnni, avx512, avx2, neon and generic"));
 }
 
-}  // namespace gpupca::cpu
+}  // namespace gpupca::detail::cpu
 #endif

@@ -6,7 +6,7 @@
 
 #include "core/backend/centered.hpp"
 
-namespace gpupca::cpu {
+namespace gpupca::detail::cpu {
 
 /// The rows of a matrix, each contiguous.
 template <class T>
@@ -151,4 +151,4 @@ struct Kernels {
 /// "avx512-vnni", or empty for none. Throws InputError for another name.
 const Kernels& select_kernels(std::string_view ceiling);
 
-}  // namespace gpupca::cpu
+}  // namespace gpupca::detail::cpu

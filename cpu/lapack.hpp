@@ -8,7 +8,7 @@
 #include "core/base/text.hpp"
 #include "gpupca/error.hpp"
 
-namespace gpupca::cpu {
+namespace gpupca::detail::cpu {
 
 inline constexpr int kLapackBlock = 64;
 
@@ -58,4 +58,4 @@ struct Lapack<double> {
   static constexpr auto* orgqr = dorgqr_;
 };
 
-}  // namespace gpupca::cpu
+}  // namespace gpupca::detail::cpu

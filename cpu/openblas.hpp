@@ -6,7 +6,7 @@
 #include "gpupca/view.hpp"
 
 /// The limits of OpenBLAS as Debian builds it.
-namespace gpupca::cpu {
+namespace gpupca::detail::cpu {
 
 inline constexpr int kMostOpenBlasThreads = 64;
 inline constexpr Index kOpenBlasBufferBytes = Index{128} << 20;
@@ -21,4 +21,4 @@ inline bool has_room_for_openblas(int buffers) {
   return dlsym(RTLD_DEFAULT, "openblas_get_config") == nullptr;
 }
 
-}  // namespace gpupca::cpu
+}  // namespace gpupca::detail::cpu

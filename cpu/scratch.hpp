@@ -7,7 +7,7 @@
 #include "cpu/threads.hpp"
 #include "gpupca/matrix.hpp"
 
-namespace gpupca::cpu {
+namespace gpupca::detail::cpu {
 
 inline void zero_rows(MutableView out) {
   for (Index i = 0; i < out.rows; ++i) {
@@ -81,4 +81,4 @@ void add_parts(int parts, MutableView out, const Body& body) {
   });
 }
 
-}  // namespace gpupca::cpu
+}  // namespace gpupca::detail::cpu

@@ -9,7 +9,7 @@
 #include "core/base/narrow.hpp"
 #include "cpu/threads.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 struct SparseFactors::Factors {
   Eigen::PermutationMatrix<Eigen::Dynamic> order;
@@ -63,4 +63,4 @@ void SparseFactors::solve(MutableView vectors, bool transposed) const {
   columns = factors_->order * found;
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -6,7 +6,7 @@
 #include "core/base/text.hpp"
 #include "cpu/openblas.hpp"
 
-namespace gpupca::cpu {
+namespace gpupca::detail::cpu {
 namespace {
 
 /// OpenBLAS has two buffers for each thread that it was built for. Its own threads may hold half of
@@ -56,4 +56,4 @@ void BlasThreads::after_fork(bool in_child) {
   threaded_blas.unlock();
 }
 
-}  // namespace gpupca::cpu
+}  // namespace gpupca::detail::cpu

@@ -10,7 +10,7 @@
 #include "core/base/arithmetic.hpp"
 #include "core/base/memory_meter.hpp"
 
-namespace gpupca::cpu {
+namespace gpupca::detail::cpu {
 
 /// The least work that repays waking threads: about 15 microseconds.
 inline constexpr double kFlopGrain = 8e5;
@@ -93,4 +93,4 @@ class BlasThreads {
   Caller caller_;
 };
 
-}  // namespace gpupca::cpu
+}  // namespace gpupca::detail::cpu

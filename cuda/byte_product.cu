@@ -11,7 +11,7 @@
 #include "cuda/cuda_backend.hpp"
 #include "cuda/for_each.hpp"
 
-namespace gpupca::cuda {
+namespace gpupca::detail::cuda {
 namespace {
 
 constexpr Index kUnit = 16;
@@ -185,4 +185,4 @@ bool CudaBackend::int8_is_exact() {
   return difference == 0;
 }
 
-}  // namespace gpupca::cuda
+}  // namespace gpupca::detail::cuda

@@ -11,7 +11,7 @@
 #include "gpupca/error.hpp"
 #include "gpupca/view.hpp"
 
-namespace gpupca::cuda {
+namespace gpupca::detail::cuda {
 
 [[noreturn]] inline void throw_out_of_memory(const char* call, Index bytes = 0) {
   cudaGetLastError();  // this error is not sticky, and must not surface in the caller's CUDA code
@@ -70,4 +70,4 @@ inline Event new_event() {
   return created<Event>("cudaEventCreate", cudaEventCreateWithFlags, cudaEventDisableTiming);
 }
 
-}  // namespace gpupca::cuda
+}  // namespace gpupca::detail::cuda

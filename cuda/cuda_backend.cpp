@@ -3,7 +3,7 @@
 #include <cmath>
 #include <exception>
 
-namespace gpupca::cuda {
+namespace gpupca::detail::cuda {
 namespace {
 
 int attribute(cudaDeviceAttr which, int device) {
@@ -149,10 +149,10 @@ void CudaBackend::synchronize() {
   statuses_.require_success();
 }
 
-}  // namespace gpupca::cuda
+}  // namespace gpupca::detail::cuda
 
 extern "C" GPUPCA_API gpupca::Backend* GPUPCA_BACKEND_ENTRY(int device, void* stream) {
-  gpupca::cuda::require_device(device);
-  const gpupca::cuda::CurrentDevice current(device);
-  return new gpupca::cuda::CudaBackend(device, static_cast<cudaStream_t>(stream));
+  gpupca::detail::cuda::require_device(device);
+  const gpupca::detail::cuda::CurrentDevice current(device);
+  return new gpupca::detail::cuda::CudaBackend(device, static_cast<cudaStream_t>(stream));
 }

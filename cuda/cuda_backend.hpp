@@ -9,7 +9,7 @@
 #include "cuda/statuses.hpp"
 #include "cuda/transfers.hpp"
 
-namespace gpupca::cuda {
+namespace gpupca::detail::cuda {
 
 /// The backend on one GPU. All its work runs on one stream of its own. One thread at a time.
 class CudaBackend final : public Backend {
@@ -92,4 +92,4 @@ class CudaBackend final : public Backend {
   bool use_int8_ = true;
 };
 
-}  // namespace gpupca::cuda
+}  // namespace gpupca::detail::cuda

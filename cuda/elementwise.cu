@@ -6,7 +6,7 @@
 #include "cuda/cuda_backend.hpp"
 #include "cuda/for_each.hpp"
 
-namespace gpupca::cuda {
+namespace gpupca::detail::cuda {
 namespace {
 
 template <class T>
@@ -217,4 +217,4 @@ void CudaBackend::center_cross_product(MatrixView in, MatrixView terms, MutableV
   with_real_type(in.type, run);
 }
 
-}  // namespace gpupca::cuda
+}  // namespace gpupca::detail::cuda

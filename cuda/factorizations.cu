@@ -5,7 +5,7 @@
 #include "cuda/cuda_backend.hpp"
 #include "cuda/for_each.hpp"
 
-namespace gpupca::cuda {
+namespace gpupca::detail::cuda {
 namespace {
 
 /// Beyond this order Jacobi is slower than gesvd.
@@ -199,4 +199,4 @@ void CudaBackend::qr(MutableView vectors, MutableView factor, bool keep_q) {
   form_q(double{}, cusolverDnDorgqr_bufferSize, cusolverDnDorgqr);
 }
 
-}  // namespace gpupca::cuda
+}  // namespace gpupca::detail::cuda

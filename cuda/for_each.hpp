@@ -11,7 +11,7 @@
 #include "core/backend/backend.hpp"
 #include "cuda/checks.hpp"
 
-namespace gpupca::cuda {
+namespace gpupca::detail::cuda {
 
 #if THRUST_DEVICE_SYSTEM == THRUST_DEVICE_SYSTEM_CUDA
 inline auto policy(cudaStream_t stream) { return thrust::cuda::par_nosync.on(stream); }
@@ -70,4 +70,4 @@ void for_each_entry(cudaStream_t stream, Index rows, Index cols, bool by_columns
   }
 }
 
-}  // namespace gpupca::cuda
+}  // namespace gpupca::detail::cuda

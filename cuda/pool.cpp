@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <limits>
 
-namespace gpupca::cuda {
+namespace gpupca::detail::cuda {
 
 Pool::Pool(int device, cudaStream_t stream) : stream_(stream) {
   int supported = 0;
@@ -49,4 +49,4 @@ Index Pool::free_bytes() const {
                             attribute(cudaMemPoolAttrUsedMemCurrent));
 }
 
-}  // namespace gpupca::cuda
+}  // namespace gpupca::detail::cuda

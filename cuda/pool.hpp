@@ -2,7 +2,7 @@
 
 #include "cuda/checks.hpp"
 
-namespace gpupca::cuda {
+namespace gpupca::detail::cuda {
 
 /// Device memory in the order of one stream. What is released stays with the pool, which is
 /// private: the process's default pool keeps its settings.
@@ -40,4 +40,4 @@ class Scratch {
   MutableView view_;
 };
 
-}  // namespace gpupca::cuda
+}  // namespace gpupca::detail::cuda

@@ -4,7 +4,7 @@
 
 #include "cuda/cuda_backend.hpp"
 
-namespace gpupca::cuda {
+namespace gpupca::detail::cuda {
 namespace {
 
 template <class T>
@@ -98,4 +98,4 @@ void CudaBackend::symm(MatrixView vectors, MatrixView symmetric, MutableView out
   });
 }
 
-}  // namespace gpupca::cuda
+}  // namespace gpupca::detail::cuda

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace gpupca::cuda {
+namespace gpupca::detail::cuda {
 
 Statuses::Statuses(cudaStream_t stream)
     : stream_(stream),
@@ -24,4 +24,4 @@ void Statuses::require_success() {
   }
 }
 
-}  // namespace gpupca::cuda
+}  // namespace gpupca::detail::cuda

@@ -4,7 +4,7 @@
 
 #include "cuda/checks.hpp"
 
-namespace gpupca::cuda {
+namespace gpupca::detail::cuda {
 
 /// cuSOLVER's `info` words. Each is copied to the host behind its call, and read at the next
 /// synchronization, so that no factorization costs one of its own.
@@ -40,4 +40,4 @@ class Statuses {
   std::vector<const char*> routines_;
 };
 
-}  // namespace gpupca::cuda
+}  // namespace gpupca::detail::cuda

@@ -7,7 +7,7 @@
 
 #include "core/base/arithmetic.hpp"
 
-namespace gpupca::cuda {
+namespace gpupca::detail::cuda {
 namespace {
 
 constexpr Index kSlotBytes = Index{16} << 20;
@@ -128,4 +128,4 @@ void Transfers::synchronize() {
   small_used_ = 0;
 }
 
-}  // namespace gpupca::cuda
+}  // namespace gpupca::detail::cuda

@@ -4,7 +4,7 @@
 
 #include "cuda/checks.hpp"
 
-namespace gpupca::cuda {
+namespace gpupca::detail::cuda {
 
 /// Copies between pageable host memory and the device, through pinned buffers that are reused.
 ///
@@ -49,4 +49,4 @@ class Transfers {
   Pinned inbox_;
 };
 
-}  // namespace gpupca::cuda
+}  // namespace gpupca::detail::cuda

@@ -98,7 +98,7 @@ Data load_file(const std::filesystem::path& path, const Wanted& wanted) {
 
 }  // namespace
 
-Data load_wanted(const std::filesystem::path& path, const Wanted& wanted) {
+Data detail::load_wanted(const std::filesystem::path& path, const Wanted& wanted) {
   std::error_code ignored;
   if (std::filesystem::is_directory(path, ignored)) {
     require_applicable(wanted.options, InputKind::folder);

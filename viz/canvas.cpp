@@ -11,7 +11,7 @@
 #include "gpupca/error.hpp"
 #include "io/base/bytes.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 namespace {
 
 constexpr Index kMargin = 6;
@@ -137,4 +137,4 @@ Matrix chosen_rows(const Data& data, const std::vector<Index>& rows) {
   return chosen;
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

@@ -5,7 +5,7 @@
 
 #include "gpupca/io/pictures.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 
 /// The values that are drawn as black and as white.
 struct Contrast {
@@ -53,4 +53,4 @@ class TileSheet {
 /// The data's `rows`, in memory. A stream is read once.
 Matrix chosen_rows(const Data& data, const std::vector<Index>& rows);
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

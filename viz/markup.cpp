@@ -12,7 +12,7 @@
 #include "io/base/bytes.hpp"
 #include "viz/plot_marks.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 namespace {
 
 constexpr Index kMostPoints = 15000;
@@ -183,4 +183,4 @@ std::string scatter_plot(MatrixView points, const Data& data, const std::string&
   return plot.finish() + R"(<p class="legend">)" + legend + "</p>\n";
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

@@ -7,7 +7,7 @@
 #include "gpupca/io/data.hpp"
 
 /// Pieces of an HTML page.
-namespace gpupca::io {
+namespace gpupca::io::detail {
 
 /// Text that stays text, in an element or an attribute.
 std::string escaped(std::string_view text);
@@ -20,4 +20,4 @@ std::string cumulative_plot(std::span<const double> ratios);
 std::string scatter_plot(MatrixView points, const Data& data, const std::string& x_title,
                          const std::string& y_title);
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 
 std::vector<double> round_ticks(double least, double most, double least_step) {
   const double rough = most > least ? (most - least) / 7 : 1;
@@ -30,4 +30,4 @@ std::vector<std::string> commonest(const std::vector<std::string>& labels, std::
   return distinct;
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

@@ -10,7 +10,7 @@
 #include "gpupca/error.hpp"
 #include "gpupca/view.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// What a backend can do in a second, for the planner. Only the ratios need to be near the truth.
 /// Rates count a multiply-add as two, in float32. A rate of 0 says that the operation is not
@@ -173,4 +173,4 @@ inline bool lies_by_columns(MatrixView view) {
   return view.col_stride != 1 && std::abs(view.row_stride) <= std::abs(view.col_stride);
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

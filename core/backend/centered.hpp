@@ -2,7 +2,7 @@
 
 #include "gpupca/view.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// A matrix that is never stored: ((raw - shift) - rest) * scale, with terms for each feature.
 /// Two terms carry a mean that dwarfs the spread: subtracting `shift` is exact, and `rest` is
@@ -35,4 +35,4 @@ struct Centered {
   }
 };
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -5,7 +5,7 @@
 #include "core/backend/backend.hpp"
 #include "core/base/arithmetic.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// For `count` of the pairs.
 inline double eigh_seconds(const Rates& rates, Index order, Index count) {
@@ -14,4 +14,4 @@ inline double eigh_seconds(const Rates& rates, Index order, Index count) {
   return (1 - saved) * m * (rates.eigh_linear + m * (rates.eigh_quadratic + m * rates.eigh_cubic));
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -24,8 +24,8 @@ int cuda_device_count() {
   return start(0) == 0 && get_count(&count) == 0 ? count : 0;
 }
 
-std::unique_ptr<Backend> open_cuda_module(const std::filesystem::path& directory, int device,
-                                          void* stream) {
+std::unique_ptr<Backend> detail::open_cuda_module(const std::filesystem::path& directory,
+                                                  int device, void* stream) {
   const std::filesystem::path path = directory / "libgpupca_cuda.so";
   std::error_code ignored;
   if (!std::filesystem::exists(path, ignored)) {

@@ -5,7 +5,7 @@
 
 #include "core/backend/backend.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// The CPU backend, defined in cpu/. 0 threads takes OpenMP's current number.
 std::unique_ptr<Backend> make_host_backend(int threads);
@@ -16,4 +16,4 @@ int host_threads(int threads);
 /// Calls task(0) to task(count - 1), in any order, on that many threads.
 void run_tasks(int threads, Index count, const std::function<void(Index)>& task);
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -2,7 +2,7 @@
 
 #include "core/backend/cuda_loader.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 namespace {
 
 std::filesystem::path own_directory() {
@@ -21,4 +21,4 @@ std::unique_ptr<Backend> load_cuda_backend(int device, void* stream) {
   return open_cuda_module(library_directory, device, stream);
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -5,7 +5,7 @@
 
 #include "gpupca/view.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// A square matrix with `width` entries in each row, row after row.
 struct SparseRows {
@@ -32,4 +32,4 @@ class SparseFactors {
   std::unique_ptr<Factors> factors_;
 };
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

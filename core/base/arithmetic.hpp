@@ -1,8 +1,9 @@
 #pragma once
 
+#include "core/base/detail.hpp"
 #include "gpupca/view.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 constexpr Index divide_up(Index value, Index by) { return (value + by - 1) / by; }
 constexpr Index round_up(Index value, Index multiple) {
@@ -24,4 +25,4 @@ constexpr Index padded_stride(ElementType type, Index cols) {
   return (bytes % 1024 == 0 ? bytes + kLine : bytes) / size_of(type);
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

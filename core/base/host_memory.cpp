@@ -10,7 +10,7 @@
 #include "core/base/text.hpp"
 #include "gpupca/error.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 namespace {
 
 constexpr Index kMaxBytes = Index{1} << 62;
@@ -61,4 +61,4 @@ void require_memory(double needed, Index limit) {
                     static_cast<Index>(std::ceil(std::min(needed, to_double(kMaxBytes)))));
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -1,9 +1,10 @@
 #pragma once
 
+#include "core/base/detail.hpp"
 #include "gpupca/context.hpp"
 #include "gpupca/view.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// Memory aligned to 64 bytes, on huge pages if large, to be freed by std::free. Throws
 /// MemoryError.
@@ -18,4 +19,4 @@ Index matrix_bytes(ElementType type, Index rows, Index cols);
 /// Throws MemoryError if `needed` bytes are more than `limit`.
 void require_memory(double needed, Index limit);
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

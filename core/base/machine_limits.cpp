@@ -30,7 +30,7 @@ const CgroupLimits& own_cgroup_limits() {
 
 }  // namespace
 
-CgroupLimits read_cgroup_limits(const fs::path& membership, const fs::path& mount) {
+CgroupLimits detail::read_cgroup_limits(const fs::path& membership, const fs::path& mount) {
   CgroupLimits limits;
   const auto lower_cores = [&](double quota, double period) {
     if (std::isfinite(period)) limits.cores = std::min(limits.cores, quota / period);
@@ -57,7 +57,7 @@ CgroupLimits read_cgroup_limits(const fs::path& membership, const fs::path& moun
   return limits;
 }
 
-double address_space_limit() {
+double detail::address_space_limit() {
   double bytes = HUGE_VAL;
   for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
     rlimit limit{};

@@ -3,7 +3,9 @@
 #include <cmath>
 #include <filesystem>
 
-namespace gpupca {
+#include "core/base/detail.hpp"
+
+namespace gpupca::detail {
 
 /// The tightest limits of a process's control group and of that group's ancestors.
 struct CgroupLimits {
@@ -18,4 +20,4 @@ CgroupLimits read_cgroup_limits(const std::filesystem::path& membership,
 /// The bytes that `ulimit -v` and `ulimit -d` allow this process to map; infinite without a limit.
 double address_space_limit();
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

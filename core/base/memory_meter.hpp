@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <atomic>
 
+#include "core/base/detail.hpp"
 #include "gpupca/view.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// Counts the bytes that one call of the library holds. Any thread may add to it.
 class MemoryMeter {
@@ -28,4 +29,4 @@ class MemoryMeter {
   std::atomic<Index> peak_ = 0;
 };
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -6,7 +6,7 @@
 #include "gpupca/error.hpp"
 #include "gpupca/view.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// A size for a routine that takes 32-bit ones.
 inline int narrow(Index size) {
@@ -16,4 +16,4 @@ inline int narrow(Index size) {
   return static_cast<int>(size);
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -2,7 +2,9 @@
 
 #include <cstdint>
 
-namespace gpupca {
+#include "core/base/detail.hpp"
+
+namespace gpupca::detail {
 
 /// SplitMix64: the same numbers from a seed with every compiler and backend.
 class Random {
@@ -21,4 +23,4 @@ class Random {
   std::uint64_t state_;
 };
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

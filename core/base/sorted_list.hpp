@@ -4,7 +4,7 @@
 
 #include "gpupca/view.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// Puts a pair into an ascending list, of which the last then drops out. Device code calls it too.
 constexpr void insert_sorted(double* keys, std::int32_t* indices, Index length, double key,
@@ -22,4 +22,4 @@ constexpr void insert_sorted(double* keys, std::int32_t* indices, Index length, 
   indices[place] = index;
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -2,9 +2,10 @@
 
 #include <vector>
 
+#include "core/base/detail.hpp"
 #include "gpupca/view.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// A small float64 matrix on the host, initially zero.
 class Table {
@@ -28,4 +29,4 @@ class Table {
   std::vector<double> entries_;
 };
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -5,7 +5,9 @@
 #include <string>
 #include <type_traits>
 
-namespace gpupca {
+#include "core/base/detail.hpp"
+
+namespace gpupca::detail {
 
 /// The arguments one after another; reals have 4 digits.
 template <class... Parts>
@@ -35,4 +37,4 @@ inline std::string bytes_text(double bytes) {
   return text(bytes, ' ', kUnits[unit]);
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

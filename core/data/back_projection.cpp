@@ -6,7 +6,7 @@
 #include "core/data/products.hpp"
 #include "core/linalg/orthonormal.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 namespace {
 
 /// Dividing by a small s magnifies what rounding left of the larger components. An overlap g with
@@ -57,4 +57,4 @@ BackProjection project_back(Workspace& ws, const Side& a, MatrixView vectors,
   return {std::move(all), added};
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

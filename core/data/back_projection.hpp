@@ -7,7 +7,7 @@
 #include "core/data/samples.hpp"
 #include "core/eigen/accuracy.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 struct BackProjection {
   Buffer vectors;
@@ -22,4 +22,4 @@ BackProjection project_back(Workspace& ws, const Side& a, MatrixView vectors,
                             const std::vector<double>& values, const Accuracy& contract,
                             Random& random, double noise = HUGE_VAL);
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -9,7 +9,7 @@
 #include "core/data/cross_product_sum.hpp"
 #include "core/data/products.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 namespace {
 
 // The rows of Backend::update_square's terms.
@@ -125,4 +125,4 @@ Square center_shifted_square(Workspace& ws, const Dataset& data, const Plan& pla
           8 * std::sqrt(total_surplus * largest_surplus)};
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -4,7 +4,7 @@
 #include "core/plan/planner.hpp"
 
 /// The square matrix of the covariance and gram solvers, as a lower triangle.
-namespace gpupca {
+namespace gpupca::detail {
 
 /// A' A, or A A' on the Gram side, in the route's precision.
 Buffer form_square(Workspace& ws, Dataset& data, const Plan& plan);
@@ -24,4 +24,4 @@ struct Square {
 Square center_shifted_square(Workspace& ws, const Dataset& data, const Plan& plan, Buffer sum,
                              const std::vector<double>& guess);
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

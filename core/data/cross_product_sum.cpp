@@ -1,6 +1,6 @@
 #include "core/data/cross_product_sum.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 namespace {
 
 constexpr Index kBytePanelRows = 4096;
@@ -65,4 +65,4 @@ Buffer CrossProductSum::finish() && {
   return std::move(square_);
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -5,7 +5,7 @@
 #include "core/runtime/panels.hpp"
 #include "core/runtime/workspace.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// A float32 sum of more rows than this is cut into runs that are added in float64.
 inline constexpr Index kFloatRunRows = 16384;
@@ -36,4 +36,4 @@ class CrossProductSum {
   std::optional<Panel> panel_;
 };
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -12,7 +12,7 @@
 #include "core/runtime/validation.hpp"
 #include "gpupca/error.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 namespace {
 
 constexpr double kSmallestSquares = 1e-280;  // below it, squares may have underflowed
@@ -223,4 +223,4 @@ Table centering_terms(const std::vector<double>& high, const std::vector<double>
   return terms;
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -6,7 +6,7 @@
 #include "core/data/samples.hpp"
 #include "gpupca/accumulator.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 enum class Preparation { none, center, standardize };
 
@@ -103,4 +103,4 @@ inline double rounded_to(ElementType type, double value) {
   return type == ElementType::float32 ? static_cast<float>(value) : value;
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -6,7 +6,7 @@
 #include "core/linalg/orthonormal.hpp"
 #include "core/runtime/panels.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 namespace {
 
@@ -102,4 +102,4 @@ void scale_rows(Workspace& ws, MutableView vectors, const std::vector<double>& f
   ws.backend().convert({vectors, terms, true}, vectors);
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -5,7 +5,7 @@
 #include "core/data/samples.hpp"
 
 /// Products with a Centered matrix, a panel at a time: there is never a centered copy of the data.
-namespace gpupca {
+namespace gpupca::detail {
 
 /// out = vectors A', one result per row: each vector's products with the rows of `a`. It takes one
 /// pass over the samples.
@@ -27,4 +27,4 @@ Table scaling_terms(const std::vector<double>& factors);
 /// 1 / value, or 0 for 0.
 std::vector<double> inverses_of(std::vector<double> values);
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

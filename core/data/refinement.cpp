@@ -10,7 +10,7 @@
 #include "core/eigen/ritz.hpp"
 #include "core/runtime/panels.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 namespace {
 
 constexpr int kMostRounds = 4;
@@ -91,4 +91,4 @@ void refine_null_component(Workspace& ws, const Side& a, const std::vector<doubl
   ws.backend().gemm(-1, shares.view().transposed(), others, null, true);
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -2,7 +2,7 @@
 
 #include "core/eigen/eigensolvers.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// Mends the small eigenpairs of a float64 square matrix A' A, whose eigenvalues are off by up to
 /// `noise`. `pairs` are all of them. Returns whether the first `used` then meet the contract.
@@ -17,4 +17,4 @@ void refine_within_span(Workspace& ws, const Side& a, Eigenpairs& pairs);
 void refine_null_component(Workspace& ws, const Side& a, const std::vector<double>& values,
                            MutableView components);
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

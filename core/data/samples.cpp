@@ -6,7 +6,7 @@
 #include "core/base/text.hpp"
 #include "gpupca/error.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 namespace {
 
 MatrixView shape_only(ElementType type, Index rows, Index cols) {
@@ -105,4 +105,4 @@ void Side::walk(Workspace& ws, const std::function<void(const Centered&)>& visit
   });
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -7,7 +7,7 @@
 #include "core/runtime/chunk_reader.hpp"
 #include "core/runtime/workspace.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// The caller's data: this rank's rows, in a view or from a source, and their place among all.
 class Samples {
@@ -65,4 +65,4 @@ struct Side {
   void walk(Workspace& ws, const std::function<void(const Centered&)>& visit) const;
 };
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

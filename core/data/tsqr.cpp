@@ -2,7 +2,7 @@
 
 #include "core/runtime/panels.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 Index svd_panel_rows(const Rates& rates, Index memory_limit, Index order, Index rows) {
   // Each panel is factored together with the triangle, so it should be several times as tall.
@@ -58,4 +58,4 @@ Buffer triangular_factor(Workspace& ws, const Side& a) {
   return std::move(all).finish();
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -2,7 +2,7 @@
 
 #include "core/data/samples.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// The lower triangle L with L L' = A' A, in float64, built up as the rows of A arrive.
 class Tsqr {
@@ -30,4 +30,4 @@ Index svd_panel_rows(const Rates& rates, Index memory_limit, Index order, Index 
 /// That of all ranks' rows.
 Buffer triangular_factor(Workspace& ws, const Side& a);
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -8,7 +8,7 @@
 #include "core/base/text.hpp"
 #include "gpupca/error.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 double epsilon_of(ElementType type) {
   return type == ElementType::float32 ? std::numeric_limits<float>::epsilon()
@@ -61,4 +61,4 @@ double Accuracy::relative_residual(double value, double residual, double top) co
   return residual / (value + 100 * epsilon_of(result_) * top / tolerance_);
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

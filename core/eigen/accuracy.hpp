@@ -4,7 +4,7 @@
 
 #include "gpupca/view.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 double epsilon_of(ElementType type);
 
@@ -43,4 +43,4 @@ class Accuracy {
   double orthonormality_;
 };
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

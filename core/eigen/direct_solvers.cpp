@@ -3,7 +3,7 @@
 #include "core/eigen/eigensolvers.hpp"
 #include "core/eigen/ritz.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 namespace {
 
 /// Those of the first and last 16 pairs, and 0 between. A dense solver's residuals are all of one
@@ -60,4 +60,4 @@ Eigenpairs solve_by_svd(EigenProblem& problem, MatrixView factor) {
                     problem.selection);
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

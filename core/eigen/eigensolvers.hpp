@@ -11,7 +11,7 @@
 #include "core/runtime/workspace.hpp"
 
 /// The four ways to the leading eigenpairs of C = A' A. docs/algorithms.md has their steps.
-namespace gpupca {
+namespace gpupca::detail {
 
 /// Lanczos gives up once, for a new plan, if it finds that it needs so many times the pairs
 /// guessed.
@@ -87,4 +87,4 @@ std::optional<Eigenpairs> solve_on_root(
     EigenProblem& problem, const Operator& c,
     const std::function<std::optional<Eigenpairs>(const Operator&)>& solve);
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -7,7 +7,7 @@
 #include "core/linalg/cholesky.hpp"
 #include "core/linalg/orthonormal.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 namespace {
 
 /// Beyond these condition numbers, a block is factored by Householder and not by Cholesky, and has
@@ -157,4 +157,4 @@ Buffer KrylovBasis::ritz_vectors(const RitzPairs& pairs, Index count) const {
   return vectors;
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

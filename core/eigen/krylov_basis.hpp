@@ -5,7 +5,7 @@
 #include "core/eigen/eigensolvers.hpp"
 #include "core/eigen/ritz.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// Orthonormal rows Q with Q C = T Q + E L N: T is the projection of C, N is the next block, and E
 /// picks the last block of Q, the only one whose product leaves Q's span.
@@ -58,4 +58,4 @@ class KrylovBasis {
   Table coupling_;            // L
 };
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -6,7 +6,7 @@
 #include "core/eigen/eigensolvers.hpp"
 #include "core/eigen/krylov_basis.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 namespace {
 
 /// The restarts that a run is granted before either of its bounds applies.
@@ -246,4 +246,4 @@ std::optional<Eigenpairs> solve_by_lanczos(EigenProblem& problem, const Operator
   }
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -2,7 +2,7 @@
 
 #include "core/runtime/panels.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 Operator formed_operator(Workspace& ws, MatrixView square) {
   return {square.rows, square.type, [&ws, square](MatrixView vectors, MutableView out) {
@@ -45,4 +45,4 @@ Operator implicit_operator(Workspace& ws, const Side& a, bool fused) {
   return {a.cols(), a.terms.type, apply, true};
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -4,7 +4,7 @@
 
 #include "core/data/samples.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// A symmetric positive semi-definite matrix C, known by its products.
 struct Operator {
@@ -21,4 +21,4 @@ Operator formed_operator(Workspace& ws, MatrixView square);
 /// C = A' A, by two products with each panel of A, or by the backend's apply_scatter if `fused`.
 Operator implicit_operator(Workspace& ws, const Side& a, bool fused);
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -4,7 +4,7 @@
 
 #include "core/data/products.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 RitzPairs leading_pairs(Workspace& ws, MatrixView square, Index count, double enough) {
   const Buffer values = ws.allocate(square.type, 1, count);
@@ -56,4 +56,4 @@ Eigenpairs keep_first(Index count, std::vector<double> values, std::vector<doubl
           smallest_used};
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

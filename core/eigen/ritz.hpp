@@ -5,7 +5,7 @@
 
 #include "core/eigen/eigensolvers.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// There may be fewer than `count` if their sum is above `enough`.
 RitzPairs leading_pairs(Workspace& ws, MatrixView square, Index count, double enough = HUGE_VAL);
@@ -25,4 +25,4 @@ Index count_converged(const Accuracy& contract, const std::vector<double>& value
 Eigenpairs keep_first(Index count, std::vector<double> values, std::vector<double> residuals,
                       Buffer vectors, const Selection& selection);
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -11,7 +11,7 @@
 #include "core/base/text.hpp"
 #include "gpupca/error.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 using Rule = Components::Rule;
 
@@ -145,4 +145,4 @@ Index minka_dimension(std::span<const double> variances, Index samples) {
   return best;
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

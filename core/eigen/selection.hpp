@@ -5,7 +5,7 @@
 
 #include "gpupca/options.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// Decides how many components to keep, from the eigenvalues known so far.
 class Selection {
@@ -47,4 +47,4 @@ class Selection {
 /// samples.
 Index minka_dimension(std::span<const double> variances, Index samples);
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

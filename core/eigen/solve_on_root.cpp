@@ -1,6 +1,6 @@
 #include "core/eigen/eigensolvers.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 std::optional<Eigenpairs> solve_on_root(
     EigenProblem& problem, const Operator& c,
@@ -39,4 +39,4 @@ std::optional<Eigenpairs> solve_on_root(
   return pairs;
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

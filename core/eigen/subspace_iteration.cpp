@@ -6,7 +6,7 @@
 #include "core/eigen/ritz.hpp"
 #include "core/linalg/orthonormal.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 namespace {
 
 /// Iterations after which the subspace doubles: a flat spectrum would otherwise take thousands.
@@ -69,4 +69,4 @@ Eigenpairs solve_by_subspace_iteration(EigenProblem& problem, const Operator& c)
   }
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace gpupca {
+namespace gpupca::detail {
 
 Table cholesky(const Table& table, Index first_col) {
   Table factor(table.rows(), table.rows());
@@ -38,4 +38,4 @@ Table lower_product(const Table& a, const Table& b) {
   return product;
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

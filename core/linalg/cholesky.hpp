@@ -3,11 +3,11 @@
 #include "core/base/table.hpp"
 
 /// Small triangular matrices on the host.
-namespace gpupca {
+namespace gpupca::detail {
 
 /// L with L L' = the square that starts at `first_col`. It holds NaN if there is none.
 Table cholesky(const Table& table, Index first_col = 0);
 Table lower_inverse(const Table& factor);
 Table lower_product(const Table& a, const Table& b);
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -6,7 +6,7 @@
 #include "core/base/arithmetic.hpp"
 #include "core/data/products.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 void fill_random(Workspace& ws, Random& random, MutableView vectors) {
   const double size = std::sqrt(3 / to_double(vectors.cols));
@@ -58,4 +58,4 @@ void complete_basis(Workspace& ws, Random& random, MutableView vectors, Index go
   }
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

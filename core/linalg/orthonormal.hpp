@@ -5,7 +5,7 @@
 #include "core/base/random.hpp"
 #include "core/runtime/workspace.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// Fills the rows with random entries; each row's length is about 1.
 void fill_random(Workspace& ws, Random& random, MutableView vectors);
@@ -26,4 +26,4 @@ void require_few_passes(int passes);
 /// Replaces the rows after the first `good` by random ones, orthonormal to all before them.
 void complete_basis(Workspace& ws, Random& random, MutableView vectors, Index good);
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -15,7 +15,7 @@
 #include "core/linalg/orthonormal.hpp"
 #include "core/manifold/graph.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 namespace {
 
 constexpr double kInverseTolerance = 1e-10;
@@ -131,4 +131,4 @@ BottomVectors bottom_vectors(Workspace& ws, const SparseRows& w, Index count, st
   return found;
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

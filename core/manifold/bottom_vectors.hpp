@@ -3,7 +3,7 @@
 #include "core/backend/sparse.hpp"
 #include "core/runtime/workspace.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 struct BottomVectors {
   Table vectors;               ///< orthonormal rows
@@ -16,4 +16,4 @@ struct BottomVectors {
 /// `job` is on the host.
 BottomVectors bottom_vectors(Workspace& ws, const SparseRows& w, Index count, std::uint64_t seed);
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -8,7 +8,7 @@
 #include "core/runtime/backend_choice.hpp"
 #include "core/runtime/panels.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 namespace {
 
 /// One side of the products: its rows in tiles, and their squared norms.
@@ -151,4 +151,4 @@ Candidates find_candidates(const Context& context, const Points& samples, Matrix
   return found;
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

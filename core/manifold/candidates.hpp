@@ -2,7 +2,7 @@
 
 #include "core/manifold/points.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// For each query, the samples that products in some arithmetic find nearest, nearest first.
 struct Candidates {
@@ -17,4 +17,4 @@ struct Candidates {
 Candidates find_candidates(const Context& context, const Points& samples, MatrixView queries,
                            Index count, ElementType type);
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -72,13 +72,14 @@ double intrinsic_dimension(const Context& context, MatrixView data,
   return estimate(context, distinct_samples(context, data), {}, options);
 }
 
-Index intrinsic_count(const Context& context, MatrixView data, bool standardize) {
+Index detail::intrinsic_count(const Context& context, MatrixView data, bool standardize) {
   const Matrix scaled = standardize ? standardized(context, Points(context, data).view) : Matrix();
   return intrinsic_count(context, distinct_samples(context, standardize ? scaled.view() : data),
                          {});
 }
 
-Index intrinsic_count(const Context& context, const Points& distinct, const Neighbors& known) {
+Index detail::intrinsic_count(const Context& context, const Points& distinct,
+                              const Neighbors& known) {
   const double dimension = std::round(estimate(context, distinct, known, {}));
   const Index most = std::min(distinct.view.rows - 1, distinct.view.cols);
   return static_cast<Index>(std::clamp(dimension, 1.0, to_double(most)));

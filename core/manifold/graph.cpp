@@ -7,7 +7,7 @@
 #include "core/base/text.hpp"
 #include "gpupca/error.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 namespace {
 
 /// The graph's edges, both ways.
@@ -104,4 +104,4 @@ std::vector<Index> closed_group(const SparseRows& graph) {
                         "piece by itself"));
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

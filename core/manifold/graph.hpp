@@ -2,7 +2,7 @@
 
 #include "core/backend/sparse.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// The group of samples that has no neighbor outside itself, the one most pointed at first.
 ///
@@ -10,4 +10,4 @@ namespace gpupca {
 /// coordinates. So this throws InputError if there are several.
 std::vector<Index> closed_group(const SparseRows& graph);
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -146,8 +146,8 @@ class Search {
 
 }  // namespace
 
-Neighbors find_neighbors(const Context& context, const Points& samples, const Points* queries,
-                         Index count, Report* report) {
+Neighbors detail::find_neighbors(const Context& context, const Points& samples,
+                                 const Points* queries, Index count, Report* report) {
   const MatrixView data = samples.view;
   const Index most = narrow(data.rows) - (queries == nullptr ? 1 : 0);
   if (count < 1 || count > most) {

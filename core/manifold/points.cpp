@@ -14,7 +14,7 @@
 #include "core/runtime/device_copy.hpp"
 #include "core/runtime/validation.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 Points::Points(const Context& context, MatrixView data) : view(data) {
   require_valid_view(data, "the data");
@@ -93,4 +93,4 @@ void for_row_ranges(const Context& context, std::string_view stage, Index total,
   }
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -4,7 +4,7 @@
 
 #include "core/runtime/workspace.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// Samples whose distances are wanted: checked, and on the host.
 struct Points {
@@ -41,4 +41,4 @@ class Differences {
 void for_row_ranges(const Context& context, std::string_view stage, Index total, double row_flops,
                     const std::function<void(Index, Index)>& task);
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -5,7 +5,7 @@
 #include "core/backend/backend.hpp"
 #include "core/base/text.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 namespace {
 
 void require_vector(const std::vector<double>& values, Index size, std::string_view name,
@@ -57,4 +57,4 @@ ModelParts checked_model(ModelParts parts) {
   return parts;
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -1,10 +1,11 @@
 #pragma once
 
+#include "core/base/detail.hpp"
 #include "gpupca/model.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// Throws InputError if the parts do not agree.
 ModelParts checked_model(ModelParts parts);
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

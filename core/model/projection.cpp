@@ -10,7 +10,7 @@
 #include "core/runtime/validation.hpp"
 #include "gpupca/error.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// Finds out whether any entry of some panels is NaN or infinite, with one download at the end.
 class FiniteCheck {
@@ -119,7 +119,7 @@ void Projection::scale_columns(MutableView scores, MatrixView terms) {
 
 Buffer Projection::centering_terms() {
   return ws_.send(
-      gpupca::centering_terms(model_.mean, model_.mean_remainder, inverses_of(model_.scale), type_)
+      detail::centering_terms(model_.mean, model_.mean_remainder, inverses_of(model_.scale), type_)
           .view(),
       type_);
 }
@@ -200,4 +200,4 @@ Projection::Distances Projection::distances(MatrixView data, bool off_span,
   return found;
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -5,7 +5,7 @@
 #include "core/runtime/workspace.hpp"
 #include "gpupca/model.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// A model's operands in a backend's memory, and the steps that take a panel of rows through them.
 /// The caller's views have been checked against the model and are not empty.
@@ -61,4 +61,4 @@ class Projection {
 /// Each component's standard deviation. Unlike its variance, it cannot underflow.
 std::vector<double> score_deviations(const ModelParts& model);
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

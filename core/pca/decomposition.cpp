@@ -12,7 +12,7 @@
 #include "core/eigen/ritz.hpp"
 #include "core/linalg/orthonormal.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 namespace {
 
 /// Each attempt that fails rules out some routes, and there are fewer kinds of route than this.
@@ -376,4 +376,4 @@ Decomposition decompose(Workspace& ws, Loaded& loaded, const Request& request) {
   return Decomposer(ws, loaded, request).run();
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

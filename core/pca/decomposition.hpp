@@ -5,7 +5,7 @@
 #include "core/pca/loading.hpp"
 #include "core/pca/request.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// The leading singular values and right singular vectors of a Dataset's A.
 struct Decomposition {
@@ -17,4 +17,4 @@ struct Decomposition {
 /// Plans, solves, and moves up to a more accurate route until the contract holds.
 Decomposition decompose(Workspace& ws, Loaded& loaded, const Request& request);
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -7,7 +7,7 @@
 #include "core/data/cross_product_sum.hpp"
 #include "gpupca/error.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 namespace {
 
 /// The mean of a few random rows of the first chunk, as a number of the type.
@@ -106,4 +106,4 @@ Loaded load(Workspace& ws, const Request& request) {
   return loaded;
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

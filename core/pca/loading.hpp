@@ -5,7 +5,7 @@
 #include "core/pca/request.hpp"
 #include "core/plan/planner.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// The route that looks best before the data is read, and whether the data then stays on the host
 /// and crosses the bus once in every pass. `seconds` include the first transfer.
@@ -27,4 +27,4 @@ struct Loaded {
 /// Makes the first pass over the data.
 Loaded load(Workspace& ws, const Request& request);
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -4,7 +4,7 @@
 #include "core/runtime/validation.hpp"
 #include "gpupca/error.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 namespace {
 
 Samples checked(Samples data, Preparation preparation) {
@@ -76,4 +76,4 @@ Constraints Request::constraints() const {
   return {solver, wide ? ElementType::float64 : contract.result_type()};
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

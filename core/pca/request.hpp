@@ -5,7 +5,7 @@
 #include "core/eigen/selection.hpp"
 #include "core/plan/planner.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// What the caller asks of a decomposition, checked against the data's shape.
 struct Request {
@@ -42,4 +42,4 @@ inline Form summary_form(ElementType result) {
 /// Throws InputError unless data of this shape can be decomposed.
 void require_shape(Index rows, Index cols, Preparation preparation);
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

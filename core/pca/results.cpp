@@ -12,7 +12,7 @@
 #include "core/runtime/backend_choice.hpp"
 #include "gpupca/error.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 namespace {
 
 /// The sum of the eigenvalues left out, in the data set's units.
@@ -129,4 +129,4 @@ Model fit_request(const Context& context, const Request& request, Whitening whit
   return Model(std::move(parts), context);
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -4,7 +4,7 @@
 #include "gpupca/model.hpp"
 
 /// From a decomposition to what the caller gets.
-namespace gpupca {
+namespace gpupca::detail {
 
 /// Decomposes the data, and gives all of a model but its whitening and the report's times.
 ModelParts fit_loaded(Workspace& ws, Loaded& loaded, const Request& request);
@@ -22,4 +22,4 @@ std::vector<double> fix_signs(MutableView components);
 /// Throws InputError if `type` cannot hold the largest `what`.
 void require_in_range(double largest, ElementType type, std::string_view what);
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

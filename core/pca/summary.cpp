@@ -14,7 +14,7 @@
 #include "core/runtime/backend_choice.hpp"
 #include "core/runtime/backend_guard.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 namespace {
 
 /// The lower triangle times `factor`, with zeros above it.
@@ -125,4 +125,4 @@ void require_valid_summary(const Summary& summary, Index features) {
   }
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -4,7 +4,7 @@
 
 #include "core/data/dense_data.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 using SharedSummary = std::shared_ptr<const Summary>;
 
@@ -19,4 +19,4 @@ SharedSummary merged(const Context& context, const SharedSummary& a, const Share
 /// Throws InputError unless it is a whole summary of this many features.
 void require_valid_summary(const Summary& summary, Index features);
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -10,7 +10,7 @@
 #include "core/data/tsqr.hpp"
 #include "core/runtime/panels.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 namespace {
 
 constexpr double kNetworkBytesPerSecond = 1e9;
@@ -316,4 +316,4 @@ std::string describe(const Plan& plan, const Workload& workload) {
               plan.dense ? "a dense eigensolver" : lanczos);
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -9,7 +9,7 @@
 #include "core/eigen/eigensolvers.hpp"
 #include "gpupca/options.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// All that the choice of a route depends on, besides the backend's rates and the memory limit.
 struct Workload {
@@ -78,4 +78,4 @@ Plan choose_plan(const Workspace& ws, Workload workload, Constraints constraints
 /// A route in words, for the report.
 std::string describe(const Plan& plan, const Workload& workload);
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

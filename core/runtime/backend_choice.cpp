@@ -8,7 +8,7 @@
 #include "core/runtime/backend_guard.hpp"
 #include "gpupca/error.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 namespace {
 
 /// Loading CUDA's libraries and creating a context and handles.
@@ -101,4 +101,4 @@ Report run_on_best_backend(const Context& context, std::initializer_list<MatrixV
   return report;
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -5,7 +5,7 @@
 #include "core/pca/request.hpp"
 #include "core/runtime/workspace.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// Runs `work` on the context's backend; `auto` takes the one estimated faster, and the CPU if the
 /// GPU fails, unless other ranks depend on this one. Returns the report of `work` with the backend,
@@ -23,4 +23,4 @@ Report run_on_best_backend(const Context& context, std::initializer_list<MatrixV
 /// Why `auto` leaves a job of this many seconds on the CPU, or nothing if there is a GPU to use.
 std::string obstacle_to_cuda(const Context& context, double cpu_seconds);
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

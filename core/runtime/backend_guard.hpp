@@ -8,15 +8,15 @@
 #include "core/backend/backend.hpp"
 #include "gpupca/context.hpp"
 
-namespace gpupca {
-
 /// A context's CUDA backend, opened on first need.
-struct Context::Gpu {
+struct gpupca::Context::Gpu {
   std::recursive_mutex mutex;  // recursive, because a progress callback may use the context
   bool tried = false;
-  std::unique_ptr<Backend> backend;
+  std::unique_ptr<detail::Backend> backend;
   std::string failure;
 };
+
+namespace gpupca::detail {
 
 /// The use of one of a context's backends for the length of a call.
 class BackendGuard {
@@ -42,4 +42,4 @@ class BackendGuard {
   Backend* backend_;
 };
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

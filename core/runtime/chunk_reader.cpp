@@ -10,19 +10,19 @@
 
 namespace gpupca {
 
-Index chunk_rows(Index memory_limit, Index row_bytes) {
+Index detail::chunk_rows(Index memory_limit, Index row_bytes) {
   const Index bytes = std::min(Index{32} << 20, memory_limit / 8);
   return std::max<Index>(1, bytes / std::max<Index>(row_bytes, 1));
 }
 
-void require_valid_source(const RowSource& source) {
+void detail::require_valid_source(const RowSource& source) {
   if (source.rows < 0 || source.cols < 0)
     throw InputError(text("the source has a negative size: ", source.rows, " x ", source.cols));
   if (!source.read && source.rows > 0) throw InputError("the source has no read function");
   if (!(source.bytes_per_second > 0)) throw InputError("the source's speed must be above 0");
 }
 
-MatrixView read_rows(const RowSource& source, Index first, MutableView buffer) {
+MatrixView detail::read_rows(const RowSource& source, Index first, MutableView buffer) {
   const MatrixView rows = source.read(first, buffer);
   if (rows.rows != buffer.rows || rows.cols != buffer.cols || rows.type != buffer.type ||
       rows.memory != Memory::host) {

@@ -3,7 +3,7 @@
 #include "gpupca/matrix.hpp"
 #include "gpupca/row_source.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// The rows of `row_bytes` in one chunk.
 Index chunk_rows(Index memory_limit, Index row_bytes);
@@ -31,4 +31,4 @@ class ChunkReader {
   Index last_first_ = -1;
 };
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -7,7 +7,7 @@
 #include "core/base/table.hpp"
 #include "gpupca/communicator.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// The ranks of one call; by default this process alone, where nothing is exchanged.
 ///
@@ -57,4 +57,4 @@ class Collectives {
   int size_;
 };
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

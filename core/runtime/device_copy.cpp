@@ -4,7 +4,7 @@
 #include "core/runtime/backend_guard.hpp"
 #include "core/runtime/workspace.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 void copy_to_host(const Context& context, MatrixView callers, MutableView out) {
   if (callers.memory == Memory::host || callers.empty()) return copy_on_host(callers, out);
@@ -34,4 +34,4 @@ MatrixView DeviceCopy::of(const Matrix& matrix) {
   return view_;
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

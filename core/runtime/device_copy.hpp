@@ -3,7 +3,7 @@
 #include "gpupca/context.hpp"
 #include "gpupca/matrix.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// Copies a caller's matrix, wherever it lies.
 void copy_to_host(const Context& context, MatrixView callers, MutableView out);
@@ -24,4 +24,4 @@ class DeviceCopy {
   MutableView view_;  // guarded by the GPU's turn
 };
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -5,7 +5,7 @@
 #include "core/base/arithmetic.hpp"
 #include "core/runtime/workspace.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// BLAS packs its other operand again for every panel, which this many rows repay.
 inline constexpr Index kBlasPanelRows = 384;
@@ -66,4 +66,4 @@ class Panel {
   Buffer buffer_;
 };
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -7,7 +7,7 @@
 #include "core/base/text.hpp"
 #include "gpupca/error.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 void require_valid_view(MatrixView view, std::string_view what) {
   if (view.rows < 0 || view.cols < 0) {
@@ -59,4 +59,4 @@ void require_finite(Workspace& ws, MatrixView data, Index first_row) {
   }
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

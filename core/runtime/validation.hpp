@@ -4,7 +4,7 @@
 
 #include "core/runtime/workspace.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 /// Throws InputError for a negative size, or a null or misaligned pointer.
 void require_valid_view(MatrixView view, std::string_view what);
@@ -19,4 +19,4 @@ void require_output(MatrixView input, MutableView out, Index cols);
 void require_finite(Workspace& ws, MatrixView data, Index first_row = 0);
 void require_finite(MatrixView host, Index first_row);
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

@@ -6,7 +6,7 @@
 #include "core/base/host_memory.hpp"
 #include "gpupca/error.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 void Buffer::Release::operator()(void* memory) const noexcept {
   ws->backend_.release(memory);
@@ -159,4 +159,4 @@ void Workspace::end_stage() {
   stage_ = {};
 }
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

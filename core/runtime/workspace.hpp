@@ -12,7 +12,7 @@
 #include "gpupca/matrix.hpp"
 #include "gpupca/report.hpp"
 
-namespace gpupca {
+namespace gpupca::detail {
 
 class Workspace;
 
@@ -135,4 +135,4 @@ class Workspace {
   std::vector<StageTime> stages_;
 };
 
-}  // namespace gpupca
+}  // namespace gpupca::detail

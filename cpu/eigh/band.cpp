@@ -9,7 +9,7 @@
 #include "cpu/blas.hpp"
 #include "cpu/lapack.hpp"
 
-namespace gpupca::cpu {
+namespace gpupca::detail::cpu {
 namespace {
 
 /// A row of the band has room for a bulge on its left, and for the rest of a diagonal block.
@@ -131,4 +131,4 @@ void BandReduction::chase() {
   }
 }
 
-}  // namespace gpupca::cpu
+}  // namespace gpupca::detail::cpu

@@ -3,7 +3,7 @@
 #include "cpu/cpu_backend.hpp"
 #include "cpu/eigh/tridiagonal.hpp"
 
-namespace gpupca::cpu {
+namespace gpupca::detail::cpu {
 
 /// Reduces a large symmetric matrix in two stages: to a band, by matrix products, and that to a
 /// tridiagonal matrix, in the cache. One stage would read the whole matrix for each of its rows.
@@ -31,4 +31,4 @@ class BandReduction {
   Scratch<double> chased_;
 };
 
-}  // namespace gpupca::cpu
+}  // namespace gpupca::detail::cpu

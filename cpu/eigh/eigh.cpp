@@ -8,7 +8,7 @@
 #include "cpu/eigh/band.hpp"
 #include "cpu/eigh/tridiagonal.hpp"
 
-namespace gpupca::cpu {
+namespace gpupca::detail::cpu {
 namespace {
 
 constexpr Index kLeastSharedOrder = 160;
@@ -117,4 +117,4 @@ Index CpuBackend::eigh(MatrixView symmetric, MutableView values, MutableView vec
   return count;
 }
 
-}  // namespace gpupca::cpu
+}  // namespace gpupca::detail::cpu

@@ -13,7 +13,7 @@
 #include "core/base/narrow.hpp"
 #include "cpu/lapack.hpp"
 
-namespace gpupca::cpu {
+namespace gpupca::detail::cpu {
 namespace {
 
 constexpr Index kLeastThreadedLapack = 600;
@@ -170,4 +170,4 @@ std::vector<double> solve_tridiagonal(const EighKernels& kernels, int threads, T
   return solve_by_lapack(threads, std::move(t), wanted, vectors);
 }
 
-}  // namespace gpupca::cpu
+}  // namespace gpupca::detail::cpu

@@ -5,7 +5,7 @@
 
 #include "cpu/scratch.hpp"
 
-namespace gpupca::cpu {
+namespace gpupca::detail::cpu {
 
 /// A symmetric matrix. beside[i] joins rows i - 1 and i, and is 0 at both ends.
 struct Tridiagonal {
@@ -37,4 +37,4 @@ void for_each_batch(int parts, MutableView vectors, const Body& body) {
   });
 }
 
-}  // namespace gpupca::cpu
+}  // namespace gpupca::detail::cpu

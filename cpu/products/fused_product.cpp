@@ -8,7 +8,7 @@
 #include "cpu/scratch.hpp"
 #include "cpu/threads.hpp"
 
-namespace gpupca::cpu {
+namespace gpupca::detail::cpu {
 namespace {
 
 /// Vectors in the form that a kernel reads: the reals themselves, or 16-bit multiples of steps.
@@ -154,4 +154,4 @@ void CpuBackend::apply_scatter(const Centered& a, MatrixView vectors, MutableVie
   });
 }
 
-}  // namespace gpupca::cpu
+}  // namespace gpupca::detail::cpu

@@ -8,7 +8,7 @@
 #include "cpu/scratch.hpp"
 #include "cpu/threads.hpp"
 
-namespace gpupca::cpu {
+namespace gpupca::detail::cpu {
 namespace {
 
 constexpr Index kBlockBytes = 384 << 10;  // of strips, which stay in the second-level cache
@@ -141,4 +141,4 @@ void CpuBackend::byte_gemm(MatrixView a, MatrixView b, MutableView out) {
   add_wide_product<std::int32_t>(kernels_, parts, {a}, {b}, out);
 }
 
-}  // namespace gpupca::cpu
+}  // namespace gpupca::detail::cpu

@@ -8,7 +8,7 @@
 #include "cpu/scratch.hpp"
 #include "cpu/threads.hpp"
 
-namespace gpupca::cpu {
+namespace gpupca::detail::cpu {
 namespace {
 
 constexpr Index kMaxThinVectors = 32;
@@ -125,4 +125,4 @@ void CpuBackend::symm(MatrixView vectors, MatrixView symmetric, MutableView out)
   });
 }
 
-}  // namespace gpupca::cpu
+}  // namespace gpupca::detail::cpu

@@ -10,6 +10,11 @@
 
 namespace gpupca {
 
+namespace detail {
+class BackendGuard;
+class DeviceCopy;
+}  // namespace detail
+
 enum class BackendKind { automatic, cpu, cuda };
 
 /// "auto", "cpu" or "cuda".
@@ -65,8 +70,8 @@ class GPUPCA_API Context {
   [[nodiscard]] BackendStatus cuda_status() const;
 
  private:
-  friend class DeviceCopy;
-  friend class BackendGuard;
+  friend class detail::DeviceCopy;
+  friend class detail::BackendGuard;
   friend class Model;
   struct Gpu;
 

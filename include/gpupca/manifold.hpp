@@ -51,7 +51,9 @@ struct EmbeddingParts {
   Report report;
 };
 
+namespace detail {
 struct Points;
+}
 
 /// A locally linear embedding. It never changes, and copies are cheap.
 class GPUPCA_API Embedding {
@@ -74,7 +76,7 @@ class GPUPCA_API Embedding {
  private:
   std::shared_ptr<const EmbeddingParts> parts_;
   Context context_;
-  std::shared_ptr<const Points> samples_;  // the parts' own, checked and measured once
+  std::shared_ptr<const detail::Points> samples_;  // the parts' own, checked and measured once
 };
 
 /// Roweis and Saul's method. Throws InputError if the neighbor graph is in several pieces.

@@ -12,8 +12,6 @@
 
 namespace gpupca {
 
-class DeviceCopy;
-
 /// All that a model is made of, for k components of p features.
 struct ModelParts {
   Matrix components;                             ///< k x p, float32 or float64
@@ -99,7 +97,7 @@ class GPUPCA_API Model {
 
   std::shared_ptr<const ModelParts> parts_;
   Context context_;
-  std::shared_ptr<DeviceCopy> device_copy_;
+  std::shared_ptr<detail::DeviceCopy> device_copy_;
 };
 
 }  // namespace gpupca

@@ -6,7 +6,7 @@
 
 #include "gpupca/error.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 
 void IntegerRounding::add(long double exact) {
   min_ = std::min(min_, exact);
@@ -52,4 +52,4 @@ void require_negligible_rounding(const StoredArray& array, Axis samples) {
     features[j].require_negligible(fmt::format("feature {}", j + 1));
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

@@ -7,7 +7,7 @@
 
 /// float64 holds integers only up to 2^53. Beyond that, as with times in nanoseconds, rounding may
 /// be a fair part of a feature's spread.
-namespace gpupca::io {
+namespace gpupca::io::detail {
 
 inline bool may_be_rounded(double integer) { return std::abs(integer) >= 0x1p53; }
 
@@ -27,4 +27,4 @@ class IntegerRounding {
 /// Checks each feature of an array of 64-bit integers. Other arrays pass.
 void require_negligible_rounding(const StoredArray& array, Axis samples);
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

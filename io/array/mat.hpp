@@ -11,7 +11,7 @@
 #include "io/base/wanted.hpp"
 
 /// MAT-files, through matio.
-namespace gpupca::io {
+namespace gpupca::io::detail {
 
 /// Version 4 has no signature, so the extension counts too.
 bool is_mat(std::string_view file, std::string_view extension);
@@ -40,4 +40,4 @@ class MatioLock {
   std::lock_guard<std::mutex> lock_;
 };
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

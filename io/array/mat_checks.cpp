@@ -8,7 +8,7 @@
 #include "io/array/mat.hpp"
 #include "io/base/bytes.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 namespace {
 
 using namespace std::string_view_literals;
@@ -128,4 +128,4 @@ MatioLock::MatioLock() : lock_(matio_mutex) {
 
 std::string MatioLock::complaint() { return matio_complaint.substr(0, matio_complaint.find('\n')); }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

@@ -8,7 +8,7 @@
 #include "io/array/mat.hpp"
 #include "io/array/variables.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 namespace {
 
 /// NumPy's letter for the entries in memory, or 0.
@@ -172,4 +172,4 @@ Data load_mat(const std::filesystem::path& path, std::string_view file, const Wa
   return load_variable(reader.variables(), Habit::matlab, wanted);
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

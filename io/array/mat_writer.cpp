@@ -7,7 +7,7 @@
 #include "io/base/derived_data.hpp"
 #include "io/base/files.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 namespace {
 
 constexpr std::size_t kMaxVersion5Bytes = (std::size_t{1} << 31U) - 1024;
@@ -73,4 +73,4 @@ void save_mat(const std::filesystem::path& path, const Data& data, const std::st
   file.commit();
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

@@ -10,7 +10,7 @@
 
 #include "gpupca/error.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
@@ -100,4 +100,4 @@ std::string descr_of(ElementType type) {
   return fmt::format("<{}{}", name_of(type).front(), size_of(type));
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

@@ -6,7 +6,7 @@
 
 #include "io/array/stored_array.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 
 inline constexpr std::size_t kMaxNpyHeaderBytes = 10012;  // NumPy's own limit
 
@@ -20,4 +20,4 @@ StoredArray parse_npy(Bytes file);
 std::string npy_header(std::string_view descr, const std::vector<Index>& shape);
 std::string descr_of(ElementType type);
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <array>
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 namespace {
 
 constexpr Index kReadBytes = Index{1} << 20;  // one read cannot inflate 4 GiB or more
@@ -126,4 +126,4 @@ void write_npz(const std::filesystem::path& path, const std::vector<NpzEntry>& e
   file.commit();
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

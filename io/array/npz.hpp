@@ -11,7 +11,7 @@
 
 struct zip;
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 
 bool is_zip(std::string_view file);
 
@@ -43,4 +43,4 @@ struct NpzEntry {
 /// Not compressed, as numpy.savez writes it.
 void write_npz(const std::filesystem::path& path, const std::vector<NpzEntry>& entries);
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

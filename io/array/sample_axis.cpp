@@ -7,7 +7,7 @@
 #include "io/array/integer_rounding.hpp"
 #include "io/array/stored_array.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 namespace {
 
 Axis pixel_order_of(Habit habit) { return habit == Habit::matlab ? Axis::columns : Axis::rows; }
@@ -132,4 +132,4 @@ Data samples_of(StoredArray array, Habit habit, const Wanted& wanted, const std:
   return data;
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

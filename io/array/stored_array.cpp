@@ -168,13 +168,13 @@ Data data_of(RowSource stream) {
   return data;
 }
 
-StoredArray stored_array_of(const Data& packed) {
+StoredArray detail::stored_array_of(const Data& packed) {
   const MatrixView view = packed.view;
   return {name_of(view.type).front(),    size_of(view.type), false, false, {view.rows, view.cols},
           {bytes_of(view), packed.owner}};
 }
 
-StoredArray stored_array_of(const std::vector<std::string>& texts) {
+StoredArray detail::stored_array_of(const std::vector<std::string>& texts) {
   std::size_t width = 1;
   for (const std::string& text : texts) width = std::max(width, text.size());
   const auto padded = std::make_shared<std::string>();
@@ -182,8 +182,8 @@ StoredArray stored_array_of(const std::vector<std::string>& texts) {
   return {'S', static_cast<Index>(width), false, false, {std::ssize(texts)}, {*padded, padded}};
 }
 
-Data matrix_of(const StoredArray& array, Axis samples, Axis order,
-               std::optional<Index> stream_above) {
+Data detail::matrix_of(const StoredArray& array, Axis samples, Axis order,
+                       std::optional<Index> stream_above) {
   if (array.holds_text()) throw FileError("it holds text, not numbers");
   if (array.shape.size() < 2) {
     throw FileError(
@@ -220,7 +220,7 @@ Data matrix_of(const StoredArray& array, Axis samples, Axis order,
   });
 }
 
-std::vector<std::string> texts_of(StoredArray vector) {
+std::vector<std::string> detail::texts_of(StoredArray vector) {
   const Index count = std::ssize(vector.bytes.view) / vector.item_size;
   vector.shape = {count, 1};
   const Data numbers = vector.holds_text() ? Data() : matrix_of(vector);

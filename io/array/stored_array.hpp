@@ -7,7 +7,7 @@
 #include "io/base/bytes.hpp"
 #include "io/base/wanted.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 
 /// An array as a file stores it.
 struct StoredArray {
@@ -54,4 +54,4 @@ Data samples_of(StoredArray array, Habit habit, const Wanted& wanted, const std:
 /// The same for a matrix that has been read.
 Data oriented(Data matrix, Habit habit, const Wanted& wanted, const std::string& what);
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 namespace {
 
 constexpr Index kSampledValues = 1 << 16;
@@ -36,4 +36,4 @@ ValueRange sampled_range(const Data& data) {
   return sampled_range(data.stream->read(0, buffer.mutable_view()));
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

@@ -2,11 +2,11 @@
 
 #include "gpupca/io/data.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 
 /// The range of some 65,000 of the finite values of a host matrix, from rows all through it.
 ValueRange sampled_range(MatrixView data);
 /// The same, but of a stream only the first rows are read.
 ValueRange sampled_range(const Data& data);
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

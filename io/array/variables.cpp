@@ -7,7 +7,7 @@
 
 #include "gpupca/error.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 namespace {
 
 constexpr std::size_t kMostListed = 30;
@@ -113,4 +113,4 @@ Data load_variable(const std::vector<Variable>& variables, Habit habit, const Wa
   return data;
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

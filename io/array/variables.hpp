@@ -6,7 +6,7 @@
 
 #include "io/array/stored_array.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 
 /// One of the arrays in a MAT-file or a .npz archive, not yet read.
 struct Variable {
@@ -22,4 +22,4 @@ inline constexpr const char* kTextObstacle = "strings";
 /// The variable that is named, or the only plausible one, with the names and labels beside it.
 Data load_variable(const std::vector<Variable>& variables, Habit habit, const Wanted& wanted);
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

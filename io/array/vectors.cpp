@@ -6,7 +6,7 @@
 
 #include "gpupca/error.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 namespace {
 
 // By the third byte of an IDX file, from 8.
@@ -67,4 +67,4 @@ Data parse_vecs(Bytes file, ElementType type) {
   return data;
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

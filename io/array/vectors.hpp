@@ -3,7 +3,7 @@
 #include "io/array/stored_array.hpp"
 
 /// The formats of the machine-learning data sets: IDX (MNIST), and fvecs, bvecs and ivecs (SIFT).
-namespace gpupca::io {
+namespace gpupca::io::detail {
 
 bool is_idx(std::string_view file);
 StoredArray parse_idx(Bytes file);
@@ -13,4 +13,4 @@ std::optional<ElementType> vecs_type(std::string_view extension);
 /// A row for each vector, in place.
 Data parse_vecs(Bytes file, ElementType type);
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

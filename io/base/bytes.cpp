@@ -14,7 +14,7 @@
 #include "gpupca/context.hpp"
 #include "gpupca/error.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 namespace {
 
 void require_room(double bytes) {
@@ -77,4 +77,4 @@ Bytes gunzip(std::string_view file) {
   return {*whole, whole};
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

@@ -8,7 +8,7 @@
 #include "gpupca/matrix.hpp"
 #include "io/base/utf8.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 
 /// Bytes, and what keeps them in memory.
 struct Bytes {
@@ -38,4 +38,4 @@ bool inflate_stream(std::string_view& rest, const std::function<void(std::string
 bool is_gzip(std::string_view file);
 Bytes gunzip(std::string_view file);
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

@@ -34,8 +34,8 @@ Data in_memory(Data data, const Context& context) {
   return data;
 }
 
-Data with_mapped_rows(Data data, ElementType type, Index cols,
-                      const std::function<void(MatrixView, MutableView)>& map) {
+Data detail::with_mapped_rows(Data data, ElementType type, Index cols,
+                              const std::function<void(MatrixView, MutableView)>& map) {
   Data rows;
   if (data.stream) {
     rows = data_of(mapped({}, *data.stream, type, cols,
@@ -51,7 +51,7 @@ Data with_mapped_rows(Data data, ElementType type, Index cols,
   return data;
 }
 
-Data with_features(const Data& data, const std::vector<Index>& from) {
+Data detail::with_features(const Data& data, const std::vector<Index>& from) {
   const auto pick = [from](MatrixView in, MutableView out) {
     with_element_type(in.type, [&]<class T>(T) {
       for (Index i = 0; i < out.rows; ++i) {
@@ -64,7 +64,7 @@ Data with_features(const Data& data, const std::vector<Index>& from) {
   return with_mapped_rows(data, data.view.type, std::ssize(from), pick);
 }
 
-std::vector<Index> pixel_permutation(ImageShape from, Axis order) {
+std::vector<Index> detail::pixel_permutation(ImageShape from, Axis order) {
   const ImageShape to{from.height, from.width, from.channels, order};
   std::vector<Index> features(from.size());
   for (Index y = 0; y < from.height; ++y) {
@@ -76,8 +76,8 @@ std::vector<Index> pixel_permutation(ImageShape from, Axis order) {
   return features;
 }
 
-std::vector<Index> positions_of(const std::vector<std::string>& wanted,
-                                const std::vector<std::string>& names) {
+std::vector<Index> detail::positions_of(const std::vector<std::string>& wanted,
+                                        const std::vector<std::string>& names) {
   std::multimap<std::string_view, Index> unused;
   for (const std::string& name : names) unused.emplace(name, std::ssize(unused));
   std::vector<Index> positions;

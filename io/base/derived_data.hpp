@@ -2,7 +2,7 @@
 
 #include "gpupca/io/data.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 
 /// `data` with each chunk of its rows replaced by what map(chunk, out) writes; a stream stays one.
 Data with_mapped_rows(Data data, ElementType type, Index cols,
@@ -17,4 +17,4 @@ inline constexpr Index kAbsent = -1;
 std::vector<Index> positions_of(const std::vector<std::string>& wanted,
                                 const std::vector<std::string>& names);
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

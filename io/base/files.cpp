@@ -47,7 +47,7 @@ void remove_if_abandoned(const fs::path& path) {
 
 }  // namespace
 
-Bytes read_file(const fs::path& path) {
+Bytes detail::read_file(const fs::path& path) {
   // Without blocking, should it be a pipe.
   int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0) throw FileError(last_error());
@@ -71,13 +71,15 @@ Bytes read_file(const fs::path& path) {
           whole};
 }
 
-void write_file(const fs::path& path, std::string_view bytes) {
+void detail::write_file(const fs::path& path, std::string_view bytes) {
   NewFile file(path);
   file.write(bytes);
   file.commit();
 }
 
-std::string extension_of(const fs::path& path) { return lower_case(path.extension().string()); }
+std::string detail::extension_of(const fs::path& path) {
+  return lower_case(path.extension().string());
+}
 
 NewFile::NewFile(const fs::path& path) {
   std::error_code ignored;

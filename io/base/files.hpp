@@ -8,7 +8,7 @@
 #include "gpupca/io/option_error.hpp"
 #include "io/base/bytes.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 
 /// A part of a mapped file has gone.
 class GPUPCA_API InputLost : public Error {
@@ -66,4 +66,4 @@ auto reading(const std::filesystem::path& path, const Read& read) {
   }
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

@@ -5,7 +5,7 @@
 #include "gpupca/error.hpp"
 #include "gpupca/io/data.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 
 /// Larger images are refused before they are decoded.
 inline constexpr Index kMaxImagePixels = Index{1} << 26;
@@ -18,4 +18,4 @@ inline void require_within_limit(Size size) {
   }
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

@@ -3,6 +3,7 @@
 #include <array>
 #include <string>
 
+#include "core/base/detail.hpp"
 #include "gpupca/context.hpp"
 #include "gpupca/error.hpp"
 #include "gpupca/io/data.hpp"

@@ -8,7 +8,7 @@
 #include "gpupca/context.hpp"
 #include "gpupca/error.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 
 /// Runs body(0) to body(count - 1) on the context's threads, with a report of progress before each
 /// `batch` of them. If several throw, the first in order is thrown on.
@@ -38,4 +38,4 @@ void for_each_index(const ContextOptions& options, std::string_view stage, Index
   }
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

@@ -6,7 +6,7 @@
 
 #include "gpupca/io/option_error.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 namespace {
 
 bool has_utf16_mark(std::string_view file) {
@@ -73,4 +73,4 @@ DecodedText decode_text(std::string_view file, const std::string& given,
   }
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

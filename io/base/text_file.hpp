@@ -5,7 +5,7 @@
 
 #include "io/base/bytes.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 
 /// Whether a file starts as text does.
 bool is_text(std::string_view file);
@@ -23,4 +23,4 @@ struct DecodedText {
 DecodedText decode_text(std::string_view file, const std::string& given,
                         const std::string& expected);
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

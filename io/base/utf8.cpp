@@ -10,7 +10,7 @@
 
 #include "gpupca/error.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 namespace {
 
 /// Appends to `out` as much of `text` as is valid, converted, and returns the length of that part.
@@ -77,4 +77,4 @@ std::string excerpt(std::string_view text) {
   return fmt::format("'{}{}'", valid_utf8(start), text.size() > length ? "..." : "");
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

@@ -3,10 +3,11 @@
 #include <string>
 #include <string_view>
 
+#include "core/base/detail.hpp"
 #include "gpupca/export.hpp"
 
 /// Users' text: converting it, and making it safe to show.
-namespace gpupca::io {
+namespace gpupca::io::detail {
 
 /// `encoding` is one of iconv's names. Throws InputError if it is not, or the text is not in it.
 std::string to_utf8(std::string_view text, const std::string& encoding);
@@ -19,4 +20,4 @@ std::string lower_case(std::string_view text);
 /// The start of a user's text, in quotes and on one line, for a message.
 std::string excerpt(std::string_view text);
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

@@ -1,8 +1,9 @@
 #pragma once
 
+#include "core/base/detail.hpp"
 #include "gpupca/io/data.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 
 /// What a reader is asked for: the user's options, and what a model expects, if there is one.
 struct Wanted {
@@ -14,4 +15,4 @@ struct Wanted {
 
 Data load_wanted(const std::filesystem::path& path, const Wanted& wanted);
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

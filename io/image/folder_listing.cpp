@@ -9,7 +9,7 @@
 
 #include "io/base/files.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 namespace {
 
 namespace fs = std::filesystem;
@@ -82,4 +82,4 @@ bool is_named_as_image(const fs::path& path) {
          std::count(kExtensions.begin(), kExtensions.end(), extension_of(path)) > 0;
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

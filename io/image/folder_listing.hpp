@@ -6,7 +6,7 @@
 
 #include "gpupca/export.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 
 struct ListedFile {
   std::string name;  ///< relative to the folder
@@ -20,4 +20,4 @@ GPUPCA_API std::vector<ListedFile> list_files(const std::filesystem::path& folde
 /// A file with such a name and other contents is a damaged image, such as a failed download.
 bool is_named_as_image(const std::filesystem::path& path);
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

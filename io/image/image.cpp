@@ -87,18 +87,18 @@ Picture decode_with_stb(std::string_view file) {
 
 }  // namespace
 
-bool is_image(std::string_view file) {
+bool detail::is_image(std::string_view file) {
   return is_jpeg(file) || is_png(file) || is_pnm(file) || is_gif(file) || is_bmp(file) ||
          !foreign_format(file).empty();
 }
 
-std::optional<bool> has_16_bits(std::string_view file) {
+std::optional<bool> detail::has_16_bits(std::string_view file) {
   constexpr std::size_t kPngDepth = 24;
   if (is_png(file) && file.size() > kPngDepth) return file[kPngDepth] == 16;
   return is_jpeg(file) ? std::optional(false) : std::nullopt;
 }
 
-Decoded decode_image(std::string_view file, const std::optional<Crop>& crop) {
+Decoded detail::decode_image(std::string_view file, const std::optional<Crop>& crop) {
   if (is_jpeg(file)) return decode_jpeg(file, crop);
   if (is_png(file)) return decode_png(file);
   if (is_pnm(file)) return {decode_pnm(file)};
@@ -108,7 +108,7 @@ Decoded decode_image(std::string_view file, const std::optional<Crop>& crop) {
                               is_image(file) ? std::string(foreign_format(file)) + ", " : ""));
 }
 
-int exif_orientation(std::string_view tiff) {
+int detail::exif_orientation(std::string_view tiff) {
   const std::string block = std::string("Exif\0\0"sv).append(tiff);
   const std::unique_ptr<ExifData, void (*)(ExifData*)> exif(
       exif_data_new_from_data(unsigned_bytes(block), block.size()), exif_data_unref);

@@ -5,7 +5,7 @@
 #include "gpupca/io/pictures.hpp"
 #include "io/base/image_size.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 
 /// Gray or RGB, as the file has it. Transparency is dropped.
 struct Decoded {
@@ -46,4 +46,4 @@ void store_rounded(const Matrix& values, float factor, MutableView plane);
 /// Bicubic, with the kernel widened when shrinking, as Pillow resizes. Both are float32.
 Matrix resampled(const Matrix& plane, Size size);
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

@@ -11,7 +11,7 @@
 #include "io/image/folder_listing.hpp"
 #include "io/image/image.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 namespace {
 
 namespace fs = std::filesystem;
@@ -297,4 +297,4 @@ Data load_image(const fs::path& path, std::string_view file, const Wanted& wante
   return data;
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

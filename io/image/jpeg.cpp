@@ -12,7 +12,7 @@
 #include "io/base/bytes.hpp"
 #include "io/image/image.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 namespace {
 
 constexpr int kMaxScans = 500;         // a progressive file could otherwise take hours
@@ -108,4 +108,4 @@ Decoded decode_jpeg(std::string_view file, const std::optional<Crop>& crop) {
   return decoded;
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

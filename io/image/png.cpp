@@ -32,7 +32,7 @@ void decode_deep(spng_ctx* png, Picture& picture) {
 
 }  // namespace
 
-Decoded decode_png(std::string_view file) {
+Decoded detail::decode_png(std::string_view file) {
   const PngContext png(spng_ctx_new(0), spng_ctx_free);
   check_png(spng_set_png_buffer(png.get(), file.data(), file.size()));
   spng_ihdr header{};
@@ -55,7 +55,7 @@ Decoded decode_png(std::string_view file) {
   return decoded;
 }
 
-std::string encode_png(const Picture& picture) {
+std::string detail::encode_png(const Picture& picture) {
   const ImageShape shape = picture.shape;
   const Matrix& pixels = picture.pixels;
   if (size_of(pixels.type()) > 2 || (shape.channels != 1 && shape.channels != 3) ||

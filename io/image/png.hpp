@@ -4,8 +4,8 @@
 
 #include "gpupca/io/pictures.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 
 std::string encode_png(const Picture& picture);
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

@@ -6,7 +6,7 @@
 #include "gpupca/error.hpp"
 #include "io/image/image.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 namespace {
 
 /// Takes the next number from `rest`, past white space and comments.
@@ -66,4 +66,4 @@ Picture decode_pnm(std::string_view file) {
   return image;
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

@@ -7,7 +7,7 @@
 #include "gpupca/error.hpp"
 #include "io/image/image.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 namespace {
 
 using Weights = std::array<float, 3>;
@@ -113,4 +113,4 @@ Picture preprocess(Decoded decoded, const Preprocessing& steps) {
   return result;
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

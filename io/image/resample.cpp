@@ -7,7 +7,7 @@
 #include "core/base/arithmetic.hpp"
 #include "io/image/image.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 namespace {
 
 /// Keys's kernel with a = -1/2.
@@ -53,4 +53,4 @@ Matrix resampled(const Matrix& plane, Size size) {
   return with_rows(turned(with_rows(turned(plane), size.width)), size.height);
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 
 NpzReader open_saved(std::string_view file, std::string_view what, const std::string& telltale,
                      Index newest_version) {
@@ -49,4 +49,4 @@ Index to_count(double value) {
   return static_cast<Index>(value);
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

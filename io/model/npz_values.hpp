@@ -7,7 +7,7 @@
 #include "io/array/npz.hpp"
 
 /// The values in the archives that gpupca saves.
-namespace gpupca::io {
+namespace gpupca::io::detail {
 
 /// Collects entries, and keeps the memory that they point into.
 class Entries {
@@ -59,4 +59,4 @@ Index read_count(const NpzReader& archive, const std::string& name);
 /// Throws FileError unless the value is a count.
 Index to_count(double value);
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

@@ -11,7 +11,7 @@
 #include "gpupca/error.hpp"
 #include "io/base/derived_data.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 namespace {
 
 enum class PixelScale { unit, eight_bits, sixteen_bits, centered };
@@ -103,4 +103,4 @@ void match_pixel_scale(const SavedModel& saved, Data& data) {
                   describe(*expected), describe(found)));
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

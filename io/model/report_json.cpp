@@ -25,7 +25,7 @@ std::string report_json(const Model& model) {
   return json.dump(-1, ' ', true, Json::error_handler_t::replace);
 }
 
-Report parse_report(std::string_view text) try {
+Report detail::parse_report(std::string_view text) try {
   const Json json = Json::parse(text);
   Report report;
   report.backend = named(kBackends, json.at("backend").get<std::string>());

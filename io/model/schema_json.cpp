@@ -6,7 +6,7 @@
 #include "io/base/names.hpp"
 #include "io/base/utf8.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 
 using Json = nlohmann::ordered_json;
 
@@ -124,4 +124,4 @@ void require_matching(const Schema& schema, Index features) {
   }
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

@@ -2,7 +2,7 @@
 
 #include "io/base/wanted.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 
 /// A table of float64 with a row for each line of samples.
 Data parse_csv(std::string_view file, const Wanted& wanted);
@@ -10,4 +10,4 @@ Data parse_csv(std::string_view file, const Wanted& wanted);
 void save_csv(const std::filesystem::path& path, const Data& data, bool numbered,
               const Context& context);
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

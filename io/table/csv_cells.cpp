@@ -7,7 +7,7 @@
 
 #include "io/base/bytes.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 namespace {
 
 using namespace std::string_view_literals;
@@ -209,4 +209,4 @@ CellKind kind_of_cell(std::string_view cell) {
   return failed_formula || infinite || adorned ? CellKind::garbled : CellKind::text;
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

@@ -6,7 +6,7 @@
 #include <vector>
 
 /// The records, cells and numbers of delimited text.
-namespace gpupca::io {
+namespace gpupca::io::detail {
 
 struct Dialect {
   char newline = '\n';
@@ -38,4 +38,4 @@ enum class CellKind {
 };
 CellKind kind_of_cell(std::string_view cell);
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

@@ -7,7 +7,7 @@
 #include "io/base/bytes.hpp"
 #include "io/table/csv_layout.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 namespace {
 
 constexpr std::size_t kMostJudgedBytes = 1 << 17;
@@ -77,4 +77,4 @@ std::optional<char> find_decimal(const CsvLayout& layout,
                      {"read commas as decimal marks", {{"decimal", "','"}}}});
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

@@ -12,7 +12,7 @@
 #include "io/base/bytes.hpp"
 #include "io/table/csv_layout.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 namespace {
 
 constexpr std::size_t kMostAxisLines = 4;
@@ -263,4 +263,4 @@ TableStart find_start(const TableHead& head, const Wanted& wanted) {
   return StartFinder(head, wanted).find();
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

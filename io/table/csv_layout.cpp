@@ -11,7 +11,7 @@
 
 #include "io/base/bytes.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 namespace {
 
 TableFormat::Lines lines_of(Index count, std::string_view text) {
@@ -231,4 +231,4 @@ CsvLayout find_layout(std::string_view file, const Wanted& wanted) {
   return LayoutFinder(file, wanted).find();
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

@@ -8,7 +8,7 @@
 
 /// How a table is written. Where its first lines could be read in two ways, these functions throw
 /// OptionError.
-namespace gpupca::io {
+namespace gpupca::io::detail {
 
 struct CsvLayout {
   /// ColumnRole, and a column that must stay empty.
@@ -59,4 +59,4 @@ void assign_roles(const TableHead& head, std::size_t first_sample, const Wanted&
 void require_no_total(const CsvLayout& layout, const std::vector<std::string_view>& records,
                       const Data& data);
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

@@ -12,7 +12,7 @@
 #include "io/table/csv.hpp"
 #include "io/table/csv_layout.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 namespace {
 
 constexpr Index kBytesPerTask = 1 << 18;
@@ -303,4 +303,4 @@ Data parse_csv(std::string_view file, const Wanted& wanted) {
   return data;
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

@@ -7,7 +7,7 @@
 
 #include "gpupca/io/option_error.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 namespace {
 
 // A table is judged by as many of its first records as fit these bounds.
@@ -105,4 +105,4 @@ std::optional<double> TableHead::number(std::size_t record, std::size_t column) 
   return value ? value : parse_number(cell, usual == '.' ? ',' : '.');
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

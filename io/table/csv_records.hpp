@@ -8,7 +8,7 @@
 #include "io/table/csv_cells.hpp"
 
 /// The first records of a table, by which its layout is judged.
-namespace gpupca::io {
+namespace gpupca::io::detail {
 
 /// Up to 300 records from the start of `text`, or fewer if they are long. Blank ones are left out.
 std::vector<std::string_view> first_records(std::string_view text, const Dialect& dialect);
@@ -64,4 +64,4 @@ struct TableHead {
   std::vector<bool> numeric;
 };
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

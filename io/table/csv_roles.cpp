@@ -13,7 +13,7 @@
 #include "io/base/bytes.hpp"
 #include "io/table/csv_layout.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 namespace {
 
 using Role = CsvLayout::Role;
@@ -344,4 +344,4 @@ void assign_roles(const TableHead& head, std::size_t first_sample, const Wanted&
   RoleFinder(head, first_sample, wanted, layout).assign();
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

@@ -11,7 +11,7 @@
 #include "io/base/bytes.hpp"
 #include "io/table/csv_layout.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 namespace {
 
 constexpr Index kMostSummaryRows = 6;      // at a table's end
@@ -139,4 +139,4 @@ void require_no_total(const CsvLayout& layout, const std::vector<std::string_vie
   finder.check_the_rest(data.labels);
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

@@ -7,7 +7,7 @@
 #include "io/base/files.hpp"
 #include "io/table/csv.hpp"
 
-namespace gpupca::io {
+namespace gpupca::io::detail {
 namespace {
 
 constexpr std::size_t kWriteBytes = 1 << 20;
@@ -84,4 +84,4 @@ void save_csv(const std::filesystem::path& path, const Data& data, bool numbered
   file.commit();
 }
 
-}  // namespace gpupca::io
+}  // namespace gpupca::io::detail

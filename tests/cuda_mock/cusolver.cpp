@@ -7,7 +7,7 @@
 #include "tests/support/fortran.hpp"
 
 using namespace cuda_mock;
-using gpupca::cpu::Lapack;
+using gpupca::detail::cpu::Lapack;
 
 // NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
 
@@ -256,7 +256,7 @@ cusolverStatus_t cusolverDnXgeqrf(cusolverDnHandle_t handle, cusolverDnParams_t,
                    const int size = 64 * cols;
                    std::vector<T> work(size);
                    int status = 0;
-                   std::get<typename gpupca::cpu::LapackTypes<T>::Geqlf*>(
+                   std::get<typename gpupca::detail::cpu::LapackTypes<T>::Geqlf*>(
                        std::pair(&gpupca::test::sgeqrf_, &gpupca::test::dgeqrf_))(
                        &rows, &cols, input<T>(a, m, n, lda), &stride,
                        matrix<T>(tau, std::min(m, n), 1, n), work.data(), &size, &status);

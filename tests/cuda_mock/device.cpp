@@ -169,7 +169,7 @@ void note_delivered(const void* address, Index bytes) {
 }  // namespace cuda_mock
 
 // What cuda/for_each.hpp asks of a host build.
-namespace gpupca::cuda {
+namespace gpupca::detail::cuda {
 
 void before_kernel(cudaStream_t stream) try {
   const std::lock_guard lock(cuda_mock::big_lock());
@@ -192,4 +192,4 @@ const void* address_in_kernel(MatrixView view) try {
   throw BackendError("a kernel was given a wrong pointer");
 }
 
-}  // namespace gpupca::cuda
+}  // namespace gpupca::detail::cuda

@@ -8,7 +8,7 @@
 #include "cuda/checks.hpp"
 #include "tests/cuda_mock/control.hpp"
 
-namespace gpupca::cuda {
+namespace gpupca::detail::cuda {
 namespace {
 
 using Violations = std::vector<std::string>;
@@ -144,4 +144,4 @@ TEST_F(Planted, UnsupportedInt8Product) {
 }
 
 }  // namespace
-}  // namespace gpupca::cuda
+}  // namespace gpupca::detail::cuda

@@ -22,7 +22,7 @@ const Context& gpu_probe() {
 }  // namespace
 
 // The test program has the library's objects, and this in place of its search for the module.
-std::unique_ptr<Backend> load_cuda_backend(int device, void* stream) {
+std::unique_ptr<Backend> detail::load_cuda_backend(int device, void* stream) {
 #ifdef GPUPCA_HAS_MOCK
   if (loaded_target == "mock")
     return std::unique_ptr<Backend>(GPUPCA_BACKEND_ENTRY(device, stream));
