@@ -49,6 +49,8 @@ add_library(
   runtime/collectives.cpp
   runtime/context.cpp
   runtime/device_copy.cpp
+  runtime/stage_timer.cpp
+  runtime/transfers.cpp
   runtime/validation.cpp
   runtime/workspace.cpp)
 gpupca_configure(gpupca_core)

@@ -6,9 +6,7 @@
 
 #include "core/backend/centered.hpp"
 #include "core/base/memory_meter.hpp"
-#include "gpupca/context.hpp"
-#include "gpupca/error.hpp"
-#include "gpupca/view.hpp"
+#include "gpupca/report.hpp"
 
 namespace gpupca::detail {
 

@@ -16,7 +16,7 @@ double residual_from_overlaps(Workspace& ws, MatrixView vectors, const std::vect
                               const Accuracy& contract) {
   const Buffer products = ws.zeros(vectors.type, vectors.rows, vectors.rows);
   ws.backend().syrk({vectors.transposed()}, products);
-  const Table overlaps = ws.fetch(products);
+  const Table overlaps = download(ws, products);
   double largest = 0;
   for (Index i = 0; i < vectors.rows; ++i) {
     double squares = 0;

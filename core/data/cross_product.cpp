@@ -59,8 +59,8 @@ Table gram_terms(Workspace& ws, const Dataset& data) {
     f_squares += squared(weights(1, j) / n);
   }
   const Buffer products = ws.allocate(ElementType::float64, 2, data.samples());
-  multiply(ws, {data.raw()}, ws.send(weights.view(), ElementType::float64), products);
-  const Table dots = ws.fetch(products);
+  multiply(ws, {data.raw()}, upload(ws, weights.view(), ElementType::float64), products);
+  const Table dots = download(ws, products);
   Table terms(kW + 1, data.samples());
   for (Index i = 0; i < data.samples(); ++i) {
     terms(kU, i) = 1;
@@ -76,7 +76,7 @@ Buffer updated(Workspace& ws, Buffer sum, const Table& terms, ElementType type) 
   const MatrixView in = sum;
   Buffer square = size_of(in.type) == size_of(type) ? std::move(sum).reinterpreted_as(type)
                                                     : ws.allocate(type, in.rows, in.cols);
-  ws.backend().center_cross_product(in, ws.send(terms.view(), ElementType::float64), square);
+  ws.backend().center_cross_product(in, upload(ws, terms.view(), ElementType::float64), square);
   return square;
 }
 
@@ -86,7 +86,7 @@ Buffer form_square(Workspace& ws, Dataset& data, const Plan& plan) {
   if (data.form() == Form::scatter) {
     Table terms(kW + 1, data.features());
     for (Index j = 0; j < data.features(); ++j) terms(kW, j) = data.factors()[j];
-    return updated(ws, ws.send(data.raw().own(), ElementType::float64), terms, plan.precision);
+    return updated(ws, upload(ws, data.raw().own(), ElementType::float64), terms, plan.precision);
   }
   const Side a = plan.exact ? Side{data.raw(), {}, plan.gram_side}
                             : data.centered(plan.precision, plan.gram_side);

@@ -46,7 +46,7 @@ void CrossProductSum::add(const Centered& rows) {
     first += count;
     added_ += count;
     if (has_total_ && added_ % run_ == 0) end_run();
-    ws_.report_progress(to_double(added_) / to_double(depth_));
+    ws_.timer().report(to_double(added_) / to_double(depth_));
   }
 }
 
@@ -61,7 +61,7 @@ Buffer CrossProductSum::finish() && {
     if (added_ % run_ != 0) ws_.backend().accumulate(square_, total_);
     square_ = std::move(total_);
   }
-  ws_.sum_over_ranks(square_, true);
+  sum_over_ranks(ws_, square_, true);
   return std::move(square_);
 }
 

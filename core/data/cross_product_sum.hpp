@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "core/runtime/panels.hpp"
-#include "core/runtime/workspace.hpp"
+#include "core/runtime/transfers.hpp"
 
 namespace gpupca::detail {
 

@@ -24,15 +24,15 @@ Dataset::Dataset(Workspace& ws, const Samples& data, Preparation preparation,
                  const Arrival& arrival)
     : ws_(ws), preparation_(preparation), samples_(data.rows()), raw_(data) {
   const bool sent = !ws.can_read(data.own());
-  ws.begin_stage(!arrival.visit ? (sent ? "transfer" : "centering")
-                                : (sent ? "transfer and product" : "centering and product"));
+  ws.timer().begin(!arrival.visit ? (sent ? "transfer" : "centering")
+                                  : (sent ? "transfer and product" : "centering and product"));
   if (sent && !arrival.streams) {
-    copy_ = ws.room_for(data.own());
+    copy_ = allocate_like(ws, data.own());
     raw_ = data.moved_to(copy_.view);
   }
   shift_.resize(features());
   if (preparation != Preparation::none) {
-    if (data.own().rows > 0) shift_ = ws.fetch(data.head().row_range(0, 1)).row(0);
+    if (data.own().rows > 0) shift_ = download(ws, data.head().row_range(0, 1)).row(0);
     ws.ranks().broadcast(shift_, data.first_owner());
   }
   const Table first_pass = scan(data, arrival);
@@ -64,7 +64,7 @@ Dataset::Dataset(Workspace& ws, const Summary& summary, Form form, Preparation p
 /// One pass, which gives Backend::moments about the shift.
 Table Dataset::scan(const Samples& data, const Arrival& arrival) {
   const Index p = features();
-  const Buffer shift = ws_.send(row_major(shift_.data(), 1, p), ElementType::float64);
+  const Buffer shift = upload(ws_, row_major(shift_.data(), 1, p), ElementType::float64);
   const Buffer total = ws_.zeros(ElementType::float64, 2, p);
   const Buffer sums = ws_.allocate(ElementType::float64, 2, p);
   double entries_done = 0;
@@ -82,8 +82,8 @@ Table Dataset::scan(const Samples& data, const Arrival& arrival) {
         return arrival.by_features ? chunk_of(view) : view;
       };
       const bool kept = !ws_.can_read(rows) && !arrival.streams;
-      if (kept) ws_.write(chunk_of(rows), chunk_of(copy_.writable));
-      const Resident chunk = ws_.resident(chunk_of(kept ? copy_.view : rows));
+      if (kept) copy_in(ws_, chunk_of(rows), chunk_of(copy_.writable));
+      const Resident chunk = make_resident(ws_, chunk_of(kept ? copy_.view : rows));
       ws_.backend().moments(chunk.view, features_of(shift.view()), features_of(sums.view()));
       ws_.backend().accumulate(features_of(sums.view()), features_of(total.view()));
       holds_bytes_ = holds_bytes_ &&
@@ -92,11 +92,11 @@ Table Dataset::scan(const Samples& data, const Arrival& arrival) {
       if (arrival.visit) {
         arrival.visit(chunk.view);
       } else {
-        ws_.report_progress(entries_done / to_double(data.own().rows * p));
+        ws_.timer().report(entries_done / to_double(data.own().rows * p));
       }
     }
   });
-  Table moments = ws_.fetch(total);
+  Table moments = download(ws_, total);
   if (!std::isfinite(std::accumulate(&moments(1, 0), &moments(1, 0) + p, 0.0)))
     data.by_rows([&](MatrixView rows, Index first) { require_finite(ws_, rows, first); });
   ws_.ranks().sum(moments);
@@ -130,7 +130,7 @@ void Dataset::require_no_underflow(const std::vector<double>& origin) const {
   if (doubtful.empty()) return;
   raw_.by_rows([&](MatrixView rows, Index /*first*/) {
     for (const Index j : doubtful) {
-      for (const double entry : ws_.fetch(rows.col_range(j, 1).transposed()).row(0)) {
+      for (const double entry : download(ws_, rows.col_range(j, 1).transposed()).row(0)) {
         if (entry == origin[j]) continue;
         throw InputError(text("the values in column ", j,
                               " vary too little: their variance is beyond float64; rescale them"));
@@ -188,7 +188,8 @@ Side Dataset::centered(ElementType type, bool transposed) {
   Buffer& terms = type == ElementType::float32 ? float_terms_ : double_terms_;
   if (terms.view().empty()) {
     const bool centering = form_ == Form::samples;
-    terms = ws_.send(
+    terms = upload(
+        ws_,
         (centering ? centering_terms(shift_, rest_, factors_, type) : scaling_terms(factors_))
             .view(),
         type);

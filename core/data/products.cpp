@@ -43,8 +43,8 @@ void multiply(Workspace& ws, const Side& a, MatrixView vectors, MutableView out)
   ws.backend().zero(out);
   a.samples.by_rows([&](MatrixView rows, Index first) {
     const auto report = [&](double share) {
-      ws.report_progress((to_double(first) + share * to_double(rows.rows)) /
-                         to_double(a.samples.rows()));
+      ws.timer().report((to_double(first) + share * to_double(rows.rows)) /
+                        to_double(a.samples.rows()));
     };
     const Centered chunk{rows, a.terms};
     if (a.transposed) {
@@ -53,7 +53,7 @@ void multiply(Workspace& ws, const Side& a, MatrixView vectors, MutableView out)
       add_products(ws, chunk, vectors, out.col_range(first, rows.rows), report);
     }
   });
-  ws.sum_over_ranks(out);
+  sum_over_ranks(ws, out);
 }
 
 double unexplained_squares(Workspace& ws, const Side& a, MatrixView vectors) {
@@ -76,7 +76,7 @@ std::vector<double> squared_norms(Workspace& ws, MatrixView vectors) {
   const Buffer origin = ws.zeros(ElementType::float64, 1, vectors.rows);
   const Buffer sums = ws.allocate(ElementType::float64, 2, vectors.rows);
   ws.backend().moments(vectors.transposed(), origin, sums);
-  return ws.fetch(sums.rows(1, 1)).row(0);
+  return download(ws, sums.rows(1, 1)).row(0);
 }
 
 std::vector<double> norms(Workspace& ws, MatrixView vectors) {
@@ -98,7 +98,7 @@ Table scaling_terms(const std::vector<double>& factors) {
 
 void scale_rows(Workspace& ws, MutableView vectors, const std::vector<double>& factors) {
   if (vectors.empty()) return;
-  const Buffer terms = ws.send(scaling_terms(factors).view(), vectors.type);
+  const Buffer terms = upload(ws, scaling_terms(factors).view(), vectors.type);
   ws.backend().convert({vectors, terms, true}, vectors);
 }
 

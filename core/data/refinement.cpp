@@ -23,7 +23,7 @@ Buffer scatter_within(Workspace& ws, const Side& a, MatrixView span) {
     panel.walk(chunk, [&](MatrixView rows, Index first) {
       ws.backend().gemm(1, rows, span.transposed(), scores.rows(0, rows.rows), false);
       ws.backend().syrk({scores.rows(0, rows.rows)}, square);
-      ws.report_progress(to_double(first) / to_double(chunk.rows()));
+      ws.timer().report(to_double(first) / to_double(chunk.rows()));
     });
   });
   return square;

@@ -80,7 +80,7 @@ void Samples::by_columns(Workspace& ws, const Visit& visit) const {
     const Index width = std::min(step, cols() - col);
     const MutableView slab{buffer.mutable_view().data, type(), rows_, width, width, 1};
     by_rows([&](MatrixView chunk, Index first) {
-      ws.fetch(chunk.col_range(col, width), slab.row_range(first, chunk.rows));
+      download(ws, chunk.col_range(col, width), slab.row_range(first, chunk.rows));
     });
     for (int rank = 0; rank + 1 < std::ssize(firsts_); ++rank)
       ranks.broadcast_entries(slab.row_range(firsts_[rank], firsts_[rank + 1] - firsts_[rank]),

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/runtime/chunk_reader.hpp"
-#include "core/runtime/workspace.hpp"
+#include "core/runtime/transfers.hpp"
 
 namespace gpupca::detail {
 

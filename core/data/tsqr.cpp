@@ -27,8 +27,8 @@ void Tsqr::add(const Centered& rows) {
       ws_.backend().convert({factor_}, stack.col_range(0, filled_));
     }
     const Index count = std::min(stack.cols - filled_, rows.rows() - first);
-    ws_.convert(rows.row_range(first, count).transposed(), stack.col_range(filled_, count));
-    ws_.report_progress(to_double(added_) / to_double(rows_));
+    convert(ws_, rows.row_range(first, count).transposed(), stack.col_range(filled_, count));
+    ws_.timer().report(to_double(added_) / to_double(rows_));
     first += count;
     filled_ += count;
     added_ += count;
@@ -54,7 +54,7 @@ Buffer triangular_factor(Workspace& ws, const Side& a) {
   if (ws.ranks().is_alone()) return factor;
   Tsqr all(ws, ws.ranks().size() * a.cols(), a.cols());
   for (int rank = 0; rank < ws.ranks().size(); ++rank)
-    all.add({ws.copy_from_rank(factor, rank).view().transposed()});
+    all.add({broadcast_matrix(ws, factor, rank).view().transposed()});
   return std::move(all).finish();
 }
 

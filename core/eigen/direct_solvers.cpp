@@ -47,7 +47,7 @@ Eigenpairs solve_by_svd(EigenProblem& problem, MatrixView factor) {
   const Buffer singular = ws.allocate(ElementType::float64, 1, order);
   Buffer vectors = ws.allocate(ElementType::float64, order, order);
   ws.backend().svd(factor, singular, vectors);
-  std::vector<double> values = ws.fetch(singular).row(0);
+  std::vector<double> values = download(ws, singular).row(0);
   for (double& value : values) value *= value;
 
   const Index count = problem.selection.count(values);

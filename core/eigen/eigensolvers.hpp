@@ -8,7 +8,7 @@
 #include "core/eigen/accuracy.hpp"
 #include "core/eigen/operator.hpp"
 #include "core/eigen/selection.hpp"
-#include "core/runtime/workspace.hpp"
+#include "core/runtime/transfers.hpp"
 
 /// The four ways to the leading eigenpairs of C = A' A. docs/algorithms.md has their steps.
 namespace gpupca::detail {

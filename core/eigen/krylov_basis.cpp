@@ -86,7 +86,7 @@ Table KrylovBasis::orthogonalize(MutableView block, Index recent) {
   project_out(ws_, rows_.rows(size_ - recent, recent), block, part(size_ + block.rows, recent));
   project_out(ws_, rows_.rows(0, size_), block, part(0, size_));
   ws_.backend().gemm(1, block, block.transposed(), part(size_, block.rows), false);
-  return ws_.fetch(found);
+  return download(ws_, found);
 }
 
 void KrylovBasis::normalize_next(Table found) {
@@ -102,7 +102,7 @@ void KrylovBasis::normalize_next(Table found) {
         std::sqrt(size * sum_of_squares(inverse, 0, block_)) / to_double(block_);
     if (condition <= kCholeskyCondition) {
       ws_.backend().convert({next}, spare);
-      ws_.backend().gemm(1, ws_.send(inverse.view(), c_.type), spare, next, false);
+      ws_.backend().gemm(1, upload(ws_, inverse.view(), c_.type), spare, next, false);
     } else {
       // The product had fewer new directions than rows. Noise at the level of rounding makes sure
       // that something remains of each row, and that continues the basis.
@@ -110,7 +110,7 @@ void KrylovBasis::normalize_next(Table found) {
       fill_random(ws_, problem_.random, spare);
       Table sizes(block_, block_);
       for (Index i = 0; i < block_; ++i) sizes(i, i) = epsilon_of(c_.type) / 2;
-      ws_.backend().gemm(1, ws_.send(sizes.view(), c_.type), spare, next, true);
+      ws_.backend().gemm(1, upload(ws_, sizes.view(), c_.type), spare, next, true);
     }
     coupling_ = pass == 0 ? factor : lower_product(coupling_, factor);
     if (condition <= kOnePassCondition) return;
@@ -131,13 +131,13 @@ void KrylovBasis::restart(const RitzPairs& pairs) {
 
 RitzPairs KrylovBasis::ritz_pairs(Index count) const {
   const MatrixView projection = projection_.view().row_range(0, size_).col_range(0, size_);
-  return leading_pairs(ws_, ws_.resident(projection).view, count);
+  return leading_pairs(ws_, make_resident(ws_, projection).view, count);
 }
 
 std::vector<double> KrylovBasis::residuals(const RitzPairs& pairs) const {
   std::vector<double> norms(pairs.values.size());
   if (spans_everything()) return norms;
-  const Table last = ws_.fetch(pairs.vectors.view().col_range(size_ - block_, block_));
+  const Table last = download(ws_, pairs.vectors.view().col_range(size_ - block_, block_));
   for (Index pair = 0; pair < last.rows(); ++pair) {
     double squares = 0;
     for (Index j = 0; j < block_; ++j) {

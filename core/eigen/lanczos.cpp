@@ -192,8 +192,8 @@ class LanczosRun {
       const Index before = basis_.size();
       basis_.extend();
       done_ += basis_.size() - before;
-      problem_.ws.report_progress(to_double(done_) /
-                                  to_double(std::max(target, expected()) + budget_.block));
+      problem_.ws.timer().report(to_double(done_) /
+                                 to_double(std::max(target, expected()) + budget_.block));
     } while (!basis_.spans_everything() &&
              (!basis_.knows_residuals() || (done_ < target && !basis_.is_full())));
   }

@@ -37,9 +37,9 @@ Operator implicit_operator(Workspace& ws, const Side& a, bool fused) {
     a.walk(ws, [&](const Centered& chunk) {
       apply_chunk(ws, chunk, fused, vectors, out);
       ws.backend().accumulate(out, total);
-      ws.repeat_progress();
+      ws.timer().repeat_report();
     });
-    ws.sum_over_ranks(total);
+    sum_over_ranks(ws, total);
     ws.backend().convert({total}, out);
   };
   return {a.cols(), a.terms.type, apply, true};

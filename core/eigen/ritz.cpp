@@ -10,7 +10,8 @@ RitzPairs leading_pairs(Workspace& ws, MatrixView square, Index count, double en
   const Buffer values = ws.allocate(square.type, 1, count);
   Buffer vectors = ws.allocate(square.type, count, square.rows);
   const Index found = ws.backend().eigh(square, values, vectors, enough);
-  RitzPairs pairs{ws.fetch(values.corner(1, found)).row(0), std::move(vectors).first_rows(found)};
+  RitzPairs pairs{download(ws, values.corner(1, found)).row(0),
+                  std::move(vectors).first_rows(found)};
   for (double& value : pairs.values) value = std::max(value, 0.0);
   return pairs;
 }
@@ -26,7 +27,7 @@ std::vector<double> residual_norms(Workspace& ws, MatrixView vectors, MutableVie
   constexpr Index kRows = 16;
   Table diagonals(vectors.rows, kRows);
   for (Index i = 0; i < vectors.rows; ++i) diagonals(i, i % kRows) = values[i];
-  const Buffer factors = ws.send(diagonals.view(), vectors.type);
+  const Buffer factors = upload(ws, diagonals.view(), vectors.type);
   for (Index first = 0; first < vectors.rows; first += kRows) {
     const Index count = std::min(kRows, vectors.rows - first);
     ws.backend().gemm(-1, factors.rows(first, count).col_range(0, count),

@@ -13,12 +13,12 @@ std::optional<Eigenpairs> solve_on_root(
   if (ranks.is_root()) {
     Operator led = c;
     led.apply = [&](MatrixView vectors, MutableView out) {
-      c.apply(ws.copy_from_rank(vectors), out);
+      c.apply(broadcast_matrix(ws, vectors), out);
     };
     pairs = solve(c.needs_all_ranks ? led : c);
-    ws.copy_from_rank({});  // no vectors: the end
+    broadcast_matrix(ws, {});  // no vectors: the end
   } else {
-    for (Buffer vectors; !(vectors = ws.copy_from_rank({})).view().empty();)
+    for (Buffer vectors; !(vectors = broadcast_matrix(ws, {})).view().empty();)
       c.apply(vectors, ws.allocate(c.type, vectors.view().rows, c.order));
   }
 
@@ -35,7 +35,7 @@ std::optional<Eigenpairs> solve_on_root(
   ranks.broadcast(pairs->residuals);
   ranks.broadcast(pairs->smallest_used);
   ranks.broadcast(pairs->product_error);
-  pairs->vectors = ws.copy_from_rank(pairs->vectors);
+  pairs->vectors = broadcast_matrix(ws, pairs->vectors);
   return pairs;
 }
 

@@ -60,7 +60,7 @@ Eigenpairs solve_by_subspace_iteration(EigenProblem& problem, const Operator& c)
       return keep_first(count, std::move(ritz.values), std::move(residuals), std::move(vectors),
                         problem.selection);
     }
-    ws.report_progress(to_double(converged) / to_double(count));
+    ws.timer().report(to_double(converged) / to_double(count));
 
     if (iteration % kIterationsPerSize == 0 || 3 * count > 2 * size) {
       size = std::min(c.order, 2 * size);

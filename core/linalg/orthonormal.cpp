@@ -15,13 +15,13 @@ void fill_random(Workspace& ws, Random& random, MutableView vectors) {
     std::generate_n(entries.mutable_view().at<T>(), vectors.rows * vectors.cols,
                     [&] { return static_cast<T>(size * random.next()); });
   });
-  ws.write(entries, vectors);
+  copy_in(ws, entries, vectors);
 }
 
 Table factor_rows(Workspace& ws, MutableView vectors) {
   const Buffer factor = ws.allocate(vectors.type, vectors.rows, vectors.rows);
   ws.backend().qr(vectors, factor, true);
-  return ws.fetch(factor);
+  return download(ws, factor);
 }
 
 void orthonormalize(Workspace& ws, MutableView vectors) {

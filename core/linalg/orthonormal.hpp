@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "core/base/random.hpp"
-#include "core/runtime/workspace.hpp"
+#include "core/runtime/transfers.hpp"
 
 namespace gpupca::detail {
 

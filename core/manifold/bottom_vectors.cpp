@@ -99,10 +99,10 @@ void measure(const SparseRows& w, BottomVectors& found) {
 
 BottomVectors bottom_vectors(Workspace& ws, const SparseRows& w, Index count, std::uint64_t seed) {
   const Index order = w.order();
-  ws.begin_stage("factorization");
+  ws.timer().begin("factorization");
   const PseudoInverse inverse(ws, w);
 
-  ws.begin_stage("eigensolve");
+  ws.timer().begin("eigensolve");
   Random random(seed);
   const Buffer probe = ws.allocate(ElementType::float64, 1, order);
   fill_random(ws, random, probe);
@@ -125,7 +125,7 @@ BottomVectors bottom_vectors(Workspace& ws, const SparseRows& w, Index count, st
         "the embedding does not converge, as when the neighbor graph is nearly in pieces; take "
         "more neighbors");
   }
-  BottomVectors found{ws.fetch(pairs->vectors), {}};
+  BottomVectors found{download(ws, pairs->vectors), {}};
   found.products = problem.products;
   measure(w, found);
   return found;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/backend/sparse.hpp"
-#include "core/runtime/workspace.hpp"
+#include "core/runtime/transfers.hpp"
 
 namespace gpupca::detail {
 

@@ -17,7 +17,7 @@ class Tiles {
   Tiles(Workspace& ws, MatrixView rows, MatrixView terms, ElementType type, Index capacity)
       : ws_(ws),
         rows_(4 * rows.rows * rows.cols * size_of(rows.type) < ws.memory_limit()
-                  ? ws.resident(rows)
+                  ? make_resident(ws, rows)
                   : Resident{{}, rows, {}}),
         terms_(terms),
         exact_(type == ElementType::int32),
@@ -34,7 +34,7 @@ class Tiles {
   [[nodiscard]] Buffer squared_norms(Index capacity) const {
     const Index total = rows_.view.rows;
     const std::vector<double> origin(total, exact_ ? 128 : 0);
-    const Buffer shift = ws_.send(row_major(origin.data(), 1, total), ElementType::float64);
+    const Buffer shift = upload(ws_, row_major(origin.data(), 1, total), ElementType::float64);
     const Buffer sums = ws_.allocate(ElementType::float64, 2, total);
     for (Index first = 0; first < total; first += capacity) {
       const Index count = std::min(capacity, total - first);
@@ -73,11 +73,11 @@ Candidates search(Workspace& ws, const Points& samples, MatrixView queries, Inde
   if (mutual) queries = data;
   const std::vector<double> none(data.cols);
   const Buffer terms =
-      exact
-          ? Buffer()
-          : ws.send(centering_terms(samples.mean, none, std::vector(data.cols, samples.unit), type)
-                        .view(),
-                    type);
+      exact ? Buffer()
+            : upload(ws,
+                     centering_terms(samples.mean, none, std::vector(data.cols, samples.unit), type)
+                         .view(),
+                     type);
   const Index step = tile_rows(ws, data.cols, type);
   const Tiles right(ws, data, terms, type, step);
   const Tiles left(ws, mutual ? right.all() : queries, terms, type, step);
@@ -85,7 +85,7 @@ Candidates search(Workspace& ws, const Points& samples, MatrixView queries, Inde
 
   Table far(queries.rows, count);
   std::fill_n(&far(0, 0), queries.rows * count, HUGE_VAL);
-  const Buffer keys = ws.send(far.view(), ElementType::float64);
+  const Buffer keys = upload(ws, far.view(), ElementType::float64);
   const Buffer indices = ws.zeros(ElementType::int32, queries.rows, count);
   const Buffer buffer = ws.allocate(type, std::min(step, queries.rows), std::min(step, data.rows));
   const auto keep = [&](MatrixView products, Index row, Index col) {
@@ -96,7 +96,7 @@ Candidates search(Workspace& ws, const Points& samples, MatrixView queries, Inde
     const MatrixView x = left.tile(row, std::min(step, queries.rows - row));
     for (Index col = 0; col < (mutual ? row + 1 : data.rows); col += step) {
       const double share = to_double(row) / to_double(queries.rows);
-      ws.report_progress(mutual ? squared(share) : share);
+      ws.timer().report(mutual ? squared(share) : share);
       const MatrixView y =
           mutual && col == row ? x : right.tile(col, std::min(step, data.rows - col));
       const MutableView products = buffer.corner(x.rows, y.rows);
@@ -111,9 +111,9 @@ Candidates search(Workspace& ws, const Points& samples, MatrixView queries, Inde
     }
   }
 
-  Candidates found{ws.fetch(indices),
-                   ws.fetch(keys),
-                   ws.fetch(mutual ? offsets.view() : left.squared_norms(step).view()).row(0),
+  Candidates found{download(ws, indices),
+                   download(ws, keys),
+                   download(ws, mutual ? offsets.view() : left.squared_norms(step).view()).row(0),
                    {}};
   for (Index i = 0; i < queries.rows; ++i) {
     for (Index j = 0; j < count; ++j) found.squares(i, j) += found.norms[i];
@@ -141,7 +141,7 @@ Candidates find_candidates(const Context& context, const Points& samples, Matrix
   };
   Candidates found;
   found.report = run_on_best_backend(context, {}, seconds, [&](Workspace& ws) {
-    ws.begin_stage("neighbors");
+    ws.timer().begin("neighbors");
     found = search(ws, samples, queries, count, type);
     Report report;
     report.reason = type == ElementType::int32 ? "exact integer products"

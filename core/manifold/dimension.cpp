@@ -27,7 +27,7 @@ Matrix standardized(const Context& context, MatrixView data) {
   Workspace ws(host.backend(), context.options());
   Dataset statistics(ws, Samples(data), Preparation::standardize, {});
   Matrix scaled(type, data.rows, data.cols);
-  ws.convert({data, statistics.centered(type).terms}, scaled.mutable_view());
+  convert(ws, {data, statistics.centered(type).terms}, scaled.mutable_view());
   return scaled;
 }
 

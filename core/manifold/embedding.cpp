@@ -129,7 +129,7 @@ Embedding locally_linear_embedding(const Context& context, MatrixView data,
   require_regularization(options.regularization);
   const BackendGuard host(context, BackendKind::cpu);
   Workspace ws(host.backend(), context.options());
-  ws.begin_stage("neighbors");
+  ws.timer().begin("neighbors");
   Points points(context, data);
   EmbeddingParts parts;
   parts.rows = points.drop_duplicates();
@@ -152,7 +152,7 @@ Embedding locally_linear_embedding(const Context& context, MatrixView data,
   Neighbors neighbors = find_neighbors(context, points, nullptr, options.neighbors, &report);
   if (is_intrinsic) count = intrinsic_count(context, points, neighbors);
 
-  ws.begin_stage("weights");
+  ws.timer().begin("weights");
   const SparseRows w =
       weights_of(context, points, points.view, std::move(neighbors), options.regularization);
   BottomVectors found = bottom_vectors(ws, w, count, options.seed);
@@ -167,7 +167,7 @@ Embedding locally_linear_embedding(const Context& context, MatrixView data,
   report.rank = count;
   report.max_residual = found.max_residual;
   report.products = found.products;
-  report.stages = ws.finish_stages();
+  report.stages = ws.timer().finish();
   report.seconds = 0;
   for (const StageTime& stage : report.stages) report.seconds += stage.seconds;
   return Embedding(std::move(parts), context);

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/runtime/workspace.hpp"
+#include "core/runtime/transfers.hpp"
 
 namespace gpupca::detail {
 

@@ -127,7 +127,7 @@ class Model::Runner {
   void run(Backend& backend, const ContextOptions& options, MatrixView input, MatrixView out,
            std::string_view stage, const Work& work) const {
     Workspace ws(backend, options);
-    ws.begin_stage(stage);
+    ws.timer().begin(stage);
     const ModelParts& parts = model_.parts();
     const ElementType type =
         result_type_of(result_type_of(parts.components.type(), input.type), out.type);

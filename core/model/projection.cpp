@@ -27,7 +27,7 @@ class FiniteCheck {
     ws_.backend().accumulate(sums_.rows(0, 1), total_);
   }
 
-  [[nodiscard]] bool passes() const { return all_finite(ws_.fetch(total_).row(0)); }
+  [[nodiscard]] bool passes() const { return all_finite(download(ws_, total_).row(0)); }
 
   static bool all_finite(const std::vector<double>& values) {
     return std::all_of(values.begin(), values.end(), [](double x) { return std::isfinite(x); });
@@ -67,7 +67,7 @@ void Projection::walk(MatrixView input, MatrixView terms, Wants wants, const Vis
   // NaN or infinity in a row reaches each of its results through the components, if there are any.
   FiniteCheck unused_rows(ws_, v.rows == 0 ? input.cols : 0);
   for (Index first = 0; first < input.rows; first += step) {
-    ws_.report_progress(to_double(first) / to_double(input.rows));
+    ws_.timer().report(to_double(first) / to_double(input.rows));
     const MatrixView part = input.row_range(first, std::min(step, input.rows - first));
     const MutableView rows =
         part.empty() || in_one ? panel.rows(part.rows) : panel.load({part, terms});
@@ -103,7 +103,7 @@ void Projection::map(MatrixView input, MatrixView terms, Wants wants, MatrixView
     if (direct) return results.add(place);
     const bool narrows = size_of(out.type) < size_of(type_);
     results.add(narrows ? ws_.copy(found, out.type).view() : found);
-    ws_.read(found, place);
+    copy_out(ws_, found, place);
   });
   if (!results.passes()) refuse(input, out.type == ElementType::float32 ? out.type : type_);
 }
@@ -118,7 +118,8 @@ void Projection::scale_columns(MutableView scores, MatrixView terms) {
 }
 
 Buffer Projection::centering_terms() {
-  return ws_.send(
+  return upload(
+      ws_,
       detail::centering_terms(model_.mean, model_.mean_remainder, inverses_of(model_.scale), type_)
           .view(),
       type_);
@@ -133,13 +134,13 @@ Buffer Projection::uncentering_terms() {
     terms(Centered::kRest, j) = -model_.mean[j] / scale;
     terms(Centered::kScale, j) = scale;
   }
-  return ws_.send(terms.view(), type_);
+  return upload(ws_, terms.view(), type_);
 }
 
 Buffer Projection::whitening_terms(bool undo) {
   if (model_.whiten == Whitening::none) return {};
   const std::vector<double> deviations = score_deviations(model_);
-  return ws_.send(scaling_terms(undo ? deviations : inverses_of(deviations)).view(), type_);
+  return upload(ws_, scaling_terms(undo ? deviations : inverses_of(deviations)).view(), type_);
 }
 
 void Projection::transform(MatrixView data, MutableView out) {
@@ -177,7 +178,7 @@ void Projection::reconstruct(MatrixView data, MutableView out) {
 
 Projection::Distances Projection::distances(MatrixView data, bool off_span,
                                             const std::vector<double>* weights) {
-  const Buffer weighting = weights ? ws_.send(scaling_terms(*weights).view(), type_) : Buffer();
+  const Buffer weighting = weights ? upload(ws_, scaling_terms(*weights).view(), type_) : Buffer();
   Distances found;
   const auto append = [&](std::vector<double>& all, MatrixView vectors) {
     const std::vector<double> squares = squared_norms(ws_, vectors);

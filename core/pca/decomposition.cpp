@@ -87,7 +87,7 @@ class Decomposer {
         return finish(found);
       } else if (may_measure_again(found)) {
         reason_ += ", and the values again from the data in float64";
-        ws_.begin_stage("refinement");
+        ws_.timer().begin("refinement");
         refine_within_span(ws_, data_.centered(ElementType::float64, plan.gram_side), *found.pairs);
         return finish(found);
       } else if (found.excess = 0; is_accurate(found)) {
@@ -152,10 +152,10 @@ class Decomposer {
     const Side a = data_.centered(plan.precision, plan.gram_side);
     Buffer factor;
     if (plan.solver == Solver::svd) {
-      ws_.begin_stage("qr");
+      ws_.timer().begin("qr");
       factor = triangular_factor(ws_, a);
     }
-    ws_.begin_stage("eigensolve");
+    ws_.timer().begin("eigensolve");
     return {plan, solve_on_root(problem_, implicit_operator(ws_, a, plan.fused),
                                 [&](const Operator& c) -> std::optional<Eigenpairs> {
                                   if (plan.solver == Solver::svd)
@@ -168,12 +168,13 @@ class Decomposer {
 
   Attempt attempt_on_square(const Plan& plan, Square square) {
     if (square.matrix.view().empty()) {
-      ws_.begin_stage("product");
+      ws_.timer().begin("product");
       square.matrix = form_square(ws_, data_, plan);
     }
-    ws_.begin_stage("eigensolve");
+    ws_.timer().begin("eigensolve");
     const MatrixView c = square.matrix;
-    const Table diagonal = ws_.fetch({c.data, c.type, c.rows, 1, c.row_stride + 1, 1, c.memory});
+    const Table diagonal =
+        download(ws_, {c.data, c.type, c.rows, 1, c.row_stride + 1, 1, c.memory});
     Attempt found{.plan = plan, .excess = square.excess};
     for (Index i = 0; i < c.rows; ++i)
       found.largest_diagonal = std::max(found.largest_diagonal, diagonal(i, 0));
@@ -202,7 +203,7 @@ class Decomposer {
     if (!may_refine(plan) || contract_.tolerates(noise, pairs.values[used - 1], pairs.values[0]))
       return;
     if (std::ssize(pairs.values) < square.rows) pairs = leading_pairs(ws_, square, square.rows);
-    ws_.begin_stage("refinement");
+    ws_.timer().begin("refinement");
     attempt.is_refined = refine_small_pairs(ws_, data_.centered(plan.precision, plan.gram_side),
                                             contract_, noise, used, pairs);
     if (attempt.is_refined) reason_ += ", and the smallest values again from the data";
@@ -343,7 +344,7 @@ class Decomposer {
     result.values.resize(count);
     result.report.max_residual = residual_bound(attempt, result.values);
     if (plan.gram_side) {
-      ws_.begin_stage("back-projection");
+      ws_.timer().begin("back-projection");
       BackProjection back = components_from_gram_side(attempt, result.values);
       result.components = std::move(back.vectors);
       result.report.max_residual += back.added_residual;

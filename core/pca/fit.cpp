@@ -96,17 +96,17 @@ TruncatedSvd svd_into(const Context& context, MatrixView data, std::optional<Mut
         require_in_range(std::sqrt(value) / dataset.unit(), type, "singular value");
       svd.s.push_back(rounded_to(type, std::sqrt(value) / dataset.unit()));
     }
-    ws.begin_stage("back-projection");
+    ws.timer().begin("back-projection");
     const MatrixView right = found.components;
     Random random(~options.seed);
     const Buffer left = project_back(ws, dataset.centered(right.type), right, found.values,
                                      request.contract, random)
                             .vectors;
-    ws.begin_stage("output");
+    ws.timer().begin("output");
     svd.vt = download(ws, right, type);
     scale_rows(ws, left, fix_signs(svd.vt.mutable_view()));
     if (!u) svd.u = Matrix(type, data.rows, right.rows);
-    ws.read(left.view().transposed(), u.value_or(svd.u.mutable_view()));
+    copy_out(ws, left.view().transposed(), u.value_or(svd.u.mutable_view()));
     return found.report;
   });
   return svd;

@@ -37,7 +37,7 @@ class Item {
                     .gram_side = transposed(),
                     .dense = true};
     loaded_.data.centered(out.type, transposed()).walk(ws_, [&](const Centered& all) {
-      ws_.convert(all, out);
+      convert(ws_, all, out);
     });
   }
 
@@ -58,7 +58,7 @@ class Item {
     report.backend = solved_ ? BackendKind::cuda : BackendKind::cpu;
     report.reason = text(solved_ ? "cuda in a batch, any further route on the cpu" : why_cpu, "; ",
                          report.reason);
-    report.stages = ws_.finish_stages();
+    report.stages = ws_.timer().finish();
     report.peak_bytes = ws_.peak_bytes();
     for (const StageTime& stage : report.stages) report.seconds += stage.seconds;
     return parts;
@@ -185,7 +185,7 @@ class ManyFits {
     for (MatrixView& view : views) {
       if (view.memory == Memory::host) continue;
       ws.backend().require_accessible(view);
-      ws.fetch(view, fetched.emplace_back(view.type, view.rows, view.cols).mutable_view());
+      download(ws, view, fetched.emplace_back(view.type, view.rows, view.cols).mutable_view());
       view = fetched.back();
     }
     std::vector<std::optional<Item>> items(count);
@@ -201,10 +201,10 @@ class ManyFits {
     const Buffer values = ws.allocate(ElementType::float64, count, order_);
     const Buffer vectors = ws.allocate(ElementType::float64, count * order_, order_);
     const Buffer failures = ws.allocate(ElementType::int32, count, 1);
-    ws.backend().syrk_many(ws.send(centered.view(), ElementType::float64), squares, count);
+    ws.backend().syrk_many(upload(ws, centered.view(), ElementType::float64), squares, count);
     ws.backend().eigh_many(squares, values, vectors, failures);
-    const std::array solved = {ws.fetch(squares), ws.fetch(values), ws.fetch(vectors),
-                               ws.fetch(failures)};
+    const std::array solved = {download(ws, squares), download(ws, values), download(ws, vectors),
+                               download(ws, failures)};
 
     run_tasks(threads_, count, [&](Index i) {
       guarded(done_ + i, [&] {

@@ -17,12 +17,12 @@ std::vector<double> guess_mean(Workspace& ws, const Request& request, ElementTyp
   if (request.preparation == Preparation::none) return guess;
   if (ws.ranks().rank() == data.first_owner()) {
     const MatrixView head = data.head();
-    const Table origin = ws.fetch(head.row_range(0, 1));
+    const Table origin = download(ws, head.row_range(0, 1));
     const Index count = 64;
     Random random(request.seed);
     for (Index i = 0; i < count; ++i) {
       const auto at = static_cast<Index>(to_double(head.rows - 1) * (random.next() + 1) / 2);
-      const Table row = ws.fetch(head.row_range(at, 1));
+      const Table row = download(ws, head.row_range(at, 1));
       for (Index j = 0; j < head.cols; ++j) guess[j] += row(0, j) - origin(0, j);
     }
     for (Index j = 0; j < head.cols; ++j)
@@ -93,9 +93,9 @@ Loaded load(Workspace& ws, const Request& request) {
   Buffer terms;
   if (!plan.exact) {
     guess = guess_mean(ws, request, plan.precision);
-    terms =
-        ws.send(centering_terms(guess, std::vector<double>(data.cols()), {}, plan.precision).view(),
-                plan.precision);
+    terms = upload(
+        ws, centering_terms(guess, std::vector<double>(data.cols()), {}, plan.precision).view(),
+        plan.precision);
   }
   CrossProductSum sum(ws, transposed(data.own()), plan.exact ? ElementType::int32 : plan.precision);
   arrival.visit = [&](MatrixView chunk) { sum.add({transposed(chunk), terms}); };

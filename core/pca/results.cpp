@@ -27,7 +27,7 @@ double unexplained(Workspace& ws, Dataset& data, const Decomposition& found,
   bool is_large = rest >= std::max(3e4 * epsilon_of(found.report.precision), 1e-6) * data.total();
   ws.ranks().broadcast(is_large);
   if (is_large) return rest;
-  ws.begin_stage("noise");
+  ws.timer().begin("noise");
   const Buffer components = ws.copy(found.components, ElementType::float64);
   const double measured = unexplained_squares(ws, data.centered(ElementType::float64), components);
   return request.contract.is_beyond_rank(measured, found.values[0]) ? 0 : measured;
@@ -48,7 +48,7 @@ void broadcast_model(const Collectives& ranks, ModelParts& parts) {
 
 Matrix download(Workspace& ws, MatrixView vectors, ElementType type) {
   Matrix matrix(type, vectors.rows, vectors.cols);
-  ws.read(vectors, matrix.mutable_view());
+  copy_out(ws, vectors, matrix.mutable_view());
   return matrix;
 }
 
@@ -104,7 +104,7 @@ ModelParts fit_loaded(Workspace& ws, Loaded& loaded, const Request& request) {
     parts.noise_variance =
         unexplained(ws, data, found, request) * per_variance / to_double(left_out);
   }
-  ws.begin_stage("output");
+  ws.timer().begin("output");
   const Table mean = centering_terms(data.shift(), data.rest(), {}, type);
   parts.mean = mean.row(Centered::kShift);
   parts.mean_remainder = mean.row(Centered::kRest);

@@ -20,7 +20,7 @@ namespace {
 /// The lower triangle times `factor`, with zeros above it.
 Matrix fetch_triangle(Workspace& ws, MatrixView triangle, double factor) {
   Matrix host(ElementType::float64, triangle.rows, triangle.cols);
-  ws.read(triangle, host.mutable_view());
+  copy_out(ws, triangle, host.mutable_view());
   for (Index i = 0; i < host.rows(); ++i) {
     double* row = host.mutable_view().at<double>(i);
     for (Index j = 0; j <= i; ++j) row[j] *= factor;
@@ -36,7 +36,7 @@ Summary summary_of(Workspace& ws, MatrixView rows, Form form) {
   const Plan plan{.solver = Solver::covariance,
                   .precision = ElementType::float64,
                   .exact = data.holds_bytes() && ws.rates().byte_syrk > 0};
-  ws.begin_stage(form == Form::factor ? "qr" : "product");
+  ws.timer().begin(form == Form::factor ? "qr" : "product");
   const Buffer triangle = form == Form::factor
                               ? triangular_factor(ws, data.centered(plan.precision))
                               : form_square(ws, data, plan);
@@ -60,7 +60,7 @@ void add_factor(Workspace& ws, Summary& sum, const Summary& other,
   for (const double squares : squares_of(other, Form::factor)) total += squares;
   const double unit = unit_for(total);
   const Buffer terms =
-      ws.send(scaling_terms(std::vector<double>(p, unit)).view(), ElementType::float64);
+      upload(ws, scaling_terms(std::vector<double>(p, unit)).view(), ElementType::float64);
   Tsqr stack(ws, 2 * p + 1, p);
   stack.add({sum.triangle.view().transposed(), terms});
   stack.add({other.triangle.view().transposed(), terms});
@@ -105,7 +105,7 @@ SharedSummary merged(const Context& context, const SharedSummary& a, const Share
   const bool cuda = context.options().backend == BackendKind::cuda;
   const BackendGuard guard(context, cuda ? BackendKind::cuda : BackendKind::cpu);
   Workspace ws(guard.backend(), context.options());
-  ws.begin_stage("merge");
+  ws.timer().begin("merge");
   return joined(ws, *a, b, form);
 }
 

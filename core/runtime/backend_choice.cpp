@@ -47,7 +47,7 @@ Report run_on(const Context& context, const Choice& choice,
   Report report = work(ws);
   report.backend = choice.backend;
   report.reason = text(name_of(choice.backend), " ", choice.reason, "; ", report.reason);
-  report.stages = ws.finish_stages();
+  report.stages = ws.timer().finish();
   report.peak_bytes = ws.peak_bytes();
   return report;
 }

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "core/pca/request.hpp"
-#include "core/runtime/workspace.hpp"
+#include "core/runtime/transfers.hpp"
 
 namespace gpupca::detail {
 

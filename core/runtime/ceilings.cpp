@@ -5,7 +5,7 @@
 
 #include "core/base/arithmetic.hpp"
 #include "core/runtime/backend_guard.hpp"
-#include "core/runtime/workspace.hpp"
+#include "core/runtime/transfers.hpp"
 
 namespace gpupca {
 namespace {

@@ -2,14 +2,15 @@
 
 #include "core/base/host_memory.hpp"
 #include "core/runtime/backend_guard.hpp"
-#include "core/runtime/workspace.hpp"
+#include "core/runtime/transfers.hpp"
 
 namespace gpupca::detail {
 
 void copy_to_host(const Context& context, MatrixView callers, MutableView out) {
   if (callers.memory == Memory::host || callers.empty()) return copy_on_host(callers, out);
   const BackendGuard guard(context, BackendGuard::required_by(context, {callers}));
-  Workspace(guard.backend(), {}).read(callers, out);
+  Workspace ws(guard.backend(), {});
+  copy_out(ws, callers, out);
 }
 
 DeviceCopy::~DeviceCopy() {

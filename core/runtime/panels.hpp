@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/base/arithmetic.hpp"
-#include "core/runtime/workspace.hpp"
+#include "core/runtime/transfers.hpp"
 
 namespace gpupca::detail {
 
@@ -47,7 +47,7 @@ class Panel {
 
   [[nodiscard]] MutableView load(const Centered& source) const {
     const MutableView panel = rows(source.rows());
-    ws_.convert(source, panel);
+    convert(ws_, source, panel);
     return panel;
   }
 

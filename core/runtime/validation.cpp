@@ -54,7 +54,7 @@ void require_finite(MatrixView host, Index first_row) {
 void require_finite(Workspace& ws, MatrixView data, Index first_row) {
   const Index step = 1 + (Index{1} << 16) / data.cols;
   for (Index first = 0; first < data.rows; first += step) {
-    const Table rows = ws.fetch(data.row_range(first, std::min(step, data.rows - first)));
+    const Table rows = download(ws, data.row_range(first, std::min(step, data.rows - first)));
     require_finite(rows.view(), first_row + first);
   }
 }

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "core/runtime/workspace.hpp"
+#include "core/runtime/transfers.hpp"
 
 namespace gpupca::detail {
 

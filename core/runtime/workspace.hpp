@@ -1,22 +1,15 @@
 #pragma once
 
-#include <chrono>
-#include <functional>
-#include <memory>
-#include <string_view>
-#include <vector>
-
-#include "core/backend/backend.hpp"
-#include "core/base/table.hpp"
+#include "core/base/arithmetic.hpp"
 #include "core/runtime/collectives.hpp"
-#include "gpupca/matrix.hpp"
-#include "gpupca/report.hpp"
+#include "core/runtime/stage_timer.hpp"
 
 namespace gpupca::detail {
 
 class Workspace;
 
-/// A matrix in a backend's memory, counted against its job's limit. It must not outlive the job.
+/// A matrix in a backend's memory, counted against its workspace's limit. It must not outlive the
+/// workspace.
 class Buffer {
  public:
   Buffer() = default;
@@ -55,18 +48,11 @@ class Buffer {
   MutableView view_;
 };
 
-/// The caller's matrix where the backend can read it: the matrix itself, or a copy on the device.
-struct Resident {
-  Buffer copy;
-  MatrixView view;
-
-  MutableView writable;  ///< the copy, if any
-};
-
-/// One call of the library on one backend: its memory, transfers, progress and clock.
+/// What one call of the library works with: a backend, its memory up to a limit, the ranks that
+/// take part, and the timer. transfers.hpp moves matrices in and out of it.
 class Workspace {
  public:
-  /// With several ranks, all must make their jobs at the same point.
+  /// With several ranks, all must make their workspaces at the same point.
   Workspace(Backend& backend, const ContextOptions& options,
             const Collectives& ranks = Collectives());
   Workspace(const Workspace&) = delete;
@@ -75,64 +61,33 @@ class Workspace {
 
   [[nodiscard]] Backend& backend() const { return backend_; }
   [[nodiscard]] const Rates& rates() const { return rates_; }
-  [[nodiscard]] bool on_host() const { return rates_.upload == 0; }
-  /// Whether the backend reads this view where it lies.
+  [[nodiscard]] const Collectives& ranks() const { return ranks_; }
+  [[nodiscard]] StageTimer& timer() { return timer_; }
+  [[nodiscard]] bool on_host() const { return backend_.kind() == BackendKind::cpu; }
+  /// Whether the backend can read this view without a copy.
   [[nodiscard]] bool can_read(MatrixView view) const {
     return on_host() || view.memory == Memory::device;
   }
   [[nodiscard]] Index memory_limit() const { return memory_.limit; }
-  [[nodiscard]] const Collectives& ranks() const { return ranks_; }
   [[nodiscard]] Index least_memory_limit() const { return least_limit_; }  ///< of any rank
   [[nodiscard]] Index peak_bytes() const { return memory_.peak(); }
 
-  /// Not initialized. Throws MemoryError beyond the limit.
+  /// The entries are not initialized. Throws MemoryError beyond the limit.
   Buffer allocate(ElementType type, Index rows, Index cols);
   Buffer zeros(ElementType type, Index rows, Index cols);
   /// A copy of a matrix that is in the backend's memory, cast to `type`.
   Buffer copy(MatrixView in, ElementType type);
 
-  /// Room for a copy of the caller's matrix, in its layout.
-  Resident room_for(MatrixView like);
-  Resident resident(MatrixView callers);
-  /// Backend::convert, of raw data wherever it lies.
-  void convert(const Centered& in, MutableView out);
-  /// Copies from and to the caller's memory, in any layout, casting to real types.
-  void write(MatrixView callers, MutableView out);
-  void read(MatrixView in, MutableView callers);
-  Buffer send(MatrixView callers, ElementType type);
-  /// A copy on the host of a matrix anywhere.
-  Table fetch(MatrixView in);
-  void fetch(MatrixView in, MutableView host);
-
-  /// Adds the other ranks' real matrices to this one; only the lower triangle if `symmetric`.
-  void sum_over_ranks(MutableView matrix, bool symmetric = false);
-  /// A copy of the matrix that `root` passes.
-  Buffer copy_from_rank(MatrixView matrix, int root = 0);
-
-  /// Ends the stage before, if any. Stages of one name add up.
-  void begin_stage(std::string_view name);
-  /// Tells the callback, and throws Cancelled if it says so.
-  void report_progress(double fraction);
-  void repeat_progress() { report_progress(fraction_); }
-  std::vector<StageTime> finish_stages();
-
  private:
   friend struct Buffer::Release;
-  using Clock = std::chrono::steady_clock;
-
-  void end_stage();
 
   Backend& backend_;
   Rates rates_;
-  std::function<bool(const Progress&)> progress_;
   Collectives ranks_;
+  StageTimer timer_;
   MemoryMeter memory_;
-  MemoryMeter* outer_meter_;  // of a job whose progress callback has started this one
+  MemoryMeter* outer_meter_;  // that of a call whose progress callback has started this one
   Index least_limit_;
-  std::string_view stage_;
-  double fraction_ = 0;
-  Clock::time_point stage_start_;
-  std::vector<StageTime> stages_;
 };
 
 }  // namespace gpupca::detail

@@ -10,7 +10,7 @@ TEST_P(Conformance, CopiesLargeAndVeryWideMatricesBothWays) {
     for (Index i = 0; i < rows * cols; i += 61)
       std::memset(entries + i, static_cast<int>(i % 251), std::min<Index>(61, rows * cols - i));
     Matrix back(ElementType::uint8, rows, cols);
-    backend().download(ws().send(sent, sent.type()), back.mutable_view());
+    backend().download(upload(ws(), sent, sent.type()), back.mutable_view());
     EXPECT_EQ(std::memcmp(entries, back.view().data, rows * cols), 0);
   }
 }
@@ -118,7 +118,7 @@ TEST_P(Conformance, UpdatesASquareInPlace) {
            t(4, i) * t(4, j);
   }));
   for (const ElementType type : {ElementType::int32, ElementType::float32, ElementType::float64}) {
-    const Buffer in = ws().send(Matrix(start.view(), type), type);
+    const Buffer in = upload(ws(), Matrix(start.view(), type), type);
     MutableView out = in;
     if (type == ElementType::int32) out.type = ElementType::float32;
     backend().center_cross_product(in, put(t, ElementType::float64), out);

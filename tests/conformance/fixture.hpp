@@ -8,7 +8,7 @@
 #include "core/base/arithmetic.hpp"
 #include "core/eigen/accuracy.hpp"
 #include "core/runtime/backend_guard.hpp"
-#include "core/runtime/workspace.hpp"
+#include "core/runtime/transfers.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "tests/support/dense.hpp"
 #include "tests/support/targets.hpp"
@@ -50,7 +50,7 @@ class Conformance : public OnTarget, public testing::WithParamInterface<Target> 
 
   void TearDown() override {
     for (const Buffer& buffer : buffers_) {
-      const Table all = ws_->fetch(buffer);
+      const Table all = download(*ws_, buffer);
       const auto guard = [&](Index i, Index j) {
         return i == 0 || j == 0 || i + 1 == all.rows() || j + 1 == all.cols() ? kGuard : all(i, j);
       };
@@ -71,7 +71,7 @@ class Conformance : public OnTarget, public testing::WithParamInterface<Target> 
       return i > 0 && j > 0 && i <= stored.rows() && j <= stored.cols() ? stored(i - 1, j - 1)
                                                                         : kGuard;
     });
-    const Buffer& buffer = buffers_.emplace_back(ws_->send(Matrix(framed.view(), type), type));
+    const Buffer& buffer = buffers_.emplace_back(upload(*ws_, Matrix(framed.view(), type), type));
     const MutableView view = buffer.rows(1, stored.rows()).col_range(1, stored.cols());
     return by_columns ? view.transposed() : view;
   }
@@ -81,7 +81,7 @@ class Conformance : public OnTarget, public testing::WithParamInterface<Target> 
     return put(tabulate(rows, cols, [](Index, Index) { return NAN; }), type, by_columns);
   }
 
-  Table get(MatrixView view) { return ws_->fetch(view); }
+  Table get(MatrixView view) { return download(*ws_, view); }
   double error(MatrixView found, const Table& expected) {
     return largest_difference(get(found).view(), expected.view());
   }

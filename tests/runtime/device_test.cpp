@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "core/runtime/backend_guard.hpp"
-#include "core/runtime/workspace.hpp"
+#include "core/runtime/transfers.hpp"
 #include "tests/support/contract_check.hpp"
 #include "tests/support/targets.hpp"
 
@@ -19,25 +19,27 @@ TEST_P(Device, FitsAndTransformsInDeviceMemory) {
   for (const Layout layout : {Layout::rows, Layout::columns}) {
     for (const ElementType type : {ElementType::uint8, ElementType::float32}) {
       const Stored host(pixels(330, 270, 1), type, layout);
-      const Resident data = ws.resident(host);
+      const Resident data = make_resident(ws, host);
       const Model model = fit(automatic, data.view, {.components = 14, .whiten = Whitening::pca});
       EXPECT_EQ(model.report().backend, BackendKind::cuda);
       EXPECT_TRUE(Reference(host).holds_for(model));
-      EXPECT_EQ(largest_difference(ws.fetch(model.device_components()).view(), model.components()),
-                0);
+      EXPECT_EQ(
+          largest_difference(download(ws, model.device_components()).view(), model.components()),
+          0);
 
       const Buffer scores = ws.allocate(ElementType::float32, 330, 14);
       const Buffer rebuilt = ws.allocate(ElementType::float64, 270, 330);
       model.transform(data.view, scores.view());
       model.inverse_transform(scores, rebuilt.view().transposed());
-      EXPECT_LT(largest_difference(ws.fetch(scores).view(), model.transform(host)), 1e-4);
-      EXPECT_LT(largest_difference(ws.fetch(rebuilt).view().transposed(), model.reconstruct(host)),
-                1e-2);
+      EXPECT_LT(largest_difference(download(ws, scores).view(), model.transform(host)), 1e-4);
+      EXPECT_LT(
+          largest_difference(download(ws, rebuilt).view().transposed(), model.reconstruct(host)),
+          1e-2);
 
       const Buffer u = ws.allocate(ElementType::float32, 330, 3);
       const TruncatedSvd svd = truncated_svd(automatic, data.view, u.view(), {.components = 3});
       EXPECT_EQ(svd.u.rows(), 0);
-      EXPECT_LT(largest_difference(ws.fetch(u).view(),
+      EXPECT_LT(largest_difference(download(ws, u).view(),
                                    truncated_svd(automatic, host, {.components = 3}).u),
                 1e-4);
     }
@@ -49,7 +51,7 @@ TEST_P(Device, RefusesWrongDeviceViews) {
   Workspace ws(guard.backend(), {});
   Table host = gaussian(40, 7, 2);
   host(31, 5) = NAN;
-  const Resident data = ws.resident(host.view());
+  const Resident data = make_resident(ws, host.view());
   EXPECT_TRUE(throws<InputError>("row 31, column 5", [&] { fit(context(), data.view); }));
   EXPECT_TRUE(throws<InputError>("not in the memory of GPU 0",
                                  [&] { fit(context(), on_device(host.view())); }));
