@@ -60,16 +60,18 @@ class Factors {
 /// The mean and scale along one axis of the data: 1 and 1 along the samples.
 template <class Real>
 struct Axis {
-  Axis(const Centered& a, bool features, Index length) : mean(length, 1), scale(length, 1) {
-    if (!features) return;
+  Axis(const Centered& a, bool features, Index length) : terms(2, length) {
     for (Index i = 0; i < length; ++i) {
-      mean[i] = *a.terms.at<Real>(Centered::kShift, i) + *a.terms.at<Real>(Centered::kRest, i);
-      scale[i] = *a.terms.at<Real>(Centered::kScale, i);
+      mean[i] = features
+                    ? *a.terms.at<Real>(Centered::kShift, i) + *a.terms.at<Real>(Centered::kRest, i)
+                    : 1;
+      scale[i] = features ? *a.terms.at<Real>(Centered::kScale, i) : 1;
     }
   }
 
-  std::vector<Real> mean;
-  std::vector<Real> scale;
+  Scratch<Real> terms;
+  Real* mean = terms[0];
+  Real* scale = terms[1];
 };
 
 template <class Real>
@@ -99,7 +101,7 @@ void fused_product(const Kernels& kernels, const ThinKernels<Data, Vector, Real>
     const Real* vector = vectors.at<Real>(j);
     for (Index i = 0; i < length; ++i) x.reals()[j][i] = vector[i] * cols.scale[i];
     x.take(kernels, j, length);
-    offsets[j] = static_cast<Real>(dot(x.reals()[j], cols.mean.data(), length));
+    offsets[j] = static_cast<Real>(dot(x.reals()[j], cols.mean, length));
   }
 
   const Index panel = panel_rows(a.raw);
@@ -114,8 +116,8 @@ void fused_product(const Kernels& kernels, const ThinKernels<Data, Vector, Real>
     std::vector<double> part_owed(count);
     for (Index row = 0; row < total; row += panel) {
       const auto data = rows_of<Data>(own.raw.row_range(row, std::min(panel, total - row)));
-      const Real* mean = rows.mean.data() + row;
-      const Real* scale = rows.scale.data() + row;
+      const Real* mean = rows.mean + row;
+      const Real* scale = rows.scale + row;
       thin.dots(data, x.entries(), x.steps(), length, y.reals().rows());
       for (Index j = 0; j < count; ++j) {
         Real* entries = y.reals()[j];

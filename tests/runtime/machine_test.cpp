@@ -50,14 +50,14 @@ TEST(Cgroups, AContainerSeesOnlyItsOwnGroupInVersion1) {
 }
 
 TEST(ManyThreads, MoreThanOpenBlasWasBuiltForMeetTheContract) {
-  const Context crowded({.threads = 150});
+  const Context many({.threads = 150});
   const Stored data(pixels(320, 310, 1), ElementType::float32);
   const Reference reference(data);
   for (const Solver solver : {Solver::covariance, Solver::svd})
-    EXPECT_TRUE(reference.holds_for(fit(crowded, data, {.components = 100, .solver = solver})));
+    EXPECT_TRUE(reference.holds_for(fit(many, data, {.components = 100, .solver = solver})));
   const Table small = gaussian(150, 60, 2);
   const std::vector<MatrixView> stack(300, small.view());
-  const std::vector<FitOutcome> outcomes = fit_many(crowded, stack, {.solver = Solver::svd});
+  const std::vector<FitOutcome> outcomes = fit_many(many, stack, {.solver = Solver::svd});
   EXPECT_TRUE(Reference(small.view()).holds_for(outcomes[0].value()));
   for (const FitOutcome& outcome : outcomes)
     EXPECT_EQ(largest_difference(outcome.value().components(), outcomes[0].value().components()),
@@ -68,13 +68,13 @@ TEST(ManyThreads, TheirScratchIsCountedAndKeptWithinTheLimit) {
   const Stored data(pixels(40'000, 300, 3), ElementType::uint8);
   for (const Solver solver : {Solver::covariance, Solver::lanczos}) {
     for (const Index limit : {Index{0}, Index{4} << 20}) {
-      const Context crowded({.threads = 64, .memory_limit = limit});
+      const Context many({.threads = 64, .memory_limit = limit});
       Index reported = 0;
       const Index measured = peak_heap_bytes([&] {
-        reported = fit(crowded, data, {.components = 10, .solver = solver}).report().peak_bytes;
+        reported = fit(many, data, {.components = 10, .solver = solver}).report().peak_bytes;
       });
       EXPECT_GT(reported, measured * 3 / 4) << name_of(solver) << " within " << limit;
-      EXPECT_LE(measured, crowded.memory_limit()) << name_of(solver);
+      EXPECT_LE(measured, many.memory_limit()) << name_of(solver);
     }
   }
 }
