@@ -133,7 +133,8 @@ void run_compare(Steps& steps) {
   io::SavedModel a = io::load_model_to_compare(arguments.model, steps.context());
   const io::SavedModel b = io::load_model_to_compare(arguments.other_model, steps.context());
   // Another program's file does not say how to read the data, so ours speaks for both.
-  const bool a_is_foreign = a.model.report().reason.empty();
+  const bool a_is_foreign = !a.schema.image && !a.schema.values && a.schema.feature_names.empty() &&
+                            a.schema.samples == io::Axis::rows;
   if (a_is_foreign && a.model.n_features() == b.model.n_features()) a.schema = b.schema;
   const io::Data data = arguments.input.empty() ? io::Data() : steps.input_for(a, false);
   tell_comparison(steps.console, io::compare(steps.context(), a, b, data.view));

@@ -29,7 +29,7 @@ Floor floor_of(const std::string& stage, const Ceilings& ceilings, const Model& 
                   : Floor{operations, ceilings.gemm_float64, "float64 gemm"};
   };
   const bool single = report.precision == ElementType::float32;
-  const Floor product = report.reason.find("exact integer") != std::string::npos
+  const Floor product = report.attempts.back().arithmetic == Arithmetic::exact_integer
                             ? Floor{entries * order, ceilings.gemm_bytes, "8-bit gemm"}
                             : gemm(entries * order, single);
   const Floor reading = stage.starts_with("transfer")
@@ -46,7 +46,7 @@ Floor floor_of(const std::string& stage, const Ceilings& ceilings, const Model& 
   if (report.solver == Solver::gram || report.solver == Solver::covariance)
     return gemm(2 * order * order * to_double(report.products), single);
   // Bytes meet vectors of 16 bits, at half the rate of two bytes.
-  if (data.type == ElementType::uint8 && report.backend == BackendKind::cpu && single)
+  if (report.attempts.back().arithmetic == Arithmetic::rounded_vectors)
     return {8 * entries * to_double(report.products), ceilings.gemm_bytes, "8-bit gemm"};
   return gemm(4 * entries * to_double(report.products), single);
 }

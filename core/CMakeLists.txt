@@ -6,24 +6,26 @@ add_library(
   base/matrix.cpp
   base/names.cpp
   data/back_projection.cpp
-  data/cross_product.cpp
+  data/column_statistics.cpp
   data/cross_product_sum.cpp
+  data/data_matrix.cpp
+  data/dense_cross_product.cpp
   data/dense_data.cpp
-  data/products.cpp
   data/refinement.cpp
   data/samples.cpp
+  data/summary_data.cpp
   data/tsqr.cpp
   eigen/accuracy.cpp
   eigen/direct_solvers.cpp
   eigen/krylov_basis.cpp
   eigen/lanczos.cpp
-  eigen/operator.cpp
   eigen/ritz.cpp
   eigen/selection.cpp
   eigen/solve_on_root.cpp
   eigen/subspace_iteration.cpp
   linalg/cholesky.cpp
   linalg/orthonormal.cpp
+  linalg/scaling.cpp
   manifold/bottom_vectors.cpp
   manifold/candidates.cpp
   manifold/dimension.cpp
@@ -42,6 +44,9 @@ add_library(
   pca/request.cpp
   pca/results.cpp
   pca/summary.cpp
+  plan/error_model.cpp
+  plan/lanczos_schedule.cpp
+  plan/methods.cpp
   plan/planner.cpp
   runtime/backend_choice.cpp
   runtime/ceilings.cpp
@@ -49,6 +54,7 @@ add_library(
   runtime/collectives.cpp
   runtime/context.cpp
   runtime/device_copy.cpp
+  runtime/reason.cpp
   runtime/stage_timer.cpp
   runtime/transfers.cpp
   runtime/validation.cpp

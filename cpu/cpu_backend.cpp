@@ -45,25 +45,23 @@ std::string CpuBackend::description() const {
   return text(threads_, threads_ == 1 ? " thread, " : " threads, ", kernels_.name);
 }
 
-Rates CpuBackend::rates() const {
-  const double threads = threads_;
-  const double flops = kernels_.flops * threads;
-  const bool has_bytes = kernels_.bytes.dots != nullptr;
-  return {.gemm = flops,
-          .thin = 0.7,
-          .byte_syrk = kernels_.byte_speedup * flops,
-          .fused = 0.8 * flops,
-          .fused_bytes = has_bytes ? std::min(1.6, 0.85 * kernels_.byte_speedup) * flops : 0,
-          .centers_in_products = true,
-          .bandwidth = 21e9 * std::pow(threads, 0.6),
-          .upload = 0,
-          .eigh_quadratic = 1.6e-8,
-          .eigh_cubic = 6e-11 / std::sqrt(threads),
-          .eigh_vectors = 0.55,
-          .step_seconds = 3e-5,
-          .least_block = 4,
-          .cache_bytes = Index{24} << 20,
-          .panel_bytes = Index{threads_} << 18};
+CostModel CpuBackend::costs() const { return fitted::cpu_costs(threads_, kernels_.lanes); }
+
+Capabilities CpuBackend::capabilities() const {
+  const CostModel rates = costs();
+  std::vector<ProductKind> own;
+  own.reserve(8);
+  for (const ElementType type : {ElementType::float32, ElementType::float64})
+    own.push_back(ProductKind::floating_point(Operation::fused, type,
+                                              fitted::kFusedEfficiency * rates.gemm_in(type)));
+  if (kernels_.bytes.dots != nullptr) {
+    const double speedup = fitted::byte_speedup(kernels_.has_vnni);
+    own.push_back(ProductKind::exact_bytes(speedup * rates.gemm));
+    own.push_back({Operation::fused, Arithmetic::rounded_vectors, ElementType::uint8,
+                   ElementType::float32, 0x1p-15,
+                   fitted::fused_byte_speedup(speedup) * rates.gemm});
+  }
+  return {rates, std::move(own), true};
 }
 
 Index CpuBackend::free_bytes() const { return machine_memory(); }

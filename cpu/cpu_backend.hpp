@@ -13,7 +13,8 @@ class CpuBackend final : public Backend {
 
   [[nodiscard]] BackendKind kind() const override { return BackendKind::cpu; }
   [[nodiscard]] std::string description() const override;
-  [[nodiscard]] Rates rates() const override;
+  [[nodiscard]] CostModel costs() const override;
+  [[nodiscard]] Capabilities capabilities() const override;
   [[nodiscard]] Index free_bytes() const override;
 
   void* allocate(Index bytes) override;

@@ -61,12 +61,12 @@ template <bool kVnni>
 Kernels kernels_named(std::string_view name) {
   Kernels kernels{};
   kernels.name = name;
-  kernels.flops = 8e9 * to_double(hn::MaxLanes(WordTag()));
+  kernels.lanes = hn::MaxLanes(WordTag());
   kernels.floats = Thin<RealOps<float>>::kernels();
   kernels.doubles = Thin<RealOps<double>>::kernels();
   kernels.packed = {PackedReals<float>::kernels(), PackedReals<double>::kernels(), {}};
 #if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
-  kernels.byte_speedup = kVnni ? 3.9 : 1.5;
+  kernels.has_vnni = kVnni;
   kernels.bytes = Thin<ByteOps<kVnni>>::kernels();
   std::get<2>(kernels.packed) = PackedBytes<kVnni>::kernels();
   kernels.quantize = quantize;

@@ -120,8 +120,8 @@ struct EighKernels {
 /// where there are no vector instructions.
 struct Kernels {
   std::string_view name;
-  double flops;         ///< per core, for the planner
-  double byte_speedup;  ///< of the exact byte product over float32
+  Index lanes;  ///< floats in a register
+  bool has_vnni;
   ThinKernels<float, float, float> floats;
   ThinKernels<double, double, double> doubles;
   ThinKernels<std::uint8_t, std::int16_t, float> bytes;

@@ -83,20 +83,13 @@ std::string CudaBackend::description() const {
   return use_int8_ ? name_ : name_ + " (bytes multiply in float32: cuBLAS's int8 product failed)";
 }
 
-// From data sheets and published timings, scaled by the number of multiprocessors.
-Rates CudaBackend::rates() const {
-  const double flops = 3e11 * multiprocessors_;
-  return {.gemm = flops,
-          .float64_slowdown = static_cast<double>(float64_slowdown_),
-          .byte_syrk = (use_int8_ ? 10 : 0.9) * flops,
-          .bandwidth = (float64_slowdown_ > 2 ? 6e9 : 15e9) * multiprocessors_,
-          .upload = 20e9,
-          .eigh_linear = 3e-5,
-          .eigh_cubic = 5e-11 * std::sqrt(float64_slowdown_ / 2.0) / multiprocessors_,
-          .step_seconds = 3e-4,
-          .least_block = 16,
-          .cache_bytes = 0,
-          .panel_bytes = Index{64} << 20};
+CostModel CudaBackend::costs() const {
+  return fitted::gpu_costs(multiprocessors_, float64_slowdown_);
+}
+
+Capabilities CudaBackend::capabilities() const {
+  const double speedup = use_int8_ ? fitted::kGpuByteSpeedup : fitted::kSyrkEfficiency;
+  return {costs(), {ProductKind::exact_bytes(speedup * costs().gemm)}, false};
 }
 
 // An eighth stays for this backend's own temporaries and the libraries' workspaces.

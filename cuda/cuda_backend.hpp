@@ -22,7 +22,8 @@ class CudaBackend final : public Backend {
 
   [[nodiscard]] BackendKind kind() const override { return BackendKind::cuda; }
   [[nodiscard]] std::string description() const override;
-  [[nodiscard]] Rates rates() const override;
+  [[nodiscard]] CostModel costs() const override;
+  [[nodiscard]] Capabilities capabilities() const override;
   [[nodiscard]] Index free_bytes() const override;
 
   void enter(int host_threads) override;

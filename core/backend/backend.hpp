@@ -4,35 +4,11 @@
 #include <string>
 #include <utility>
 
+#include "core/backend/capabilities.hpp"
 #include "core/backend/centered.hpp"
 #include "core/base/memory_meter.hpp"
-#include "gpupca/report.hpp"
 
 namespace gpupca::detail {
-
-/// What a backend can do in a second, for the planner. Only the ratios need to be near the truth.
-/// Rates count a multiply-add as two, in float32. A rate of 0 says that the operation is not
-/// offered.
-struct Rates {
-  double gemm = 0;
-  double float64_slowdown = 2;
-  double thin = 0.8;  ///< the share of gemm's rate that a product with a few vectors reaches
-  double byte_syrk = 0;
-  double fused = 0;                  ///< apply_scatter on floating-point data
-  double fused_bytes = 0;            ///< apply_scatter on bytes
-  bool centers_in_products = false;  ///< syrk and centered_gemm take any Centered
-  double bandwidth = 0;              ///< bytes from main memory
-  double upload = 0;  ///< bytes from the host; 0 where the backend works in host memory
-  /// A float64 eigh of order m takes eigh_linear m + eigh_square m^2 + eigh_cube m^3 seconds.
-  double eigh_linear = 0;
-  double eigh_quadratic = 0;
-  double eigh_cubic = 0;
-  double eigh_vectors = 0;  ///< the share of that which goes with the number of vectors
-  double step_seconds = 0;  ///< the fixed cost of one iteration
-  Index least_block = 8;    ///< a product with fewer vectors takes no less time
-  Index cache_bytes = 0;    ///< a matrix of this size is not read from main memory again
-  Index panel_bytes = 0;    ///< the best size for a converted piece of the data
-};
 
 /// The longest sum of products of two signed bytes that int32 always holds: 128^2 k < 2^31.
 inline constexpr Index kMaxByteDepth = 131071;
@@ -53,7 +29,8 @@ class Backend {
 
   [[nodiscard]] virtual BackendKind kind() const = 0;
   [[nodiscard]] virtual std::string description() const = 0;
-  [[nodiscard]] virtual Rates rates() const = 0;
+  [[nodiscard]] virtual CostModel costs() const = 0;
+  [[nodiscard]] virtual Capabilities capabilities() const = 0;
   [[nodiscard]] virtual Index free_bytes() const = 0;
 
   /// Bracket each call of the library, on the calling thread. A device may use `host_threads` for
@@ -88,11 +65,12 @@ class Backend {
 
   /// c = alpha a b, or c += alpha a b. Each operand has contiguous rows or contiguous columns.
   virtual void gemm(double alpha, MatrixView a, MatrixView b, MutableView c, bool add) = 0;
-  /// out += a b, where both have any type and layout. Called only where the rates offer it.
+  /// out += a b, where both have any type and layout. It needs Capabilities::centers_in_products.
   virtual void centered_gemm(const Centered& /*a*/, const Centered& /*b*/, MutableView /*out*/) {
     throw BackendError("this backend does not center in its products");
   }
-  /// square += a' a. Unless the rates offer more, `a` is real and contiguous, without terms.
+  /// square += a' a. Without Capabilities::centers_in_products, `a` is real and contiguous, without
+  /// terms.
   virtual void syrk(const Centered& a, MutableView symmetric) = 0;
   /// out = vectors square.
   virtual void symm(MatrixView vectors, MatrixView symmetric, MutableView out) = 0;
@@ -107,7 +85,7 @@ class Backend {
   virtual void center_cross_product(MatrixView in, MatrixView terms, MutableView out) = 0;
   /// out = vectors a' a in one pass over the raw data, centering after each product. `a` has terms,
   /// contiguous rows and the vectors' type, or is bytes with float32 vectors, which are then
-  /// rounded to 16 bits. Called only where the rates offer it.
+  /// rounded to 16 bits. It needs a product of Operation::fused.
   virtual void apply_scatter(const Centered& /*a*/, MatrixView /*vectors*/, MutableView /*out*/) {
     throw BackendError("this backend has no fused product");
   }
@@ -147,8 +125,8 @@ class Backend {
 
 /// The CUDA module's entry point. It returns a new backend, or throws BackendError.
 using CreateBackend = Backend* (*)(int device, void* stream);
-/// Its name. Raise the number with every change to Backend, Rates, Centered or the views.
-#define GPUPCA_BACKEND_ENTRY gpupca_create_backend_v4
+/// Its name. Raise the number with every change to Backend, its types or the views.
+#define GPUPCA_BACKEND_ENTRY gpupca_create_backend_v5
 
 /// Calls `function` with a zero of the C++ type of a real `type`.
 template <class Function>

@@ -12,6 +12,16 @@ constexpr Index round_up(Index value, Index multiple) {
 constexpr double to_double(Index value) { return static_cast<double>(value); }
 constexpr double squared(double value) { return value * value; }
 
+/// Of a floating-point type.
+constexpr double epsilon_of(ElementType type) {
+  return type == ElementType::float32 ? 0x1p-23 : 0x1p-52;
+}
+
+/// `value`, rounded to a floating-point type.
+constexpr double rounded_to(ElementType type, double value) {
+  return type == ElementType::float32 ? static_cast<float>(value) : value;
+}
+
 /// The type of results that depend on inputs of both types.
 constexpr ElementType result_type_of(ElementType a, ElementType b) {
   return result_type_of(a) == ElementType::float64 ? ElementType::float64 : result_type_of(b);

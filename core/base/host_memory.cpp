@@ -54,8 +54,7 @@ Index matrix_bytes(ElementType type, Index rows, Index cols) {
   return rows * cols * size_of(type);
 }
 
-void require_memory(double needed, Index limit) {
-  if (needed <= to_double(limit)) return;
+void refuse_memory(double needed, Index limit) {
   throw MemoryError(text("the job needs ", bytes_text(needed), " of memory, but the limit is ",
                          bytes_text(to_double(limit))),
                     static_cast<Index>(std::ceil(std::min(needed, to_double(kMaxBytes)))));

@@ -16,7 +16,10 @@ void copy_on_host(MatrixView in, MutableView out);
 /// The size of a matrix. Throws MemoryError if it is beyond 64 bits.
 Index matrix_bytes(ElementType type, Index rows, Index cols);
 
-/// Throws MemoryError if `needed` bytes are more than `limit`.
-void require_memory(double needed, Index limit);
+/// Throws MemoryError: always, or if `needed` bytes are more than `limit`.
+[[noreturn]] void refuse_memory(double needed, Index limit);
+inline void require_memory(double needed, Index limit) {
+  if (!(needed <= static_cast<double>(limit))) refuse_memory(needed, limit);
+}
 
 }  // namespace gpupca::detail

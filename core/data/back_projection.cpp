@@ -1,10 +1,7 @@
 #include "core/data/back_projection.hpp"
 
-#include <algorithm>
-
-#include "core/base/arithmetic.hpp"
-#include "core/data/products.hpp"
 #include "core/linalg/orthonormal.hpp"
+#include "core/linalg/scaling.hpp"
 
 namespace gpupca::detail {
 namespace {
@@ -13,7 +10,7 @@ namespace {
 /// one of value l spoils orthogonality, and adds g l to the residual. Returns the largest such
 /// addition on the scale of the tolerance, or infinity if an overlap itself is too large.
 double residual_from_overlaps(Workspace& ws, MatrixView vectors, const std::vector<double>& values,
-                              const Accuracy& contract) {
+                              const Contract& contract) {
   const Buffer products = ws.zeros(vectors.type, vectors.rows, vectors.rows);
   ws.backend().syrk({vectors.transposed()}, products);
   const Table overlaps = download(ws, products);
@@ -32,21 +29,22 @@ double residual_from_overlaps(Workspace& ws, MatrixView vectors, const std::vect
 
 }  // namespace
 
-BackProjection project_back(Workspace& ws, const Side& a, MatrixView vectors,
-                            const std::vector<double>& values, const Accuracy& contract,
-                            Random& random, double noise) {
+BackProjection project_back(DataMatrix& data, Side side, MatrixView vectors,
+                            const std::vector<double>& values, const Contract& contract,
+                            Random& random, double error) {
+  Workspace& ws = data.workspace();
   const Index count = std::ssize(values);
   const Index rank = count - std::count(values.begin(), values.end(), 0.0);
-  Buffer all = ws.allocate(vectors.type, count, a.rows());
+  Buffer all = ws.allocate(vectors.type, count, data.profile().depth(side));
   double added = 0;
   if (rank > 0) {
     const MutableView images = all.rows(0, rank);
-    multiply(ws, a, vectors.row_range(0, rank), images);
+    data.multiply(side, vectors.row_range(0, rank), images);
     scale_rows(ws, images, inverses_of(norms(ws, images)));
-    // The overlaps are at most noise / (s_i s_j).
+    // The overlaps are at most error / (s_i s_j).
     const double least = values[rank - 1];
-    added = contract.relative_residual(least, noise * std::sqrt(values[0] / least), values[0]);
-    if (!(noise <= least * contract.orthonormality() / 2 && added <= contract.tolerance() / 4))
+    added = contract.relative_residual(least, error * std::sqrt(values[0] / least), values[0]);
+    if (!(error <= least * contract.orthonormality() / 2 && added <= contract.tolerance() / 4))
       added = residual_from_overlaps(ws, images, values, contract);
     if (added > contract.tolerance() / 4) {
       orthonormalize(ws, images);

@@ -1,10 +1,7 @@
 #pragma once
 
-#include <cmath>
-#include <vector>
-
 #include "core/base/random.hpp"
-#include "core/data/samples.hpp"
+#include "core/data/data_matrix.hpp"
 #include "core/eigen/accuracy.hpp"
 
 namespace gpupca::detail {
@@ -15,11 +12,11 @@ struct BackProjection {
   double added_residual = 0;
 };
 
-/// The singular vectors on the other side, vectors A' / s, one for each value s^2. Where that
-/// is 0, a random vector completes the orthonormal rows. `noise` bounds the error of the matrix
-/// that the vectors came from.
-BackProjection project_back(Workspace& ws, const Side& a, MatrixView vectors,
-                            const std::vector<double>& values, const Accuracy& contract,
-                            Random& random, double noise = HUGE_VAL);
+/// From eigenvectors of B' B to the singular vectors on the other side: vectors B' / s, one for
+/// each value s^2. Where that is 0, a random vector completes the orthonormal rows. `error` bounds
+/// the error of the matrix that the vectors came from.
+BackProjection project_back(DataMatrix& data, Side side, MatrixView vectors,
+                            const std::vector<double>& values, const Contract& contract,
+                            Random& random, double error = HUGE_VAL);
 
 }  // namespace gpupca::detail

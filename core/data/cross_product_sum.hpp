@@ -1,39 +1,45 @@
 #pragma once
 
-#include <optional>
-
 #include "core/runtime/panels.hpp"
-#include "core/runtime/transfers.hpp"
 
 namespace gpupca::detail {
 
-/// A float32 sum of more rows than this is cut into runs that are added in float64.
-inline constexpr Index kFloatRunRows = 16384;
+/// The most rows that are summed in the kind's accumulator before the sum is added to one in
+/// float64. That keeps integers from overflowing, and float32's rounding errors from growing with
+/// the rows.
+inline Index run_length(const ProductKind& kind) {
+  return kind.is_exact()                            ? kMaxByteDepth
+         : kind.accumulator == ElementType::float32 ? 16384
+                                                    : INT64_MAX;
+}
 
-/// The lower triangle of A' A, summed as the rows of A arrive.
+/// The lower triangle of B' B, summed as the rows of B arrive. An exact kind takes raw data that
+/// holds bytes, and sums (B - 128)' (B - 128).
 class CrossProductSum {
  public:
-  /// `like` has A's type and layout, and as many rows as will come at most. A real `type` is that
-  /// of the arithmetic; int32 takes raw data that holds bytes, and sums (A - 128)' (A - 128)
-  /// exactly.
-  CrossProductSum(Workspace& ws, MatrixView like, ElementType type);
+  /// `like` has B's type and layout, and at least as many rows as will come.
+  CrossProductSum(Workspace& ws, MatrixView like, const ProductKind& kind);
 
   void add(const Centered& rows);
-  /// That of all ranks. Of the type given, or float64 if there were several runs or ranks.
+  /// The sum over all ranks. Its type is the accumulator's, or float64 after several runs or ranks.
   Buffer finish() &&;
 
  private:
-  void end_run();
-
   Workspace& ws_;
   Index depth_;
   Index run_;
   bool has_total_;
   Index step_;
   Index added_ = 0;
-  Buffer square_;
-  Buffer total_;
+  Buffer sum_;    // of the current run
+  Buffer total_;  // of the earlier ones
   std::optional<Panel> panel_;
 };
+
+/// The rows of the terms of Backend::center_cross_product.
+enum CenteringTerm : Index { kU, kV, kF, kG, kW };
+
+/// Applies those terms, in place if `type` has the size of the sum's.
+Buffer center_sum(Workspace& ws, Buffer sum, const Table& terms, ElementType type);
 
 }  // namespace gpupca::detail

@@ -1,44 +1,37 @@
 // Squaring hides the small singular values under the rounding errors of the large ones, but still
 // separates their span V from the rest. So (A V')' (A V') gives them again, with errors of their
-// own size. What V holds of the large directions adds at most noise^2 / gap, and only upwards.
+// own size. What V holds of the large directions adds at most error^2 / gap, and only upwards.
 
 #include "core/data/refinement.hpp"
 
-#include <algorithm>
+#include <numeric>
 
-#include "core/data/products.hpp"
 #include "core/eigen/ritz.hpp"
-#include "core/runtime/panels.hpp"
+#include "core/linalg/orthonormal.hpp"
+#include "core/linalg/scaling.hpp"
 
 namespace gpupca::detail {
 namespace {
 
 constexpr int kMostRounds = 4;
 
-Buffer scatter_within(Workspace& ws, const Side& a, MatrixView span) {
-  Buffer square = ws.zeros(ElementType::float64, span.rows, span.rows);
-  a.walk(ws, [&](const Centered& chunk) {
-    const Panel panel(ws, chunk.raw, ElementType::float64, kBlasPanelRows);
-    const Buffer scores = ws.allocate(ElementType::float64, panel.capacity(), span.rows);
-    panel.walk(chunk, [&](MatrixView rows, Index first) {
-      ws.backend().gemm(1, rows, span.transposed(), scores.rows(0, rows.rows), false);
-      ws.backend().syrk({scores.rows(0, rows.rows)}, square);
-      ws.timer().report(to_double(first) / to_double(chunk.rows()));
-    });
+/// Rotates float64 vectors into the eigenvectors of (B V')' (B V'), and returns the values.
+std::vector<double> rayleigh_ritz(DataMatrix& data, Side side, MutableView span) {
+  Workspace& ws = data.workspace();
+  const Buffer projected = ws.zeros(ElementType::float64, span.rows, span.rows);
+  data.for_each_panel(side, [&](MatrixView panel) {
+    const Buffer scores = ws.allocate(ElementType::float64, panel.rows, span.rows);
+    ws.backend().gemm(1, panel, span.transposed(), scores, false);
+    ws.backend().syrk({scores}, projected);
   });
-  return square;
-}
-
-/// Turns float64 vectors into the best pairs within their span, and returns the values.
-std::vector<double> rayleigh_ritz(Workspace& ws, const Side& a, MutableView span) {
-  RitzPairs within = leading_pairs(ws, scatter_within(ws, a, span), span.rows);
+  RitzPairs within = leading_pairs(ws, projected, span.rows);
   ws.backend().gemm(1, within.vectors, ws.copy(span, span.type), span, false);
   return std::move(within.values);
 }
 
 }  // namespace
 
-bool refine_small_pairs(Workspace& ws, const Side& a, const Accuracy& contract, double noise,
+bool refine_small_pairs(DataMatrix& data, Side side, const Contract& contract, double error,
                         Index used, RitzPairs& pairs) {
   std::vector<double>& values = pairs.values;
   const Index order = std::ssize(values);
@@ -47,48 +40,62 @@ bool refine_small_pairs(Workspace& ws, const Side& a, const Accuracy& contract, 
   for (Index round = 0, settled = 0;; ++round) {
     // A value that is measured as next to 0 is right, however much has leaked into it.
     const auto is_right = [&](double value) {
-      return contract.tolerates(noise + leaked, value, top) ||
-             contract.is_beyond_rank(value + noise, top);
+      return contract.tolerates(error + leaked, value, top) ||
+             contract.is_beyond_rank(value + error, top);
     };
     Index first =
         std::find_if_not(values.begin() + settled, values.end(), is_right) - values.begin();
     if (first >= used) return true;
-    const double doubtful = values[first] + noise;
+    const double doubtful = values[first] + error;
     while (first > settled && values[first - 1] < 4 * doubtful) --first;
     if (first == settled || round == kMostRounds) return false;
 
     const std::vector<double> within =
-        rayleigh_ritz(ws, a, pairs.vectors.rows(first, order - first));
-    leaked += squared(noise) / (values[first - 1] - doubtful);
-    noise = 12 * epsilon_of(ElementType::float64) * within[0];
+        rayleigh_ritz(data, side, pairs.vectors.rows(first, order - first));
+    leaked += squared(error) / (values[first - 1] - doubtful);
+    error = fitted::kRefinementError * epsilon_of(ElementType::float64) * within[0];
     for (Index i = first; i < order; ++i)
       values[i] = std::min(within[i - first], values[first - 1]);
     settled = first;
   }
 }
 
-void refine_within_span(Workspace& ws, const Side& a, Eigenpairs& pairs) {
+void refine_within_span(DataMatrix& data, Side side, Eigenpairs& pairs) {
+  Workspace& ws = data.workspace();
   const Buffer span = ws.copy(pairs.vectors, ElementType::float64);
-  pairs.values = rayleigh_ritz(ws, a, span);
+  pairs.values = rayleigh_ritz(data, side, span);
   ws.backend().convert({span}, pairs.vectors);
 }
 
 // The null vector z holds d_i = v_i' C z / l_i of each true eigenvector, with C z from the data.
-void refine_null_component(Workspace& ws, const Side& a, const std::vector<double>& values,
+void refine_null_component(DataMatrix& data, const std::vector<double>& values,
                            MutableView components) {
   // Rounding would swamp the d of smaller values, which have been refined and add nothing to A z.
   const Index count = std::count_if(values.begin(), values.end(),
                                     [&](double value) { return value > 1e-14 * values[0]; });
   if (count == 0) return;
+  Workspace& ws = data.workspace();
   const MutableView others = components.row_range(0, count);
   const MutableView null = components.row_range(components.rows - 1, 1);
   const Buffer image = ws.allocate(null.type, 1, null.cols);
-  implicit_operator(ws, a, false).apply(null, image);
-  const Buffer shares = ws.allocate(null.type, count, 1);
-  ws.backend().gemm(1, others, image.view().transposed(), shares, false);
-  scale_rows(ws, shares, inverses_of({values.begin(), values.begin() + count}));
-  ws.backend().gemm(1, shares, null, others, true);
-  ws.backend().gemm(-1, shares.view().transposed(), others, null, true);
+  data.implicit_operator({Side::scatter, null.type}).apply(null, image);
+  const Buffer overlaps = ws.allocate(null.type, count, 1);
+  ws.backend().gemm(1, others, image.view().transposed(), overlaps, false);
+  scale_rows(ws, overlaps, inverses_of({values.begin(), values.begin() + count}));
+  ws.backend().gemm(1, overlaps, null, others, true);
+  ws.backend().gemm(-1, overlaps.view().transposed(), others, null, true);
+}
+
+double unexplained_squares(DataMatrix& data, MatrixView vectors) {
+  Workspace& ws = data.workspace();
+  Table sum(1, 1);
+  data.for_each_panel(Side::scatter, [&](MutableView panel) {
+    project_out(ws, vectors, panel, ws.allocate(vectors.type, panel.rows, vectors.rows));
+    const std::vector<double> squares = squared_norms(ws, panel);
+    sum(0, 0) += std::accumulate(squares.begin(), squares.end(), 0.0);
+  });
+  ws.ranks().sum(sum);
+  return sum(0, 0);
 }
 
 }  // namespace gpupca::detail

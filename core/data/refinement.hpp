@@ -1,20 +1,25 @@
 #pragma once
 
+#include "core/data/data_matrix.hpp"
 #include "core/eigen/eigensolvers.hpp"
 
+/// Corrections that go back to the data, for what a cross-product matrix has rounded away.
 namespace gpupca::detail {
 
-/// Mends the small eigenpairs of a float64 square matrix A' A, whose eigenvalues are off by up to
-/// `noise`. `pairs` are all of them. Returns whether the first `used` then meet the contract.
-bool refine_small_pairs(Workspace& ws, const Side& a, const Accuracy& contract, double noise,
+/// Recomputes the small eigenpairs of a float64 B' B, whose eigenvalues are off by up to `error`.
+/// `pairs` are all of them. Returns whether the first `used` then meet the contract.
+bool refine_small_pairs(DataMatrix& data, Side side, const Contract& contract, double error,
                         Index used, RitzPairs& pairs);
 
-/// Replaces float32 pairs by the best ones within their span, from the data in float64.
-void refine_within_span(Workspace& ws, const Side& a, Eigenpairs& pairs);
+/// Rayleigh-Ritz in float64: replaces float32 pairs by the best ones within their span.
+void refine_within_span(DataMatrix& data, Side side, Eigenpairs& pairs);
 
-/// The last of `components` completes those of `values`, and so lies in the null space of A but for
-/// their errors. Turns all of them a little, until A takes that one to 0 within rounding.
-void refine_null_component(Workspace& ws, const Side& a, const std::vector<double>& values,
+/// The last of `components` completes those that have `values`, and so lies in the null space of A
+/// but for their errors. Rotates all of them slightly, until A takes that one to 0 within rounding.
+void refine_null_component(DataMatrix& data, const std::vector<double>& values,
                            MutableView components);
+
+/// The sum of |x - (x V') V|^2 over the rows x of A, for orthonormal float64 rows V.
+double unexplained_squares(DataMatrix& data, MatrixView vectors);
 
 }  // namespace gpupca::detail

@@ -1,10 +1,6 @@
 #include "core/data/samples.hpp"
 
-#include <algorithm>
-
-#include "core/base/arithmetic.hpp"
 #include "core/base/text.hpp"
-#include "gpupca/error.hpp"
 
 namespace gpupca::detail {
 namespace {
@@ -15,10 +11,20 @@ MatrixView shape_only(ElementType type, Index rows, Index cols) {
 
 }  // namespace
 
+Samples::Samples(MatrixView view)
+    : own_(view),
+      profile_{view.rows,
+               view.cols,
+               view.type,
+               has_contiguous_rows(view),
+               has_contiguous_rows(view.transposed()),
+               view.type == ElementType::uint8} {}
+
 Samples::Samples(const RowSource& source, Index memory_limit)
-    : own_(shape_only(source.type, source.rows, source.cols)),
-      rows_(source.rows),
-      reader_(std::make_shared<ChunkReader>(source, memory_limit)) {}
+    : Samples(shape_only(source.type, source.rows, source.cols)) {
+  reader_ = std::make_shared<ChunkReader>(source, memory_limit);
+  profile_.read_rate = source.bytes_per_second;
+}
 
 void Samples::join(const Collectives& ranks) {
   if (ranks.is_alone()) return;
@@ -27,9 +33,9 @@ void Samples::join(const Collectives& ranks) {
   firsts_ = {0};
   for (int rank = 0; rank < ranks.size(); ++rank)
     firsts_.push_back(firsts_.back() + static_cast<Index>(shapes(rank, 0)));
-  rows_ = firsts_.back();
   first_ = firsts_[ranks.rank()];
-  if (rows_ == 0) return;
+  profile_.rows = firsts_.back();
+  if (rows() == 0) return;
 
   const auto shape_of = [&](int rank) {
     return shape_only(static_cast<ElementType>(static_cast<int>(shapes(rank, 2))), 0,
@@ -43,9 +49,15 @@ void Samples::join(const Collectives& ranks) {
                           " features, but rank ", first_owner(), " has ", usual.cols, " ",
                           name_of(usual.type)));
   }
-  if (own_.rows > 0) return;
-  own_ = usual;
-  reader_.reset();
+  if (own_.rows == 0) {
+    own_ = usual;
+    reader_.reset();
+    profile_ = Samples(usual).profile();
+  }
+  profile_.rows = firsts_.back();
+  profile_.ranks = ranks.size();
+  profile_.read_rate = ranks.all_reduce_min({profile_.read_rate})[0];
+  profile_.rows_contiguous = ranks.all(profile_.rows_contiguous);
 }
 
 Samples Samples::moved_to(MatrixView copy) const {
@@ -70,15 +82,17 @@ Index slab_columns(Index memory_limit, Index column_bytes) {
   return std::max<Index>(1, std::min(memory_limit / 4, Index{1} << 30) / column_bytes);
 }
 
-void Samples::by_columns(Workspace& ws, const Visit& visit) const {
-  if (is_whole()) return visit(own_, 0);
+void Samples::for_each_block(Workspace& ws, Side side, MatrixView terms,
+                             const std::function<void(const Centered&)>& visit) const {
+  if (side == Side::scatter) return by_rows([&](MatrixView rows, Index) { visit({rows, terms}); });
+  if (profile_.is_local()) return visit(Centered{own_, terms}.transposed());
   const Collectives& ranks = ws.ranks();
   const Index step =
-      std::min(cols(), slab_columns(ws.least_memory_limit(), rows_ * size_of(type())));
-  Matrix buffer(type(), rows_, step);
+      std::min(cols(), slab_columns(ws.least_memory_limit(), rows() * size_of(type())));
+  Matrix buffer(type(), rows(), step);
   for (Index col = 0; col < cols(); col += step) {
     const Index width = std::min(step, cols() - col);
-    const MutableView slab{buffer.mutable_view().data, type(), rows_, width, width, 1};
+    const MutableView slab{buffer.mutable_view().data, type(), rows(), width, width, 1};
     by_rows([&](MatrixView chunk, Index first) {
       download(ws, chunk.col_range(col, width), slab.row_range(first, chunk.rows));
     });
@@ -86,23 +100,15 @@ void Samples::by_columns(Workspace& ws, const Visit& visit) const {
       ranks.broadcast_entries(slab.row_range(firsts_[rank], firsts_[rank + 1] - firsts_[rank]),
                               rank);
     const Index begin = width * ranks.rank() / ranks.size();
-    const Index end = width * (ranks.rank() + 1) / ranks.size();
-    if (end > begin) visit(slab.col_range(begin, end - begin), col + begin);
+    const Index count = width * (ranks.rank() + 1) / ranks.size() - begin;
+    const Centered all{slab, terms.empty() ? terms : terms.col_range(col, width)};
+    if (count > 0) visit(all.col_range(begin, count).transposed());
   }
 }
 
-MatrixView Side::like() const {
-  if (!transposed) return samples.own();
-  return (samples.is_whole() ? samples.own()
-                             : shape_only(samples.type(), samples.rows(), samples.cols()))
-      .transposed();
-}
-
-void Side::walk(Workspace& ws, const std::function<void(const Centered&)>& visit) const {
-  if (!transposed) return samples.by_rows([&](MatrixView rows, Index) { visit({rows, terms}); });
-  samples.by_columns(ws, [&](MatrixView slab, Index first) {
-    visit(Centered{slab, terms.empty() ? terms : terms.col_range(first, slab.cols)}.transposed());
-  });
+MatrixView Samples::block_shape(Side side) const {
+  if (side == Side::scatter) return own_;
+  return (profile_.is_local() ? own_ : shape_only(type(), rows(), cols())).transposed();
 }
 
 }  // namespace gpupca::detail

@@ -4,16 +4,16 @@
 
 namespace gpupca::detail {
 
-Index svd_panel_rows(const Rates& rates, Index memory_limit, Index order, Index rows) {
+Index tsqr_panel_rows(const CostModel& costs, Index memory_limit, Index order, Index rows) {
   // Each panel is factored together with the triangle, so it should be several times as tall.
   const Index row_bytes = order * size_of(ElementType::float64);
   const Index wanted = std::min(4 * order, memory_limit / 8 / row_bytes);
-  return std::min(rows, std::max({order, wanted, panel_rows(rates, memory_limit, row_bytes, 1)}));
+  return std::min(rows, std::max({order, wanted, panel_rows(costs, memory_limit, row_bytes, 1)}));
 }
 
 Tsqr::Tsqr(Workspace& ws, Index rows, Index order)
     : ws_(ws), rows_(rows), factor_(ws.allocate(ElementType::float64, order, order)) {
-  const Index panel = svd_panel_rows(ws.rates(), ws.memory_limit(), order, rows);
+  const Index panel = tsqr_panel_rows(ws.costs(), ws.memory_limit(), order, rows);
   stack_ =
       ws.allocate(ElementType::float64, order, std::max(order + 1, std::min(order + panel, rows)));
 }
@@ -47,12 +47,14 @@ Buffer Tsqr::finish() && {
   return std::move(factor_);
 }
 
-Buffer triangular_factor(Workspace& ws, const Side& a) {
-  Tsqr own(ws, a.like().rows, a.cols());
-  a.walk(ws, [&](const Centered& chunk) { own.add(chunk); });
+Buffer triangular_factor(DataMatrix& data, Side side) {
+  Workspace& ws = data.workspace();
+  const MatrixView shape = data.block_shape(side);
+  Tsqr own(ws, shape.rows, shape.cols);
+  data.for_each_block(side, ElementType::float64, [&](const Centered& block) { own.add(block); });
   Buffer factor = std::move(own).finish();
   if (ws.ranks().is_alone()) return factor;
-  Tsqr all(ws, ws.ranks().size() * a.cols(), a.cols());
+  Tsqr all(ws, ws.ranks().size() * shape.cols, shape.cols);
   for (int rank = 0; rank < ws.ranks().size(); ++rank)
     all.add({broadcast_matrix(ws, factor, rank).view().transposed()});
   return std::move(all).finish();

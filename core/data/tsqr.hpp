@@ -1,10 +1,11 @@
 #pragma once
 
-#include "core/data/samples.hpp"
+#include "core/data/data_matrix.hpp"
 
 namespace gpupca::detail {
 
-/// The lower triangle L with L L' = A' A, in float64, built up as the rows of A arrive.
+/// Tall-skinny QR (Demmel et al., 2012). Builds the float64 lower triangle L with L L' = B' B as
+/// the rows of B arrive.
 class Tsqr {
  public:
   /// There will be about `rows` rows of `order` entries.
@@ -20,14 +21,14 @@ class Tsqr {
   Index rows_;
   Index added_ = 0;
   Buffer factor_;
-  Buffer stack_;  // [L, the rows that have come since, turned]
+  Buffer stack_;  // [L, the rows that have come since, transposed]
   Index filled_ = 0;
 };
 
-/// The rows that StackedQr factors at a time.
-Index svd_panel_rows(const Rates& rates, Index memory_limit, Index order, Index rows);
+/// The rows that Tsqr factors at a time.
+Index tsqr_panel_rows(const CostModel& costs, Index memory_limit, Index order, Index rows);
 
-/// That of all ranks' rows.
-Buffer triangular_factor(Workspace& ws, const Side& a);
+/// TSQR over all ranks. Returns the lower triangle L with L L' = B' B.
+Buffer triangular_factor(DataMatrix& data, Side side);
 
 }  // namespace gpupca::detail

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "core/base/arithmetic.hpp"
 #include "core/base/text.hpp"
@@ -10,12 +9,7 @@
 
 namespace gpupca::detail {
 
-double epsilon_of(ElementType type) {
-  return type == ElementType::float32 ? std::numeric_limits<float>::epsilon()
-                                      : std::numeric_limits<double>::epsilon();
-}
-
-Accuracy::Accuracy(ElementType result, std::optional<double> tolerance) : result_(result) {
+Contract::Contract(ElementType result, std::optional<double> tolerance) : result_(result) {
   const bool single = result == ElementType::float32;
   default_tolerance_ = single ? 1e-3 : 1e-7;
   tolerance_ = tolerance.value_or(default_tolerance_);
@@ -29,15 +23,15 @@ Accuracy::Accuracy(ElementType result, std::optional<double> tolerance) : result
   orthonormality_ = single ? 1e-4 : 1e-10;
 }
 
-bool Accuracy::allows_rounded_vectors() const {
+bool Contract::allows_rounded_vectors() const {
   return result_ == ElementType::float32 && tolerance_ >= default_tolerance_;
 }
 
-double Accuracy::value_tolerance(double value, double top) const {
+double Contract::value_tolerance(double value, double top) const {
   return relative_error_ * std::sqrt(value) + value_floor_ * std::sqrt(top);
 }
 
-bool Accuracy::converged(double value, double residual, double gap, double top) const {
+bool Contract::converged(double value, double residual, double gap, double top) const {
   // Half of each allowance is left for rounding.
   if (relative_residual(value, residual, top) > tolerance_ / 2) return false;
   // A residual r proves only that some eigenvalue lies within r; one just above a cluster hides
@@ -47,16 +41,16 @@ bool Accuracy::converged(double value, double residual, double gap, double top) 
   return tolerates(error, value, top);
 }
 
-bool Accuracy::tolerates(double noise, double value, double top) const {
+bool Contract::tolerates(double noise, double value, double top) const {
   const double allowed = value_tolerance(value, top);
   return noise <= allowed * (std::sqrt(value) + allowed / 16);
 }
 
-bool Accuracy::is_beyond_rank(double value, double top) const {
+bool Contract::is_beyond_rank(double value, double top) const {
   return value <= squared(rank_floor_) * top;
 }
 
-double Accuracy::relative_residual(double value, double residual, double top) const {
+double Contract::relative_residual(double value, double residual, double top) const {
   if (residual == 0) return 0;
   return residual / (value + 100 * epsilon_of(result_) * top / tolerance_);
 }

@@ -2,17 +2,15 @@
 
 #include <optional>
 
-#include "gpupca/view.hpp"
+#include "core/base/arithmetic.hpp"
 
 namespace gpupca::detail {
 
-double epsilon_of(ElementType type);
-
 /// The accuracy contract of docs/algorithms.md, as tests on eigenvalues l = s^2, the largest `top`.
-class Accuracy {
+class Contract {
  public:
   /// Throws InputError unless the tolerance, if any, lies between 0 and 1.
-  Accuracy(ElementType result, std::optional<double> tolerance);
+  Contract(ElementType result, std::optional<double> tolerance);
 
   [[nodiscard]] ElementType result_type() const { return result_; }
   [[nodiscard]] double tolerance() const { return tolerance_; }

@@ -10,25 +10,16 @@
 #include "core/eigen/selection.hpp"
 #include "core/runtime/transfers.hpp"
 
-/// The four ways to the leading eigenpairs of C = A' A. docs/algorithms.md has their steps.
+/// Solvers for the leading eigenpairs of C = A' A, beside lanczos.hpp. docs/algorithms.md has their
+/// steps.
 namespace gpupca::detail {
-
-/// Lanczos gives up once, for a new plan, if it finds that it needs so many times the pairs
-/// guessed.
-inline constexpr Index kMisjudgedCount = 2;
 
 struct EigenProblem {
   Workspace& ws;
   const Selection& selection;
-  const Accuracy& contract;
+  const Contract& contract;
   Random& random;
   Index products = 0;  ///< vectors that an iterative solver has multiplied by C
-  /// What a Lanczos run that gave up had learnt: the pairs wanted, and how many times the vectors
-  /// of expected_basis they take.
-  Index learnt_count = 0;
-  double learnt_slowness = 1;
-  bool learnt_flat = false;
-  bool stalled = false;  ///< the run gave up because rounding errors kept it from converging
 };
 
 /// The leading eigenpairs of a symmetric matrix.
@@ -48,26 +39,6 @@ struct Eigenpairs {
   double next_value = std::numeric_limits<double>::infinity();
   double product_error = 0;
 };
-
-/// What the planner knows of a Lanczos run's costs.
-struct LanczosBudget {
-  Index block = 8;
-  double seconds_per_vector = 0;
-  /// The time of the next best route. The run gives up when it expects to need more than that.
-  double rival_seconds = std::numeric_limits<double>::infinity();
-  double rival_iterating = 0;  ///< the part of that which a flat spectrum prolongs too
-  bool is_for_a_steep_spectrum =
-      false;  ///< float64 was a precaution, which a flat one does not need
-};
-
-/// The basis that block Lanczos needs for `count` pairs of face-like data, and the most it holds.
-Index expected_basis(Index count, Index block, bool tight);
-Index basis_capacity(Index count, Index block, bool tight, Index order);
-
-/// Block Lanczos with thick restarts. Returns nothing if it gives up, which it does whatever the
-/// budget once it has stalled, or has multiplied more vectors than forming C would take.
-std::optional<Eigenpairs> solve_by_lanczos(EigenProblem& problem, const Operator& c,
-                                           const LanczosBudget& budget);
 
 /// Randomized subspace iteration.
 Eigenpairs solve_by_subspace_iteration(EigenProblem& problem, const Operator& c);

@@ -25,10 +25,12 @@ double sum_of_squares(const Table& table, Index first_col, Index cols) {
 
 }  // namespace
 
-KrylovBasis::KrylovBasis(EigenProblem& problem, const Operator& c, Index block, Index capacity)
+KrylovBasis::KrylovBasis(EigenProblem& problem, const Operator& c, Index block, Index capacity,
+                         MatrixView start)
     : problem_(problem), ws_(problem.ws), c_(c), block_(std::min(block, c.order)) {
   reserve(capacity);
   fill_random(ws_, problem_.random, rows_.rows(0, block_));
+  copy_in(ws_, start, rows_.rows(0, start.rows));
   factor_rows(ws_, rows_.rows(0, block_));
 }
 

@@ -11,7 +11,8 @@ namespace gpupca::detail {
 /// picks the last block of Q, the only one whose product leaves Q's span.
 class KrylovBasis {
  public:
-  KrylovBasis(EigenProblem& problem, const Operator& c, Index block, Index capacity);
+  KrylovBasis(EigenProblem& problem, const Operator& c, Index block, Index capacity,
+              MatrixView start);
 
   [[nodiscard]] Index size() const { return size_; }
   [[nodiscard]] Index capacity() const { return capacity_; }

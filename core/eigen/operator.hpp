@@ -1,8 +1,6 @@
 #pragma once
 
-#include <functional>
-
-#include "core/data/samples.hpp"
+#include "core/runtime/transfers.hpp"
 
 namespace gpupca::detail {
 
@@ -16,9 +14,10 @@ struct Operator {
 };
 
 /// C is the lower triangle given, which must outlive the operator.
-Operator formed_operator(Workspace& ws, MatrixView square);
-
-/// C = A' A, by two products with each panel of A, or by the backend's apply_scatter if `fused`.
-Operator implicit_operator(Workspace& ws, const Side& a, bool fused);
+inline Operator formed_operator(Workspace& ws, MatrixView triangle) {
+  return {triangle.rows, triangle.type, [&ws, triangle](MatrixView vectors, MutableView out) {
+            ws.backend().symm(vectors, triangle, out);
+          }};
+}
 
 }  // namespace gpupca::detail

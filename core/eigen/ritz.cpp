@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/data/products.hpp"
+#include "core/linalg/scaling.hpp"
 
 namespace gpupca::detail {
 
@@ -36,7 +36,7 @@ std::vector<double> residual_norms(Workspace& ws, MatrixView vectors, MutableVie
   return norms(ws, products);
 }
 
-Index count_converged(const Accuracy& contract, const std::vector<double>& values,
+Index count_converged(const Contract& contract, const std::vector<double>& values,
                       const std::vector<double>& residuals, Index count) {
   // The first value left out may itself still rise by its residual.
   const double next = count < std::ssize(values) ? values[count] + residuals[count] : values[0];

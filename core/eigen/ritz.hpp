@@ -18,7 +18,7 @@ std::vector<double> residual_norms(Workspace& ws, MatrixView vectors, MutableVie
                                    const std::vector<double>& values);
 
 /// How many of the first `count` pairs meet the contract. One more pair, if given, sets the gaps.
-Index count_converged(const Accuracy& contract, const std::vector<double>& values,
+Index count_converged(const Contract& contract, const std::vector<double>& values,
                       const std::vector<double>& residuals, Index count);
 
 /// The first `count` pairs.

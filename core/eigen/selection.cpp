@@ -7,7 +7,7 @@
 #include <numeric>
 #include <vector>
 
-#include "core/base/arithmetic.hpp"
+#include "core/backend/fitted.hpp"
 #include "core/base/text.hpp"
 #include "gpupca/error.hpp"
 
@@ -58,9 +58,8 @@ double Selection::enough() const {
 
 Index Selection::expected_count() const {
   if (rule_.rule == Rule::fraction) {
-    // Face-like data: each component of the first few hundred leaves about 9 / k unexplained.
-    const double guess =
-        std::min(9 / (1 - rule_.fraction), rule_.fraction * to_double(rank_limit_) / 2);
+    const double guess = std::min(fitted::components_for(rule_.fraction),
+                                  rule_.fraction * to_double(rank_limit_) / 2);
     return static_cast<Index>(std::ceil(guess));
   }
   return std::min(rank_limit_, fixed_count().value_or(most_));

@@ -25,10 +25,6 @@ std::optional<Eigenpairs> solve_on_root(
   bool solved = pairs.has_value();
   ranks.broadcast(solved);
   ranks.broadcast(problem.products);
-  ranks.broadcast(problem.learnt_count);
-  ranks.broadcast(problem.learnt_slowness);
-  ranks.broadcast(problem.learnt_flat);
-  ranks.broadcast(problem.stalled);
   if (!solved) return std::nullopt;
   if (!pairs) pairs.emplace();
   ranks.broadcast(pairs->values);

@@ -1,10 +1,10 @@
 #include <algorithm>
 
 #include "core/base/arithmetic.hpp"
-#include "core/data/products.hpp"
 #include "core/eigen/eigensolvers.hpp"
 #include "core/eigen/ritz.hpp"
 #include "core/linalg/orthonormal.hpp"
+#include "core/linalg/scaling.hpp"
 
 namespace gpupca::detail {
 namespace {
@@ -52,7 +52,8 @@ Eigenpairs solve_by_subspace_iteration(EigenProblem& problem, const Operator& c)
     std::vector<double> residuals = norms(ws, images.rows(0, judged));
     std::vector<double> above_noise = residuals;
     for (double& residual : above_noise) {
-      residual = std::max(0.0, residual - 4 * epsilon_of(c.type) * ritz.values[0]);
+      residual =
+          std::max(0.0, residual - fitted::kIterationError * epsilon_of(c.type) * ritz.values[0]);
     }
     const Index converged = count_converged(
         problem.contract, {ritz.values.begin(), ritz.values.begin() + judged}, above_noise, count);

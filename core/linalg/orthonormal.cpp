@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/base/arithmetic.hpp"
-#include "core/data/products.hpp"
+#include "core/linalg/scaling.hpp"
 
 namespace gpupca::detail {
 

@@ -10,10 +10,10 @@
 
 #include "core/base/arithmetic.hpp"
 #include "core/base/text.hpp"
-#include "core/data/products.hpp"
-#include "core/eigen/eigensolvers.hpp"
 #include "core/linalg/orthonormal.hpp"
+#include "core/linalg/scaling.hpp"
 #include "core/manifold/graph.hpp"
+#include "core/plan/lanczos_schedule.hpp"
 
 namespace gpupca::detail {
 namespace {
@@ -115,11 +115,13 @@ BottomVectors bottom_vectors(Workspace& ws, const SparseRows& w, Index count, st
                      scale_rows(ws, out, std::vector(out.rows, unit));
                    }};
   const Selection selection(count, order, order, true);
-  const Accuracy contract(ElementType::float64, kInverseTolerance);
+  const Contract contract(ElementType::float64, kInverseTolerance);
   EigenProblem problem{ws, selection, contract, random};
-  const LanczosBudget budget{.block = count <= 2 ? 2 : 4,
-                             .seconds_per_vector = 3e-7 * to_double(order)};
-  const std::optional<Eigenpairs> pairs = solve_by_lanczos(problem, c, budget);
+  Plan plan;
+  plan.method.lanczos = {.block = count <= 2 ? 2 : 4,
+                         .seconds_per_vector = 3e-7 * to_double(order)};
+  Findings findings;
+  const std::optional<Eigenpairs> pairs = solve_by_lanczos(problem, c, plan, findings);
   if (!pairs) {
     throw InputError(
         "the embedding does not converge, as when the neighbor graph is nearly in pieces; take "

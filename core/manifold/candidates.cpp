@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "core/data/products.hpp"
+#include "core/linalg/scaling.hpp"
 #include "core/runtime/backend_choice.hpp"
 #include "core/runtime/panels.hpp"
 
@@ -128,25 +128,21 @@ Candidates find_candidates(const Context& context, const Points& samples, Matrix
                            Index count, ElementType type) {
   const MatrixView data = samples.view;
   const auto seconds = [&](const Workspace& ws) {
-    const Rates& rates = ws.rates();
+    const CostModel& costs = ws.costs();
     const double pairs = to_double(data.rows) *
                          (queries.empty() ? to_double(data.rows) / 2 : to_double(queries.rows));
-    const double rate = type == ElementType::int32     ? rates.byte_syrk
-                        : type == ElementType::float32 ? rates.gemm
-                                                       : rates.gemm / rates.float64_slowdown;
+    const std::optional<ProductKind> exact = ws.capabilities().exact_bytes();
+    const double rate = type == ElementType::int32 && exact ? exact->rate : costs.gemm_in(type);
     const double bytes =
         to_double(data.rows + queries.rows) * to_double(data.cols * size_of(data.type));
-    return pairs * (2 * to_double(data.cols) / rate + 32 / rates.bandwidth) +
-           10 * rates.step_seconds + (ws.on_host() ? 0 : bytes / rates.upload);
+    return pairs * (2 * to_double(data.cols) / rate + 32 / costs.bandwidth) +
+           10 * costs.step_seconds + (ws.on_host() ? 0 : bytes / costs.upload);
   };
   Candidates found;
   found.report = run_on_best_backend(context, {}, seconds, [&](Workspace& ws) {
     ws.timer().begin("neighbors");
     found = search(ws, samples, queries, count, type);
-    Report report;
-    report.reason = type == ElementType::int32 ? "exact integer products"
-                                               : std::string(name_of(type)) + " products";
-    return report;
+    return Report();
   });
   return found;
 }

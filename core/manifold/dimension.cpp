@@ -25,9 +25,10 @@ Matrix standardized(const Context& context, MatrixView data) {
   require_memory(to_double(matrix_bytes(type, data.rows, data.cols)), context.memory_limit());
   const BackendGuard host(context, BackendKind::cpu);
   Workspace ws(host.backend(), context.options());
-  Dataset statistics(ws, Samples(data), Preparation::standardize, {});
   Matrix scaled(type, data.rows, data.cols);
-  convert(ws, {data, statistics.centered(type).terms}, scaled.mutable_view());
+  DenseData(ws, Samples(data), Preparation::standardize)
+      .for_each_block(Side::scatter, type,
+                      [&](const Centered& all) { convert(ws, all, scaled.mutable_view()); });
   return scaled;
 }
 

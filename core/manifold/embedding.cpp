@@ -6,11 +6,12 @@
 #include "core/base/host_memory.hpp"
 #include "core/base/text.hpp"
 #include "core/linalg/cholesky.hpp"
+#include "core/linalg/scaling.hpp"
 #include "core/manifold/bottom_vectors.hpp"
 #include "core/manifold/dimension.hpp"
 #include "core/manifold/neighbors.hpp"
-#include "core/pca/results.hpp"
 #include "core/runtime/backend_guard.hpp"
+#include "core/runtime/reason.hpp"
 
 namespace gpupca {
 namespace {
@@ -163,7 +164,13 @@ Embedding locally_linear_embedding(const Context& context, MatrixView data,
 
   report.solver = Solver::lanczos;
   report.precision = ElementType::float64;
-  report.reason += " for the neighbors, then sparse LU factors and Lanczos on the cpu";
+  const Attempt& search = report.attempts.back();
+  report.reason = text(
+      describe_backend(report), "; ",
+      search.arithmetic == Arithmetic::exact_integer ? "exact integer" : name_of(search.precision),
+      " products for the neighbors",
+      search.outcome == Outcome::accepted ? "" : " and some distances directly",
+      ", then sparse LU factors and Lanczos on the cpu");
   report.rank = count;
   report.max_residual = found.max_residual;
   report.products = found.products;

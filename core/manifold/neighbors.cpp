@@ -47,7 +47,7 @@ class Search {
       return test(samples_.view.type) && test(queries_.type);
     };
     if (both([](ElementType type) { return type == ElementType::uint8; }) &&
-        queries_.cols <= kMaxByteDepth && make_host_backend(1)->rates().byte_syrk > 0) {
+        queries_.cols <= kMaxByteDepth && make_host_backend(1)->capabilities().exact_bytes()) {
       report = shortlist(ElementType::int32);
     } else if (both(
                    [](ElementType type) { return result_type_of(type) == ElementType::float32; }) &&
@@ -56,9 +56,8 @@ class Search {
     } else {
       report = shortlist(ElementType::float64);
     }
-    if (report.precision == ElementType::float32 && !open_.empty()) shortlist(ElementType::float64);
-    if (!open_.empty())
-      report.reason += text(" (and every distance of ", open_.size(), " samples)");
+    if (report.attempts[0].precision == ElementType::float32 && !open_.empty())
+      report.attempts.push_back(shortlist(ElementType::float64).attempts[0]);
     std::vector<Index> all(open_.empty() ? 0 : samples_.view.rows);
     std::iota(all.begin(), all.end(), 0);
     measure(samples_.view.rows,
@@ -110,7 +109,11 @@ class Search {
       open_[i] = -1;
     });
     std::erase(open_, -1);
-    candidates.report.precision = type == ElementType::float32 ? type : ElementType::float64;
+    const bool is_exact = type == ElementType::int32;
+    candidates.report.attempts = {
+        {Solver::gram, true, total, result_type_of(type),
+         is_exact ? Arithmetic::exact_integer : Arithmetic::floating_point, 0,
+         open_.empty() ? Outcome::accepted : Outcome::precision_too_low}};
     return candidates.report;
   }
 

@@ -8,8 +8,7 @@
 #include "core/base/arithmetic.hpp"
 #include "core/base/host_memory.hpp"
 #include "core/data/dense_data.hpp"
-#include "core/data/products.hpp"
-#include "core/pca/request.hpp"
+#include "core/linalg/scaling.hpp"
 #include "core/runtime/backend_guard.hpp"
 #include "core/runtime/device_copy.hpp"
 #include "core/runtime/validation.hpp"
@@ -18,7 +17,7 @@ namespace gpupca::detail {
 
 Points::Points(const Context& context, MatrixView data) : view(data) {
   require_valid_view(data, "the data");
-  require_shape(data.rows, data.cols, Preparation::none);
+  require_shape(data.rows, data.cols, 1);
   const auto buffer = [&](ElementType type) {
     require_memory(to_double(matrix_bytes(type, data.rows, data.cols)), context.memory_limit());
     return Matrix(type, data.rows, data.cols);
@@ -30,11 +29,11 @@ Points::Points(const Context& context, MatrixView data) : view(data) {
   }
   const BackendGuard host(context, BackendKind::cpu);
   Workspace ws(host.backend(), context.options());
-  const Dataset moments(ws, Samples(view), Preparation::center, {});
-  mean = moments.shift();
-  for (Index j = 0; j < data.cols; ++j) mean[j] += moments.rest()[j];
-  unit = moments.unit();
-  const ElementType type = moments.holds_bytes() ? ElementType::uint8 : data.type;
+  const ColumnStatistics columns = DenseData(ws, Samples(view), Preparation::center).columns();
+  mean = columns.shift;
+  for (Index j = 0; j < data.cols; ++j) mean[j] += columns.rest[j];
+  unit = columns.unit;
+  const ElementType type = columns.holds_bytes ? ElementType::uint8 : data.type;
   if (type == data.type && has_contiguous_rows(view)) return;
   Matrix packed = buffer(type);
   ws.backend().convert({view}, packed.mutable_view());

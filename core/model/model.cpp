@@ -9,7 +9,7 @@
 #include "core/base/arithmetic.hpp"
 #include "core/base/host_memory.hpp"
 #include "core/base/text.hpp"
-#include "core/data/products.hpp"
+#include "core/linalg/scaling.hpp"
 #include "core/model/model_checks.hpp"
 #include "core/model/projection.hpp"
 #include "core/runtime/backend_guard.hpp"

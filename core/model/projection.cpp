@@ -4,8 +4,7 @@
 #include <cmath>
 
 #include "core/base/text.hpp"
-#include "core/data/dense_data.hpp"
-#include "core/data/products.hpp"
+#include "core/linalg/scaling.hpp"
 #include "core/runtime/panels.hpp"
 #include "core/runtime/validation.hpp"
 #include "gpupca/error.hpp"
@@ -27,7 +26,11 @@ class FiniteCheck {
     ws_.backend().accumulate(sums_.rows(0, 1), total_);
   }
 
-  [[nodiscard]] bool passes() const { return all_finite(download(ws_, total_).row(0)); }
+  [[nodiscard]] bool passes() const {
+    if (total_.view().empty()) return true;
+    ws_.backend().moments(total_.view().transposed(), origin_.corner(1, 1), sums_.corner(2, 1));
+    return std::isfinite(download(ws_, sums_.corner(1, 1))(0, 0));
+  }
 
   static bool all_finite(const std::vector<double>& values) {
     return std::all_of(values.begin(), values.end(), [](double x) { return std::isfinite(x); });
@@ -59,9 +62,9 @@ void Projection::walk(MatrixView input, MatrixView terms, Wants wants, const Vis
   const MatrixView v = components_;
   const Index wanted = v.rows <= 32 && input.col_stride == 1 ? kThinPanelRows : kBlasPanelRows;
   const Index step = std::min(
-      input.rows, panel_rows(ws_.rates(), ws_.memory_limit(), v.cols * size_of(type_), wanted));
+      input.rows, panel_rows(ws_.costs(), ws_.memory_limit(), v.cols * size_of(type_), wanted));
   const bool in_one =
-      wants == Wants::scores && ws_.rates().centers_in_products && v.rows > 32 && step > 128;
+      wants == Wants::scores && ws_.capabilities().centers_in_products && v.rows > 32 && step > 128;
   const Panel panel(ws_, in_one ? input.col_range(0, 0) : input, type_, Panel::Exactly{step});
   const Buffer scores = ws_.allocate(type_, project ? step : 0, v.rows);
   // NaN or infinity in a row reaches each of its results through the components, if there are any.

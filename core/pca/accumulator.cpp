@@ -1,9 +1,5 @@
 #include "gpupca/accumulator.hpp"
 
-#include <algorithm>
-#include <cmath>
-
-#include "core/base/arithmetic.hpp"
 #include "core/base/host_memory.hpp"
 #include "core/base/text.hpp"
 #include "core/pca/results.hpp"
@@ -43,96 +39,132 @@ void require_summable(MatrixView packed) {
 
 }  // namespace
 
+struct Accumulator::State {
+  Context context;
+  ElementType result_type = ElementType::float32;
+  SharedSummary summary = {};
+  Matrix buffer = {};  // its first rows wait to be summed
+  Index n_waiting = 0;
+
+  [[nodiscard]] MatrixView waiting() const { return buffer.view().row_range(0, n_waiting); }
+  [[nodiscard]] SharedSummary with_waiting_rows() const {
+    return with_rows(context, summary, waiting(), holds_factor(result_type));
+  }
+
+  /// The most rows that wait. With 8 p of them, their product outweighs the work on the triangle.
+  [[nodiscard]] Index capacity(ElementType type, Index features) const {
+    const Index limit = context.memory_limit();
+    const Index row_bytes = features * size_of(type);
+    const bool can_sum =
+        summary || kSummingBytes * squared(to_double(features)) <= to_double(limit);
+    const Index wanted = std::max(8 * features, (Index{4} << 20) / row_bytes);
+    return std::max<Index>(1, std::min(wanted, limit / (can_sum ? 8 : 2) / row_bytes));
+  }
+
+  /// Appends the chunk to the waiting rows, which then have this type.
+  void hold(MatrixView chunk, ElementType type) {
+    const Index needed = n_waiting + chunk.rows;
+    Matrix larger;
+    const bool grows =
+        needed > buffer.rows() || type != buffer.type() || chunk.cols != buffer.cols();
+    if (grows) {
+      // Pages that are never written take no memory, so the buffer can grow in large steps.
+      const Index most = chunk.cols > 0 ? capacity(type, chunk.cols) : 0;
+      larger = Matrix(type, std::max(needed, std::min(16 * needed, most)), chunk.cols);
+      copy_on_host(waiting(), larger.mutable_view().row_range(0, n_waiting));
+    }
+    const MutableView place =
+        (grows ? larger : buffer).mutable_view().row_range(n_waiting, chunk.rows);
+    copy_to_host(context, chunk, place);
+    require_summable(place);
+    if (grows) buffer = std::move(larger);
+    n_waiting = needed;
+  }
+};
+
+Accumulator::Accumulator(Context context) : state_(new State{std::move(context)}) {}
+Accumulator::Accumulator(const Accumulator& other) : state_(new State(*other.state_)) {}
+Accumulator::Accumulator(Accumulator&& other) noexcept = default;
+Accumulator::~Accumulator() = default;
+
+Accumulator& Accumulator::operator=(Accumulator other) noexcept {
+  std::swap(state_, other.state_);
+  return *this;
+}
+
 Accumulator::Accumulator(const AccumulatorParts& parts, Context context)
-    : context_(std::move(context)), result_type_(result_type_of(parts.result_type)) {
+    : state_(new State{std::move(context), result_type_of(parts.result_type)}) {
   require_valid_view(parts.rows, "the accumulator's rows");
   if (parts.summary) require_valid_summary(*parts.summary, parts.rows.cols);
-  hold(parts.rows, parts.rows.type);
-  summary_ = parts.summary;
+  state_->hold(parts.rows, parts.rows.type);
+  state_->summary = parts.summary;
 }
 
-// With 8 p rows, their product outweighs the work on the triangle.
-Index Accumulator::capacity(ElementType type, Index features) const {
-  const Index limit = context_.memory_limit();
-  const Index row_bytes = features * size_of(type);
-  const bool can_sum = summary_ || kSummingBytes * squared(to_double(features)) <= to_double(limit);
-  const Index wanted = std::max(8 * features, (Index{4} << 20) / row_bytes);
-  return std::max<Index>(1, std::min(wanted, limit / (can_sum ? 8 : 2) / row_bytes));
+Index Accumulator::n_samples() const {
+  return state_->n_waiting + (state_->summary ? state_->summary->n_samples : 0);
 }
 
-void Accumulator::hold(MatrixView chunk, ElementType type) {
-  const Index needed = waiting_ + chunk.rows;
-  Matrix larger;
-  const bool grows =
-      needed > buffer_.rows() || type != buffer_.type() || chunk.cols != buffer_.cols();
-  if (grows) {
-    // Pages that are never written take no memory, so the room can grow in large steps.
-    const Index most = chunk.cols > 0 ? capacity(type, chunk.cols) : 0;
-    larger = Matrix(type, std::max(needed, std::min(16 * needed, most)), chunk.cols);
-    copy_on_host(waiting(), larger.mutable_view().row_range(0, waiting_));
-  }
-  const MutableView place =
-      (grows ? larger : buffer_).mutable_view().row_range(waiting_, chunk.rows);
-  copy_to_host(context_, chunk, place);
-  require_summable(place);
-  if (grows) buffer_ = std::move(larger);
-  waiting_ = needed;
+AccumulatorParts Accumulator::parts() const {
+  return {state_->result_type, state_->summary, state_->waiting()};
 }
 
 void Accumulator::add(MatrixView chunk) {
   require_valid_view(chunk, "the chunk");
+  State& s = *state_;
   const bool is_first = n_samples() == 0;
   if (!is_first && chunk.cols != n_features()) {
     throw InputError(
         text("the accumulator has ", n_features(), " features, but the chunk has ", chunk.cols));
   }
   if (chunk.rows == 0) return;
-  if (chunk.cols == 0) throw InputError("the data has no features");
-  const ElementType result = is_first ? result_type_of(chunk.type) : result_type_;
-  const ElementType type = waiting_ == 0 ? chunk.type : common_type(buffer_.type(), chunk.type);
-  const Index most = capacity(type, chunk.cols);
-  if (waiting_ + chunk.rows <= most) {
-    hold(chunk, type);
+  require_shape(chunk.rows, chunk.cols, 1);
+  const ElementType result = is_first ? result_type_of(chunk.type) : s.result_type;
+  const ElementType type = s.n_waiting == 0 ? chunk.type : common_type(s.buffer.type(), chunk.type);
+  const Index most = s.capacity(type, chunk.cols);
+  if (s.n_waiting + chunk.rows <= most) {
+    s.hold(chunk, type);
   } else {
-    if (!summary_)
-      require_memory(kSummingBytes * squared(to_double(chunk.cols)), context_.memory_limit());
-    const Form form = summary_form(result);
+    if (!s.summary)
+      require_memory(kSummingBytes * squared(to_double(chunk.cols)), s.context.memory_limit());
     if (4 * chunk.rows >= most) {
-      summary_ = with_rows(context_, summary_, chunk, form);
-      if (is_first) buffer_ = Matrix(type, 0, chunk.cols);
+      s.summary = with_rows(s.context, s.summary, chunk, holds_factor(result));
+      if (is_first) s.buffer = Matrix(type, 0, chunk.cols);
     } else {
-      summary_ = with_rows(context_, summary_, waiting(), form);
-      waiting_ = 0;
-      hold(chunk, chunk.type);
+      s.summary = s.with_waiting_rows();
+      s.n_waiting = 0;
+      s.hold(chunk, chunk.type);
     }
   }
-  result_type_ = result;
+  s.result_type = result;
 }
 
 void Accumulator::merge(const Accumulator& other) {
   if (other.n_samples() == 0) return;
+  const State& mine = *state_;
+  const State& theirs = *other.state_;
   if (n_samples() > 0 &&
-      (other.n_features() != n_features() || other.result_type_ != result_type_)) {
+      (other.n_features() != n_features() || theirs.result_type != mine.result_type)) {
     throw InputError(text("an accumulator of ", n_features(), " features and ",
-                          name_of(result_type_), " results cannot take in one of ",
-                          other.n_features(), " and ", name_of(other.result_type_)));
+                          name_of(mine.result_type), " results cannot take in one of ",
+                          other.n_features(), " and ", name_of(theirs.result_type)));
   }
-  Accumulator both(n_samples() > 0 ? parts() : other.parts(), context_);
+  Accumulator both(n_samples() > 0 ? parts() : other.parts(), mine.context);
   if (n_samples() > 0) {
-    both.summary_ = merged(context_, summary_, other.summary_, summary_form(result_type_));
-    both.add(other.waiting());
+    both.state_->summary =
+        merged(mine.context, mine.summary, theirs.summary, holds_factor(mine.result_type));
+    both.add(theirs.waiting());
   }
   *this = std::move(both);
 }
 
 std::vector<double> Accumulator::feature_variances() const {
-  require_shape(n_samples(), n_features(), Preparation::none);
-  const Form form = summary_form(result_type_);
-  const BackendGuard guard(context_, BackendKind::cpu);
-  Workspace ws(guard.backend(), context_.options());
+  require_shape(n_samples(), n_features(), 1);
+  const State& s = *state_;
+  const BackendGuard host(s.context, BackendKind::cpu);
+  Workspace ws(host.backend(), s.context.options());
   std::vector<double> squares =
-      summary_ ? squares_of(*with_rows(context_, summary_, waiting(), form), form)
-               : Dataset(ws, Samples(waiting()), Preparation::center, {}).squares();
+      s.summary ? squares_of(*s.with_waiting_rows(), holds_factor(s.result_type))
+                : DenseData(ws, Samples(s.waiting()), Preparation::center).columns().squares;
   for (double& sum : squares) sum /= to_double(n_samples());
   return squares;
 }
@@ -140,11 +172,11 @@ std::vector<double> Accumulator::feature_variances() const {
 Model Accumulator::finish(const FitOptions& options) const {
   if (options.solver != Solver::automatic)
     throw InputError("an accumulator chooses its own solver");
-  if (!summary_)
-    return fit_request(context_, Request(Samples(waiting()), options, result_type_),
-                       options.whiten);
-  const SharedSummary all = with_rows(context_, summary_, waiting(), summary_form(result_type_));
-  return fit_request(context_, Request(*all, options, result_type_), options.whiten);
+  const State& s = *state_;
+  const SharedSummary all = s.summary ? s.with_waiting_rows() : nullptr;
+  const Request request = all ? Request(*all, options, s.result_type)
+                              : Request(Samples(s.waiting()), options, s.result_type);
+  return Model(fit_request(s.context, request), s.context);
 }
 
 }  // namespace gpupca

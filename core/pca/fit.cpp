@@ -1,19 +1,10 @@
 #include "gpupca/fit.hpp"
 
-#include <algorithm>
-#include <cmath>
-
-#include "core/base/arithmetic.hpp"
 #include "core/base/host_memory.hpp"
 #include "core/base/text.hpp"
-#include "core/data/back_projection.hpp"
-#include "core/data/products.hpp"
 #include "core/manifold/dimension.hpp"
-#include "core/pca/decomposition.hpp"
 #include "core/pca/results.hpp"
-#include "core/runtime/backend_choice.hpp"
 #include "core/runtime/validation.hpp"
-#include "gpupca/error.hpp"
 
 namespace gpupca {
 namespace {
@@ -47,7 +38,7 @@ Model fit_samples(const Context& context, const Collectives& ranks, Samples data
   data.join(ranks);
   const Request request(std::move(data), options);
   if (!ranks.is_alone()) require_same_options(ranks, options);
-  return fit_request(context, request, options.whiten, ranks);
+  return Model(fit_request(context, request, ranks), context);
 }
 
 Model fit_source(const Context& context, const Collectives& ranks, const RowSource& source,
@@ -57,11 +48,11 @@ Model fit_source(const Context& context, const Collectives& ranks, const RowSour
   if (source.rows == 0 || !is_worth_holding(source, options.solver, limit))
     return fit_samples(context, ranks, Samples(source, limit), options);
   Matrix buffer(source.type, source.rows, source.cols);
-  ContextOptions beside = context.options();
-  if (beside.memory_limit > 0)
-    beside.memory_limit -= buffer.rows() * buffer.cols() * size_of(buffer.type());
+  ContextOptions smaller = context.options();
+  if (smaller.memory_limit > 0)
+    smaller.memory_limit -= buffer.rows() * buffer.cols() * size_of(buffer.type());
   const Samples held(read_rows(source, 0, buffer.mutable_view()));
-  return Model(fit_samples(context.with(beside), ranks, held, options).parts(), context);
+  return Model(fit_samples(context.with(smaller), ranks, held, options).parts(), context);
 }
 
 template <class Fit>
@@ -72,44 +63,30 @@ Model fit_together(Communicator& communicator, const Fit& fit) {
   return std::move(*model);
 }
 
+/// An SVD is a fit that does not center, and that also gives the left singular vectors.
 TruncatedSvd svd_into(const Context& context, MatrixView data, std::optional<MutableView> u,
                       const SvdOptions& options) {
   if (options.components.rule == Components::Rule::mle) {
     throw InputError("mle applies to a PCA, not to an SVD without centering");
   }
-  Request request(Samples(data), Preparation::none, options);
+  Request request(Samples(data), Preparation::none,
+                  {.components = options.components,
+                   .solver = options.solver,
+                   .tolerance = options.tolerance,
+                   .seed = options.seed});
   if (u) {
     const std::optional<Index> count = request.selection.fixed_count();
     if (!count) throw InputError("an SVD into the caller's memory needs a count of components");
     require_output(data, *u, *count);
     request.output = *u;
   }
-  const ElementType type = request.contract.result_type();
-  TruncatedSvd svd;
-  svd.report = run_on_best_backend(context, request, [&](Workspace& ws) {
-    Loaded loaded = load(ws, request);
-    Dataset& dataset = loaded.data;
-    const Decomposition found = decompose(ws, loaded, request);
-    svd.s.clear();
-    for (const double value : found.values) {
-      if (svd.s.empty())
-        require_in_range(std::sqrt(value) / dataset.unit(), type, "singular value");
-      svd.s.push_back(rounded_to(type, std::sqrt(value) / dataset.unit()));
-    }
-    ws.timer().begin("back-projection");
-    const MatrixView right = found.components;
-    Random random(~options.seed);
-    const Buffer left = project_back(ws, dataset.centered(right.type), right, found.values,
-                                     request.contract, random)
-                            .vectors;
-    ws.timer().begin("output");
-    svd.vt = download(ws, right, type);
-    scale_rows(ws, left, fix_signs(svd.vt.mutable_view()));
-    if (!u) svd.u = Matrix(type, data.rows, right.rows);
-    copy_out(ws, left.view().transposed(), u.value_or(svd.u.mutable_view()));
-    return found.report;
-  });
-  return svd;
+  Matrix own;
+  request.left_vectors = [&](Index k) {
+    return u ? *u : (own = Matrix(request.contract.result_type(), data.rows, k)).mutable_view();
+  };
+  ModelParts parts = fit_request(context, request);
+  return {std::move(own), std::move(parts.singular_values), std::move(parts.components),
+          std::move(parts.report)};
 }
 
 }  // namespace

@@ -1,21 +1,19 @@
-#include <algorithm>
-#include <array>
 #include <deque>
 
 #include "core/backend/host_backend.hpp"
-#include "core/base/arithmetic.hpp"
 #include "core/base/host_memory.hpp"
 #include "core/base/text.hpp"
 #include "core/pca/results.hpp"
 #include "core/runtime/backend_choice.hpp"
 #include "core/runtime/backend_guard.hpp"
+#include "core/runtime/reason.hpp"
 #include "core/runtime/validation.hpp"
 #include "gpupca/fit.hpp"
 
 namespace gpupca {
 namespace {
 
-/// A GPU solves larger squares one at a time as fast, and `auto` leaves smaller ones to the CPU.
+/// A GPU solves larger matrices one at a time as fast, and `auto` leaves smaller ones to the CPU.
 constexpr Index kMostBatchedOrder = 512;
 constexpr Index kLeastAutomaticOrder = 48;
 constexpr Index kMostBatched = 32768;  // a limit of cuSOLVER's
@@ -28,36 +26,38 @@ class Item {
       : backend_(make_host_backend(1)),
         ws_(*backend_, limits),
         request_(Samples(data), options),
-        loaded_{Dataset(ws_, request_.data, request_.preparation, {})} {}
+        loaded_{std::make_unique<DenseData>(ws_, request_.data, request_.preparation)} {}
 
   /// The centered data with its shorter side as columns.
   void write_centered(MutableView out) {
-    loaded_.plan = {.solver = transposed() ? Solver::gram : Solver::covariance,
-                    .precision = ElementType::float64,
-                    .gram_side = transposed(),
-                    .dense = true};
-    loaded_.data.centered(out.type, transposed()).walk(ws_, [&](const Centered& all) {
-      convert(ws_, all, out);
-    });
+    const bool is_wide = request_.data.rows() < request_.data.cols();
+    loaded_.method = {is_wide ? Solver::gram : Solver::covariance,
+                      {is_wide ? Side::gram : Side::scatter}};
+    loaded_.data->for_each_block(loaded_.method.product.side, out.type,
+                                 [&](const Centered& all) { convert(ws_, all, out); });
   }
 
-  /// Takes the square of that, with its eigenvalues, ascending, and their vectors.
-  void take_solved(MatrixView square, MatrixView values, MatrixView vectors) {
+  /// Takes the cross-product of that, with its eigenvalues, ascending, and their vectors.
+  void take_solved(MatrixView product, MatrixView values, MatrixView vectors) {
     MatrixView descending = vectors.row_range(vectors.rows - 1, vectors.rows);
     descending.row_stride = -vectors.row_stride;
-    loaded_.square.matrix = ws_.copy(square, square.type);
+    loaded_.product = {ws_.copy(product, product.type), loaded_.method.product};
     loaded_.pairs = {{}, ws_.copy(descending, descending.type)};
     for (Index i = values.cols; i-- > 0;)
       loaded_.pairs->values.push_back(std::max(values(0, i), 0.0));
     solved_ = true;
   }
 
-  ModelParts finish(const std::string& why_cpu) {
+  /// `gpu_error` is empty unless the GPU was tried first.
+  ModelParts finish(const std::string& gpu_error) {
     ModelParts parts = fit_loaded(ws_, loaded_, request_);
     Report& report = parts.report;
     report.backend = solved_ ? BackendKind::cuda : BackendKind::cpu;
-    report.reason = text(solved_ ? "cuda in a batch, any further route on the cpu" : why_cpu, "; ",
-                         report.reason);
+    if (!solved_) report.gpu_error = gpu_error;
+    report.backend_choice = solved_             ? BackendChoice::batch
+                            : gpu_error.empty() ? BackendChoice::matrix_per_thread
+                                                : BackendChoice::gpu_failed;
+    report.reason = describe_fit(report);
     report.stages = ws_.timer().finish();
     report.peak_bytes = ws_.peak_bytes();
     for (const StageTime& stage : report.stages) report.seconds += stage.seconds;
@@ -65,8 +65,6 @@ class Item {
   }
 
  private:
-  [[nodiscard]] bool transposed() const { return request_.data.rows() < request_.data.cols(); }
-
   std::unique_ptr<Backend> backend_;
   Workspace ws_;
   Request request_;
@@ -108,7 +106,7 @@ class ManyFits {
   /// Nothing if a thread's share of the memory is too little.
   [[nodiscard]] std::optional<double> seconds_on_one_thread() const try {
     const std::unique_ptr<Backend> host = make_host_backend(1);
-    return 2e-5 + forecast(Workspace(*host, limits_), request_, 1).plan.seconds;
+    return 2e-5 + forecast(Workspace(*host, limits_), request_).method.seconds;
   } catch (const MemoryError&) {
     return std::nullopt;
   }
@@ -116,7 +114,7 @@ class ManyFits {
   [[nodiscard]] bool wants_cuda(BackendKind required, double seconds) const {
     if (required != BackendKind::automatic) return required == BackendKind::cuda;
     return order_ >= kLeastAutomaticOrder &&
-           obstacle_to_cuda(context_, seconds * to_double(size()) / threads_).empty();
+           may_use_gpu(context_, seconds * to_double(size()) / threads_);
   }
 
   void report_progress() const {
@@ -129,12 +127,11 @@ class ManyFits {
     if (!outcomes_[item].error) step();
   } catch (const InputError&) {
     outcomes_[item].error = std::current_exception();
-  } catch (const MemoryError&) {  // its spectrum may call for a route that needs more
+  } catch (const MemoryError&) {  // its spectrum may call for a method that needs more
     outcomes_[item].error = std::current_exception();
   }
 
   void keep(Index item, ModelParts parts) {
-    parts.whiten = options_.whiten;
     outcomes_[item].model.emplace(std::move(parts), context_);
   }
 
@@ -149,7 +146,8 @@ class ManyFits {
       report_progress();
       run_tasks(threads_, std::min(batch, size() - done_), [&](Index i) {
         const Index item = done_ + i;
-        guarded(item, [&] { keep(item, Item(stack_[item], options_, limits_).finish(why_cpu_)); });
+        guarded(item,
+                [&] { keep(item, Item(stack_[item], options_, limits_).finish(gpu_error_)); });
       });
     }
   }
@@ -157,7 +155,7 @@ class ManyFits {
   void fit_on_cuda(BackendKind required) {
     const auto fall_back = [&](const Error& error) {
       if (required == BackendKind::cuda) throw;
-      why_cpu_ = text("cpu since the GPU failed: ", error.what());
+      gpu_error_ = error.what();
     };
     try {
       const BackendGuard guard(context_, BackendKind::cuda);
@@ -197,13 +195,13 @@ class ManyFits {
       });
     });
 
-    const Buffer squares = ws.allocate(ElementType::float64, count * order_, order_);
+    const Buffer products = ws.allocate(ElementType::float64, count * order_, order_);
     const Buffer values = ws.allocate(ElementType::float64, count, order_);
     const Buffer vectors = ws.allocate(ElementType::float64, count * order_, order_);
     const Buffer failures = ws.allocate(ElementType::int32, count, 1);
-    ws.backend().syrk_many(upload(ws, centered.view(), ElementType::float64), squares, count);
-    ws.backend().eigh_many(squares, values, vectors, failures);
-    const std::array solved = {download(ws, squares), download(ws, values), download(ws, vectors),
+    ws.backend().syrk_many(upload(ws, centered.view(), ElementType::float64), products, count);
+    ws.backend().eigh_many(products, values, vectors, failures);
+    const std::array solved = {download(ws, products), download(ws, values), download(ws, vectors),
                                download(ws, failures)};
 
     run_tasks(threads_, count, [&](Index i) {
@@ -213,7 +211,7 @@ class ManyFits {
                                 solved[1].view().row_range(i, 1),
                                 solved[2].view().row_range(i * order_, order_));
         }
-        keep(done_ + i, items[i]->finish("cpu since the GPU's eigensolver did not converge"));
+        keep(done_ + i, items[i]->finish("its eigensolver did not converge"));
       });
     });
   }
@@ -226,7 +224,7 @@ class ManyFits {
   Index order_;
   Index depth_;
   ContextOptions limits_;  // of each item
-  std::string why_cpu_ = "cpu, a matrix for each thread";
+  std::string gpu_error_;
   std::vector<FitOutcome> outcomes_;
   Index done_ = 0;
 };

@@ -1,30 +1,33 @@
 #pragma once
 
-#include "core/data/cross_product.hpp"
-#include "core/data/dense_data.hpp"
+#include "core/eigen/eigensolvers.hpp"
 #include "core/pca/request.hpp"
-#include "core/plan/planner.hpp"
 
+/// From a request to a DataMatrix on the backend that suits it.
 namespace gpupca::detail {
 
-/// The route that looks best before the data is read, and whether the data then stays on the host
-/// and crosses the bus once in every pass. `seconds` include the first transfer.
+/// The method that looks best before the data is read. Its seconds include the first transfer.
 struct Forecast {
-  Plan plan;
-  bool streams = false;
+  Method method;
+  bool streams = false;  ///< the data stays on the host, and crosses the bus in every pass
 };
 
-/// For this rank's backend, as if all `ranks` were like it. Throws MemoryError if no route fits.
-Forecast forecast(const Workspace& ws, const Request& request, int ranks);
+/// For this rank's backend, as if all ranks had the same. Throws MemoryError if no method fits.
+Forecast forecast(const Workspace& ws, const Request& request);
 
+/// run_on_best_backend, with the request's forecast as the estimate.
+Report run_request(const Context& context, const Request& request,
+                   const std::function<Report(Workspace&)>& work,
+                   const Collectives& ranks = Collectives());
+
+/// The data after its first pass, with whatever that pass has done towards the first attempt.
 struct Loaded {
-  Dataset data;
-  Plan plan = {};
-  Square square = {};  ///< that of `route`, if it was summed while the data arrived; else empty
-  std::optional<RitzPairs> pairs = {};  ///< its eigenpairs, if they are known too
+  std::unique_ptr<DataMatrix> data;
+  Method method = {};  ///< that of the first attempt, if `product` is not empty
+  CrossProduct product = {};
+  std::optional<RitzPairs> pairs = {};  ///< the product's eigenpairs, if they are known too
 };
 
-/// Makes the first pass over the data.
 Loaded load(Workspace& ws, const Request& request);
 
 }  // namespace gpupca::detail

@@ -1,45 +1,40 @@
 #pragma once
 
-#include "core/data/dense_data.hpp"
+#include "core/data/summary_data.hpp"
 #include "core/eigen/accuracy.hpp"
 #include "core/eigen/selection.hpp"
-#include "core/plan/planner.hpp"
+#include "core/plan/plan.hpp"
 
 namespace gpupca::detail {
 
-/// What the caller asks of a decomposition, checked against the data's shape.
+/// What the caller asks of a fit, checked against the data's shape.
 struct Request {
-  /// `result` is by default that of the data's type.
-  Request(Samples samples, Preparation steps, const SvdOptions& options,
+  /// `result` is the type of the results; by default, that of the data's type.
+  Request(Samples samples, Preparation steps, const FitOptions& options,
           std::optional<ElementType> result = {});
+  /// A PCA: it centers, or standardizes if the options say so.
   Request(Samples samples, const FitOptions& options, std::optional<ElementType> result = {});
-  /// Of a summary, which must outlive the request.
+  /// The same for a summary, which must outlive the request.
   Request(const Summary& summed, const FitOptions& options, ElementType result);
 
-  /// The workload and its constraints, as far as they are known before the data is read.
-  [[nodiscard]] Workload workload() const;
+  /// The data's profile, as far as it is known before the data is read.
+  [[nodiscard]] DataProfile profile() const;
+  [[nodiscard]] Workload workload(const DataProfile& profile) const;
   [[nodiscard]] Constraints constraints() const;
   /// Whether the host is done with it in about the time that a forecast would take.
   [[nodiscard]] bool is_tiny() const {
-    return data.is_whole() && data.rows() * data.cols() <= 4096;
+    return data.profile().is_local() && data.rows() * data.cols() <= 4096;
   }
 
   Samples data;
   const Summary* summary = nullptr;
-  MatrixView output;  ///< the caller's memory for a result, if any
   Preparation preparation;
-  Solver solver;
-  std::uint64_t seed;
-  Accuracy contract;
+  FitOptions options;
+  Contract contract;
   Selection selection;
+  /// Set for an SVD: gives the n x k memory for the left singular vectors, once k is known.
+  std::function<MutableView(Index k)> left_vectors = {};
+  MatrixView output;  ///< that memory if it is the caller's, since it has a say in the backend
 };
-
-/// What a summary holds for results of this type.
-inline Form summary_form(ElementType result) {
-  return result == ElementType::float64 ? Form::factor : Form::scatter;
-}
-
-/// Throws InputError unless data of this shape can be decomposed.
-void require_shape(Index rows, Index cols, Preparation preparation);
 
 }  // namespace gpupca::detail

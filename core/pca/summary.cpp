@@ -3,22 +3,19 @@
 
 #include "core/pca/summary.hpp"
 
-#include <cmath>
 #include <numeric>
 
-#include "core/base/arithmetic.hpp"
 #include "core/base/text.hpp"
-#include "core/data/cross_product.hpp"
-#include "core/data/products.hpp"
 #include "core/data/tsqr.hpp"
-#include "core/runtime/backend_choice.hpp"
+#include "core/linalg/scaling.hpp"
+#include "core/pca/loading.hpp"
 #include "core/runtime/backend_guard.hpp"
 
 namespace gpupca::detail {
 namespace {
 
 /// The lower triangle times `factor`, with zeros above it.
-Matrix fetch_triangle(Workspace& ws, MatrixView triangle, double factor) {
+Matrix download_triangle(Workspace& ws, MatrixView triangle, double factor) {
   Matrix host(ElementType::float64, triangle.rows, triangle.cols);
   copy_out(ws, triangle, host.mutable_view());
   for (Index i = 0; i < host.rows(); ++i) {
@@ -29,19 +26,18 @@ Matrix fetch_triangle(Workspace& ws, MatrixView triangle, double factor) {
   return host;
 }
 
-Summary summary_of(Workspace& ws, MatrixView rows, Form form) {
+Summary summary_of(Workspace& ws, MatrixView rows, bool is_factor) {
   const double bytes = to_double(rows.rows) * to_double(rows.cols) * to_double(size_of(rows.type));
-  Dataset data(ws, Samples(rows), Preparation::center,
-               {.streams = 4 * bytes > to_double(ws.memory_limit())});
-  const Plan plan{.solver = Solver::covariance,
-                  .precision = ElementType::float64,
-                  .exact = data.holds_bytes() && ws.rates().byte_syrk > 0};
-  ws.timer().begin(form == Form::factor ? "qr" : "product");
-  const Buffer triangle = form == Form::factor
-                              ? triangular_factor(ws, data.centered(plan.precision))
-                              : form_square(ws, data, plan);
-  const double unit = form == Form::factor ? data.unit() : squared(data.unit());
-  return {rows.rows, data.shift(), data.rest(), fetch_triangle(ws, triangle, 1 / unit)};
+  DenseData data(ws, Samples(rows), Preparation::center,
+                 {.streams = 4 * bytes > to_double(ws.memory_limit())});
+  const ColumnStatistics& columns = data.columns();
+  ProductSpec spec;
+  if (columns.holds_bytes) spec.kind = ws.capabilities().exact_bytes().value_or(spec.kind);
+  ws.timer().begin(is_factor ? "qr" : "product");
+  const Buffer triangle =
+      is_factor ? triangular_factor(data, Side::scatter) : data.cross_product(spec);
+  const double unit = is_factor ? columns.unit : squared(columns.unit);
+  return {rows.rows, columns.shift, columns.rest, download_triangle(ws, triangle, 1 / unit)};
 }
 
 void add_scatter(Summary& sum, const Summary& other, const std::vector<double>& between) {
@@ -56,8 +52,8 @@ void add_factor(Workspace& ws, Summary& sum, const Summary& other,
                 const std::vector<double>& between) {
   const Index p = sum.triangle.rows();
   double total = std::inner_product(between.begin(), between.end(), between.begin(), 0.0);
-  for (const double squares : squares_of(sum, Form::factor)) total += squares;
-  for (const double squares : squares_of(other, Form::factor)) total += squares;
+  for (const double squares : squares_of(sum, true)) total += squares;
+  for (const double squares : squares_of(other, true)) total += squares;
   const double unit = unit_for(total);
   const Buffer terms =
       upload(ws, scaling_terms(std::vector<double>(p, unit)).view(), ElementType::float64);
@@ -65,21 +61,22 @@ void add_factor(Workspace& ws, Summary& sum, const Summary& other,
   stack.add({sum.triangle.view().transposed(), terms});
   stack.add({other.triangle.view().transposed(), terms});
   stack.add({row_major(between.data(), 1, p), terms});
-  sum.triangle = fetch_triangle(ws, std::move(stack).finish(), 1 / unit);
+  sum.triangle = download_triangle(ws, std::move(stack).finish(), 1 / unit);
 }
 
-SharedSummary joined(Workspace& ws, Summary sum, const SharedSummary& other, Form form) {
+SharedSummary joined(Workspace& ws, Summary sum, const SharedSummary& other, bool is_factor) {
   if (other) {
-    const double share = to_double(other->n_samples) / to_double(sum.n_samples + other->n_samples);
+    const double fraction =
+        to_double(other->n_samples) / to_double(sum.n_samples + other->n_samples);
     std::vector<double> between(sum.mean.size());
     for (std::size_t j = 0; j < between.size(); ++j) {
       const double d =
           (other->mean[j] - sum.mean[j]) + (other->mean_remainder[j] - sum.mean_remainder[j]);
-      between[j] = std::sqrt(to_double(sum.n_samples) * share) * d;
-      sum.mean_remainder[j] += share * d;
+      between[j] = std::sqrt(to_double(sum.n_samples) * fraction) * d;
+      sum.mean_remainder[j] += fraction * d;
     }
     sum.n_samples += other->n_samples;
-    form == Form::factor ? add_factor(ws, sum, *other, between) : add_scatter(sum, *other, between);
+    is_factor ? add_factor(ws, sum, *other, between) : add_scatter(sum, *other, between);
   }
   return std::make_shared<const Summary>(std::move(sum));
 }
@@ -87,26 +84,26 @@ SharedSummary joined(Workspace& ws, Summary sum, const SharedSummary& other, For
 }  // namespace
 
 SharedSummary with_rows(const Context& context, const SharedSummary& before, MatrixView rows,
-                        Form form) {
+                        bool is_factor) {
   if (rows.rows == 0) return before;
   SharedSummary after;
   // The backend is the one that would be faster at the covariance solver.
   const Request like(Samples(rows), Preparation::none, {1, Solver::covariance});
-  run_on_best_backend(context, like, [&](Workspace& ws) {
-    after = joined(ws, summary_of(ws, rows, form), before, form);
+  run_request(context, like, [&](Workspace& ws) {
+    after = joined(ws, summary_of(ws, rows, is_factor), before, is_factor);
     return Report();
   });
   return after;
 }
 
 SharedSummary merged(const Context& context, const SharedSummary& a, const SharedSummary& b,
-                     Form form) {
+                     bool is_factor) {
   if (!a || !b) return a ? a : b;
   const bool cuda = context.options().backend == BackendKind::cuda;
   const BackendGuard guard(context, cuda ? BackendKind::cuda : BackendKind::cpu);
   Workspace ws(guard.backend(), context.options());
   ws.timer().begin("merge");
-  return joined(ws, *a, b, form);
+  return joined(ws, *a, b, is_factor);
 }
 
 void require_valid_summary(const Summary& summary, Index features) {

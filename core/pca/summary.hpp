@@ -1,8 +1,6 @@
 #pragma once
 
-#include <memory>
-
-#include "core/data/dense_data.hpp"
+#include "core/data/summary_data.hpp"
 
 namespace gpupca::detail {
 
@@ -10,11 +8,11 @@ using SharedSummary = std::shared_ptr<const Summary>;
 
 /// The summary of `before`, which may be null, and `rows`.
 SharedSummary with_rows(const Context& context, const SharedSummary& before, MatrixView rows,
-                        Form form);
+                        bool is_factor);
 
 /// The summary of both; either may be null.
 SharedSummary merged(const Context& context, const SharedSummary& a, const SharedSummary& b,
-                     Form form);
+                     bool is_factor);
 
 /// Throws InputError unless it is a whole summary of this many features.
 void require_valid_summary(const Summary& summary, Index features);

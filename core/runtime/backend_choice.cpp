@@ -1,104 +1,80 @@
 #include "core/runtime/backend_choice.hpp"
 
-#include <chrono>
-#include <limits>
-
-#include "core/base/text.hpp"
-#include "core/pca/loading.hpp"
+#include "core/backend/fitted.hpp"
 #include "core/runtime/backend_guard.hpp"
-#include "gpupca/error.hpp"
+#include "core/runtime/reason.hpp"
 
 namespace gpupca::detail {
 namespace {
 
-/// Loading CUDA's libraries and creating a context and handles.
-constexpr double kCudaStartSeconds = 1;
-
-using Estimate = std::function<double(const Workspace&)>;
-
 struct Choice {
   BackendKind backend;
-  std::string reason;
+  BackendChoice why;
+  std::string gpu_error = {};
 };
 
-/// The transfer included; infinite if the job does not fit.
-double estimated_seconds(const Context& context, BackendKind kind, const Estimate& seconds) {
+/// Infinite if the work does not fit into the backend's memory.
+double estimated_seconds(const Context& context, BackendKind kind, const Estimate& seconds) try {
   const BackendGuard guard(context, kind);
-  const Workspace ws(guard.backend(), context.options());
-  try {
-    return seconds(ws);
-  } catch (const MemoryError&) {
-    return std::numeric_limits<double>::infinity();
-  }
+  return seconds(Workspace(guard.backend(), context.options()));
+} catch (const MemoryError&) {
+  return HUGE_VAL;
+}
+
+bool is_short(const Context& context, double cpu_seconds) {
+  return cpu_seconds < fitted::kCudaStartSeconds && !BackendGuard::cuda_is_open(context);
 }
 
 Choice choose(const Context& context, const Estimate& seconds) {
   const double on_cpu = estimated_seconds(context, BackendKind::cpu, seconds);
-  if (std::string obstacle = obstacle_to_cuda(context, on_cpu); !obstacle.empty())
-    return {BackendKind::cpu, std::move(obstacle)};
+  if (is_short(context, on_cpu)) return {BackendKind::cpu, BackendChoice::short_job};
+  if (const BackendStatus cuda = context.cuda_status(); !cuda.available)
+    return {BackendKind::cpu, BackendChoice::no_gpu, cuda.detail};
   const bool faster = estimated_seconds(context, BackendKind::cuda, seconds) < on_cpu;
-  return {faster ? BackendKind::cuda : BackendKind::cpu, "as the faster by estimate"};
-}
-
-Report run_on(const Context& context, const Choice& choice,
-              const std::function<Report(Workspace&)>& work, const Collectives& ranks) {
-  const BackendGuard guard(context, choice.backend);
-  Workspace ws(guard.backend(), context.options(), ranks);
-  Report report = work(ws);
-  report.backend = choice.backend;
-  report.reason = text(name_of(choice.backend), " ", choice.reason, "; ", report.reason);
-  report.stages = ws.timer().finish();
-  report.peak_bytes = ws.peak_bytes();
-  return report;
-}
-
-Report run_with_fallback(const Context& context, std::initializer_list<MatrixView> views,
-                         const Estimate& seconds, const std::function<Report(Workspace&)>& work,
-                         const Collectives& ranks) {
-  const BackendKind required = BackendGuard::required_by(context, views);
-  if (required != BackendKind::automatic) {
-    const bool asked = required == context.options().backend;
-    return run_on(context, {required, asked ? "as asked" : "where the data is"}, work, ranks);
-  }
-  if (!ranks.is_alone()) return run_on(context, choose(context, seconds), work, ranks);
-  Choice choice{BackendKind::cpu, "since the GPU failed: "};
-  try {
-    const Choice best = choose(context, seconds);
-    if (best.backend == BackendKind::cuda) return run_on(context, best, work, ranks);
-    choice = best;
-  } catch (const BackendError& error) {
-    choice.reason += error.what();
-  } catch (const MemoryError& error) {
-    choice.reason += error.what();
-  }
-  return run_on(context, choice, work, ranks);
+  return {faster ? BackendKind::cuda : BackendKind::cpu, BackendChoice::estimated_faster};
 }
 
 }  // namespace
 
-std::string obstacle_to_cuda(const Context& context, double cpu_seconds) {
-  if (cpu_seconds < kCudaStartSeconds && !BackendGuard::cuda_is_open(context))
-    return "since the job is shorter than a GPU's start-up";
-  const BackendStatus cuda = context.cuda_status();
-  return cuda.available ? "" : "since there is no GPU to use: " + cuda.detail;
-}
-
-Report run_on_best_backend(const Context& context, const Request& request,
-                           const std::function<Report(Workspace&)>& work,
-                           const Collectives& ranks) {
-  const auto seconds = [&](const Workspace& ws) {
-    return ws.on_host() && request.is_tiny() ? 0 : forecast(ws, request, ranks.size()).plan.seconds;
-  };
-  return run_on_best_backend(context, {request.data.own(), request.output}, seconds, work, ranks);
+bool may_use_gpu(const Context& context, double cpu_seconds) {
+  return !is_short(context, cpu_seconds) && context.cuda_status().available;
 }
 
 Report run_on_best_backend(const Context& context, std::initializer_list<MatrixView> views,
                            const Estimate& seconds, const std::function<Report(Workspace&)>& work,
                            const Collectives& ranks) {
   const auto start = std::chrono::steady_clock::now();
-  Report report = run_with_fallback(context, views, seconds, work, ranks);
-  report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  return report;
+  const auto run = [&](const Choice& choice) {
+    const BackendGuard guard(context, choice.backend);
+    Workspace ws(guard.backend(), context.options(), ranks);
+    Report report = work(ws);
+    report.backend = choice.backend;
+    report.backend_choice = choice.why;
+    report.gpu_error = choice.gpu_error;
+    report.reason = describe_fit(report);
+    report.stages = ws.timer().finish();
+    report.peak_bytes = ws.peak_bytes();
+    report.seconds =
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    return report;
+  };
+  if (const BackendKind required = BackendGuard::required_by(context, views);
+      required != BackendKind::automatic) {
+    const bool is_named = required == context.options().backend;
+    return run({required, is_named ? BackendChoice::requested : BackendChoice::holds_the_data});
+  }
+  if (!ranks.is_alone()) return run(choose(context, seconds));
+  Choice choice{BackendKind::cpu, BackendChoice::gpu_failed};
+  try {
+    const Choice best = choose(context, seconds);
+    if (best.backend == BackendKind::cuda) return run(best);
+    choice = best;
+  } catch (const BackendError& error) {
+    choice.gpu_error = error.what();
+  } catch (const MemoryError& error) {
+    choice.gpu_error = error.what();
+  }
+  return run(choice);
 }
 
 }  // namespace gpupca::detail

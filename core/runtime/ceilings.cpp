@@ -24,7 +24,7 @@ double best_rate(Backend& backend, double amount, const std::function<void()>& w
 }
 
 double product_rate(Workspace& ws, ElementType type) {
-  const Index order = round_up(static_cast<Index>(std::cbrt(0.02 * ws.rates().gemm)), 384);
+  const Index order = round_up(static_cast<Index>(std::cbrt(0.02 * ws.costs().gemm)), 384);
   const bool bytes = type == ElementType::uint8;
   const Buffer a = ws.zeros(type, order, order);
   const Buffer out = ws.zeros(bytes ? ElementType::int32 : type, order, order);
@@ -42,7 +42,7 @@ Ceilings measure_ceilings(const Context& context) {
   Backend& backend = guard.backend();
   Workspace ws(backend, context.options());
   Ceilings found{product_rate(ws, ElementType::float32), product_rate(ws, ElementType::float64),
-                 ws.rates().byte_syrk > 0 ? product_rate(ws, ElementType::uint8) : 0};
+                 ws.capabilities().exact_bytes() ? product_rate(ws, ElementType::uint8) : 0};
 
   constexpr Index kCols = 1000;
   const Index rows = std::min(Index{512} << 20, ws.memory_limit() / 2) / (8 * kCols);

@@ -31,6 +31,10 @@ class Collectives {
   [[nodiscard]] Table gather(const std::vector<double>& mine) const;
   /// The least of each value over the ranks.
   [[nodiscard]] std::vector<double> all_reduce_min(std::vector<double> values) const;
+  /// Whether `mine` is true on every rank.
+  [[nodiscard]] bool all(bool mine) const {
+    return is_alone() ? mine : all_reduce_min({mine ? 1.0 : 0})[0] > 0;
+  }
   /// Gives every rank what `root` has. A view is of host memory without gaps.
   void broadcast_entries(MutableView packed, int root = 0) const;
   template <class T>

@@ -14,9 +14,9 @@ inline constexpr Index kThinPanelRows = 24;
 
 /// How many rows of `row_bytes` to convert at a time: the backend's panel, or `wanted` rows if that
 /// is more, but within an eighth of the memory limit.
-inline Index panel_rows(const Rates& rates, Index memory_limit, Index row_bytes, Index wanted) {
-  const Index most_bytes = std::min(std::max(rates.panel_bytes, Index{32} << 20), memory_limit / 8);
-  const Index rows = std::max(rates.panel_bytes / row_bytes, wanted);
+inline Index panel_rows(const CostModel& costs, Index memory_limit, Index row_bytes, Index wanted) {
+  const Index most_bytes = std::min(std::max(costs.panel_bytes, Index{32} << 20), memory_limit / 8);
+  const Index rows = std::max(costs.panel_bytes / row_bytes, wanted);
   return std::max<Index>(1, std::min(rows, most_bytes / row_bytes));
 }
 
@@ -29,7 +29,7 @@ class Panel {
 
   Panel(Workspace& ws, MatrixView like, ElementType type, Index wanted_rows)
       : Panel(ws, like, type,
-              Exactly{std::min(like.rows, panel_rows(ws.rates(), ws.memory_limit(),
+              Exactly{std::min(like.rows, panel_rows(ws.costs(), ws.memory_limit(),
                                                      like.cols * size_of(type), wanted_rows))}) {}
 
   Panel(Workspace& ws, MatrixView like, ElementType type, Exactly capacity)

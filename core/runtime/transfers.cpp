@@ -29,7 +29,7 @@ void copy_in(Workspace& ws, MatrixView callers, MutableView out) {
   if (!has_contiguous_rows(out)) return copy_in(ws, callers.transposed(), out.transposed());
   if (callers.type == out.type && has_contiguous_rows(callers))
     return ws.backend().upload(callers, out);
-  const Index panel = std::max<Index>(1, ws.rates().panel_bytes / (out.cols * size_of(out.type)));
+  const Index panel = std::max<Index>(1, ws.costs().panel_bytes / (out.cols * size_of(out.type)));
   for (Index first = 0; first < out.rows; first += panel) {
     const Matrix packed(callers.row_range(first, std::min(panel, out.rows - first)), out.type);
     ws.backend().upload(packed, out.row_range(first, packed.rows()));

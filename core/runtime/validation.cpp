@@ -20,6 +20,14 @@ void require_valid_view(MatrixView view, std::string_view what) {
   }
 }
 
+void require_shape(Index rows, Index cols, Index least_rows) {
+  if (rows < least_rows) {
+    throw InputError(text("the data needs at least ", least_rows,
+                          least_rows == 1 ? " sample" : " samples", ", but has ", rows));
+  }
+  if (cols == 0) throw InputError("the data has no features");
+}
+
 void require_output(MatrixView input, MutableView out, Index cols) {
   require_valid_view(out, "the output");
   if (out.rows != input.rows || out.cols != cols) {

@@ -9,6 +9,9 @@ namespace gpupca::detail {
 /// Throws InputError for a negative size, or a null or misaligned pointer.
 void require_valid_view(MatrixView view, std::string_view what);
 
+/// Throws InputError unless the data has a feature, and at least `least_rows` samples.
+void require_shape(Index rows, Index cols, Index least_rows);
+
 /// Throws InputError unless `out` is real, has the input's rows and `cols` columns, and its own
 /// memory.
 void require_output(MatrixView input, MutableView out, Index cols);

@@ -10,7 +10,11 @@ void Buffer::Release::operator()(void* memory) const noexcept {
 }
 
 Workspace::Workspace(Backend& backend, const ContextOptions& options, const Collectives& ranks)
-    : backend_(backend), rates_(backend.rates()), ranks_(ranks), timer_(backend, options.progress) {
+    : backend_(backend),
+      costs_(backend.costs()),
+      capabilities_(backend.capabilities()),
+      ranks_(ranks),
+      timer_(backend, options.progress) {
   Index& limit = memory_.limit = backend.free_bytes();
   if (options.memory_limit > 0) limit = std::min(limit, options.memory_limit);
   least_limit_ =

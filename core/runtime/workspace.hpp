@@ -60,7 +60,8 @@ class Workspace {
   ~Workspace() { backend_.count_scratch_in(outer_meter_); }
 
   [[nodiscard]] Backend& backend() const { return backend_; }
-  [[nodiscard]] const Rates& rates() const { return rates_; }
+  [[nodiscard]] const CostModel& costs() const { return costs_; }
+  [[nodiscard]] const Capabilities& capabilities() const { return capabilities_; }
   [[nodiscard]] const Collectives& ranks() const { return ranks_; }
   [[nodiscard]] StageTimer& timer() { return timer_; }
   [[nodiscard]] bool on_host() const { return backend_.kind() == BackendKind::cpu; }
@@ -82,7 +83,8 @@ class Workspace {
   friend struct Buffer::Release;
 
   Backend& backend_;
-  Rates rates_;
+  CostModel costs_;
+  Capabilities capabilities_;
   Collectives ranks_;
   StageTimer timer_;
   MemoryMeter memory_;

@@ -31,14 +31,18 @@ struct AccumulatorParts {
 /// them up takes less. A call that throws changes nothing. One thread at a time may change it.
 class GPUPCA_API Accumulator {
  public:
-  explicit Accumulator(Context context = {}) : context_(std::move(context)) {}
+  explicit Accumulator(Context context = {});
   /// Throws InputError if the parts do not agree.
   explicit Accumulator(const AccumulatorParts& parts, Context context = {});
+  Accumulator(const Accumulator& other);
+  Accumulator(Accumulator&& other) noexcept;
+  Accumulator& operator=(Accumulator other) noexcept;
+  ~Accumulator();
 
-  [[nodiscard]] Index n_samples() const { return waiting_ + (summary_ ? summary_->n_samples : 0); }
-  [[nodiscard]] Index n_features() const { return buffer_.cols(); }
+  [[nodiscard]] Index n_samples() const;
+  [[nodiscard]] Index n_features() const { return parts().rows.cols; }
   /// Their view lasts until the next change.
-  [[nodiscard]] AccumulatorParts parts() const { return {result_type_, summary_, waiting()}; }
+  [[nodiscard]] AccumulatorParts parts() const;
 
   /// Any number of rows, of any type.
   void add(MatrixView chunk);
@@ -50,15 +54,8 @@ class GPUPCA_API Accumulator {
   [[nodiscard]] std::vector<double> feature_variances() const;
 
  private:
-  [[nodiscard]] MatrixView waiting() const { return buffer_.view().row_range(0, waiting_); }
-  [[nodiscard]] Index capacity(ElementType type, Index features) const;
-  void hold(MatrixView chunk, ElementType type);
-
-  Context context_;
-  ElementType result_type_ = ElementType::float32;
-  std::shared_ptr<const Summary> summary_;
-  Matrix buffer_;
-  Index waiting_ = 0;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace gpupca

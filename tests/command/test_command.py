@@ -186,3 +186,24 @@ def test_progress_shows_on_a_terminal_only(gpupca, rng):
         assert (b"%" in os.read(ours, 4096)) == on_terminal
         os.close(ours)
         os.close(theirs)
+
+
+def test_the_report_has_its_attempts_as_data_and_a_model_keeps_them(gpupca, rng):
+    np.save(
+        "steep.npy",
+        rng.normal(size=(300, 40)).astype(np.float32)
+        * np.float32(0.1) ** np.arange(40, dtype=np.float32),
+    )
+    fitted = gpupca("fit", "steep.npy", "-k", 4, "--solver", "randomized", "-o", "m.npz")
+    steps = [(a["solver"], a["precision"], a["outcome"]) for a in fitted["attempts"]]
+    assert steps == [
+        ("randomized", "float32", "precision_too_low"),
+        ("randomized", "float64", "accepted"),
+    ]
+    assert (fitted["backend_choice"], fitted["solver_was_named"]) == ("short_job", True)
+    assert fitted["reason"] == (
+        "cpu, as the job is too short to look for a GPU; the solver named: subspace iteration in "
+        "float32; the singular values span too wide a range for that, so "
+        "subspace iteration in float64"
+    )
+    assert gpupca("info", "m.npz")["attempts"] == fitted["attempts"]

@@ -28,7 +28,8 @@ TEST_P(Conformance, FindsTheLargestEigenpairsFromATriangle) {
   }
 }
 
-TEST_P(Conformance, SolvesSquaresWithCloseRepeatedAndGradedValues) {
+// Wilkinson's matrix has pairs of eigenvalues at every distance down to rounding.
+TEST_P(Conformance, SolvesMatricesWithCloseRepeatedAndGradedValues) {
   const auto rotated = [](const std::vector<double>& spectrum) {
     const Table root = planted(std::ssize(spectrum) + 1, std::ssize(spectrum), spectrum, 27);
     return product(transposed(root), root);

@@ -1,4 +1,4 @@
-#include "core/eigen/operator.hpp"
+#include "core/data/dense_data.hpp"
 #include "tests/conformance/fixture.hpp"
 
 namespace gpupca::test {
@@ -27,7 +27,7 @@ TEST_P(Conformance, MultipliesInEveryLayout) {
 }
 
 TEST_P(Conformance, MultipliesBytesExactly) {
-  if (backend().rates().byte_syrk == 0) GTEST_SKIP() << "not offered";
+  if (!backend().capabilities().exact_bytes()) GTEST_SKIP() << "not offered";
   for (const auto& [depth, order] :
        {std::pair<Index, Index>(1, 1), {2051, 53}, {1030, 417}, {7, 2071}, {kMaxByteDepth, 3}}) {
     Table a = bytes(depth, order, 10);
@@ -51,7 +51,7 @@ TEST_P(Conformance, MultipliesBytesExactly) {
 }
 
 TEST_P(Conformance, MultipliesTwoMatricesOfBytesExactly) {
-  if (backend().rates().byte_syrk == 0) GTEST_SKIP() << "not offered";
+  if (!backend().capabilities().exact_bytes()) GTEST_SKIP() << "not offered";
   for (const auto& [depth, rows, cols] :
        {std::array<Index, 3>{1, 1, 1}, {1030, 37, 401}, {9, 64, 48}}) {
     const Table a = bytes(depth, rows, 20);
@@ -91,7 +91,7 @@ TEST_P(Conformance, AddsToASquareAndMultipliesByItsTriangle) {
 }
 
 TEST_P(Conformance, CentersWithinItsProducts) {
-  if (!backend().rates().centers_in_products) GTEST_SKIP() << "not offered";
+  if (!backend().capabilities().centers_in_products) GTEST_SKIP() << "not offered";
   for (const auto& [depth, cols] : {std::pair<Index, Index>(1, 1), {530, 21}, {19, 2311}}) {
     const Table raw = bytes(depth, cols, 24);
     const Table terms = bytes(Centered::kTerms, cols, 25);
@@ -117,12 +117,25 @@ TEST_P(Conformance, CentersWithinItsProducts) {
   }
 }
 
-// Wilkinson's matrix has pairs of eigenvalues at every distance down to rounding.
+/// Dense data whose terms are given, and not measured.
+class WithTerms : public DenseData {
+ public:
+  WithTerms(Workspace& ws, MatrixView raw, Table terms)
+      : DenseData(ws, Samples(raw), ColumnStatistics(), Arrival()), terms_(std::move(terms)) {}
+
+ private:
+  [[nodiscard]] Table host_terms(ElementType /*type*/) const override { return terms_; }
+
+  Table terms_;
+};
+
 TEST_P(Conformance, AppliesTheScatterMatrixWithoutFormingIt) {
   for (const ElementType input : {ElementType::uint8, ElementType::float32, ElementType::float64}) {
     const ElementType type = result_type_of(input);
-    const Rates rates = backend().rates();
-    const bool fused = (input == ElementType::uint8 ? rates.fused_bytes : rates.fused) > 0;
+    ProductKind kind = ProductKind::floating_point(Operation::two_gemms, type);
+    for (const ProductKind& offered : ws().capabilities().products) {
+      if (offered.operation == Operation::fused && offered.input == input) kind = offered;
+    }
     for (const auto& [rows, cols] : {std::pair<Index, Index>(3, 5), {803, 37}, {101, 2203}}) {
       for (const bool features_are_rows : {false, true}) {
         const Table raw = bytes(rows, cols, 12);
@@ -138,11 +151,10 @@ TEST_P(Conformance, AppliesTheScatterMatrixWithoutFormingIt) {
         const MutableView out = output(11, cols, type);
         // The operator that the solvers use: in one pass where the backend offers that.
         const MatrixView stored = put(raw, input);
-        const Samples samples(features_are_rows ? stored.transposed() : stored);
-        Workspace ws(backend(), {});
-        implicit_operator(ws, {samples, put(terms, type), features_are_rows}, fused)
+        WithTerms data(ws(), features_are_rows ? stored.transposed() : stored, terms);
+        data.implicit_operator({features_are_rows ? Side::gram : Side::scatter, type, kind})
             .apply(put(vectors, type), out);
-        const double precision = fused && input == ElementType::uint8
+        const double precision = kind.is_rounded()
                                      ? 0x1p-14
                                      : (10 + std::sqrt(to_double(rows + cols))) * epsilon_of(type);
         EXPECT_LE(error(out, expected), precision * largest_entry(expected.view()));

@@ -77,7 +77,7 @@ TEST_F(OnTheMock, LanczosSynchronizesOncePerBlockAndMovesOnlyItsCoefficients) {
   const auto traffic = traffic_of([&] {
     report = fit(context(), data, {.components = 20, .solver = Solver::lanczos}).report();
   });
-  const Index block = std::stoi(report.reason.substr(report.reason.find("blocks of ") + 10));
+  const Index block = report.attempts.back().block;
   // Beside the blocks: 4 ends of stages, the moments, the first block's QR and second pass, 2 for
   // the look at the Ritz pairs, 2 for the back-projection, and the result.
   EXPECT_LE(traffic.synchronizations, report.products / block + 12);
@@ -126,7 +126,7 @@ TEST_F(OnTheMock, AutoLeavesASmallJobOnTheCpuWithoutStartingCuda) {
   const Stored data(pixels(400, 300, 5), ElementType::uint8);
   const Report report = fit(Context(), data, {.components = 10}).report();
   EXPECT_EQ(report.backend, BackendKind::cpu);
-  EXPECT_NE(report.reason.find("start-up"), std::string::npos);
+  EXPECT_EQ(report.backend_choice, BackendChoice::short_job);
   EXPECT_EQ(counts().calls, 0);
   EXPECT_EQ(fit(warm_auto(), gaussian(150, 4, 6).view()).report().backend, BackendKind::cpu);
 }
@@ -135,18 +135,20 @@ TEST_F(OnTheMock, AutoFinishesOnTheCpuWhenTheGpuFails) {
   const Stored data = large_data();
   const Reference reference(data);
   const std::vector<std::pair<std::function<void()>, std::string>> faults = {
-      {[] {}, "cuda as the faster"},
+      {[] {}, ""},
       {[] { settings().allocations_until_full = 9; }, "the GPU is out of memory"},
       {[] { settings().failing_routine = "syevd"; }, "Xsyevd failed with info = 1"},
-      {[] { settings().calls_until_lost = 60; }, "the GPU failed"},
+      {[] { settings().calls_until_lost = 60; }, "illegal memory access"},
       {[] { settings().calls_until_lost = 0; }, "illegal memory access"}};
   for (const auto& [inject, words] : faults) {
     settings() = {};
     const Context automatic = warm_auto();
     inject();
     const Model model = fit(automatic, data, {.components = 5});
-    EXPECT_NE(model.report().reason.find(words), std::string::npos) << model.report().reason;
-    EXPECT_EQ(model.report().backend == BackendKind::cuda, words.starts_with("cuda"));
+    EXPECT_NE(model.report().gpu_error.find(words), std::string::npos) << model.report().reason;
+    EXPECT_EQ(model.report().backend_choice,
+              words.empty() ? BackendChoice::estimated_faster : BackendChoice::gpu_failed);
+    EXPECT_EQ(model.report().backend == BackendKind::cuda, words.empty());
     EXPECT_TRUE(reference.holds_for(model));
   }
 }

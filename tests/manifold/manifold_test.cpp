@@ -152,13 +152,15 @@ TEST_P(Manifold, TheEmbeddingUnrollsARollAndPlacesNewSamples) {
 TEST_P(Manifold, ProductsSettleTheNeighborsOfOrdinaryData) {
   const Table values = pixels(300, 40, 8);
   const Table halves = tabulate(300, 40, [&](Index i, Index j) { return 1e4 + values(i, j) / 2; });
-  for (const auto& [words, table, type] :
-       {std::tuple("exact integer", &values, ElementType::float64),
-        {"float32", &halves, ElementType::float32},
-        {"float64", &halves, ElementType::float64}}) {
-    const std::string reason =
-        locally_linear_embedding(context(), Stored(*table, type)).parts().report.reason;
-    EXPECT_NE(reason.find(words + std::string(" products for the")), std::string::npos) << reason;
+  for (const auto& [arithmetic, table, type] :
+       {std::tuple(Arithmetic::exact_integer, &values, ElementType::float64),
+        {Arithmetic::floating_point, &halves, ElementType::float32},
+        {Arithmetic::floating_point, &halves, ElementType::float64}}) {
+    const Report report = locally_linear_embedding(context(), Stored(*table, type)).parts().report;
+    ASSERT_EQ(report.attempts.size(), 1) << report.reason;
+    const Attempt& search = report.attempts[0];
+    EXPECT_EQ(std::tuple(search.arithmetic, search.precision, search.outcome),
+              std::tuple(arithmetic, type, Outcome::accepted));
   }
 }
 

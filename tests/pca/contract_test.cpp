@@ -19,6 +19,10 @@ Table changed(const Table& data, const std::function<double(double entry, Index 
                   [&](Index i, Index j) { return change(data(i, j), j); });
 }
 
+bool has_outcome(const Report& report, Outcome outcome) {
+  return std::ranges::count(report.attempts, outcome, &Attempt::outcome) > 0;
+}
+
 class Accuracy : public OnEveryTarget {
  protected:
   /// Every solver but those whose square matrix would have the order of a very long side.
@@ -280,14 +284,14 @@ TEST_P(Accuracy, MovesUpAndSaysSo) {
                             {.components = 6, .solver = Solver::randomized})
                             .report();
   EXPECT_EQ(single.precision, ElementType::float64);
-  EXPECT_NE(single.reason.find("too wide a range"), std::string::npos) << single.reason;
+  EXPECT_TRUE(has_outcome(single, Outcome::precision_too_low)) << single.reason;
   const FitOptions covariance{.components = 6, .solver = Solver::covariance};
   const Report wide = fit(context(), data.view(), covariance).report();
-  EXPECT_NE(wide.reason.find("again from the data"), std::string::npos) << wide.reason;
+  EXPECT_TRUE(has_outcome(wide, Outcome::small_values_refined)) << wide.reason;
   const Table steep = planted(200, 60, power_law(60, 9), 21);
   const Report last = fit(context(), steep.view(), {.solver = Solver::covariance}).report();
   EXPECT_EQ(last.solver, Solver::svd);
-  EXPECT_NE(last.reason.find("too wide a range"), std::string::npos) << last.reason;
+  EXPECT_TRUE(has_outcome(last, Outcome::precision_too_low)) << last.reason;
 }
 
 TEST_P(Accuracy, LanczosMovesUpWhereRoundingKeepsItFromConverging) {
@@ -329,8 +333,9 @@ TEST_P(Accuracy, BytesWhoseSmallValuesAreTheirRounding) {
     check(bytes, {rank + 6});
     const Model model =
         fit(with_two_threads(), bytes, {.components = rank + 6, .solver = Solver::lanczos});
-    EXPECT_EQ(model.report().reason.find("16 bits") != std::string::npos,
-              GetParam() == "cpu" && make_host_backend(1)->rates().fused_bytes > 0);
+    EXPECT_EQ(
+        has_outcome(model.report(), Outcome::rounding_too_coarse),
+        GetParam() == "cpu" && make_host_backend(1)->capabilities().exact_bytes().has_value());
   }
 }
 
@@ -341,8 +346,7 @@ TEST_P(Accuracy, ValuesJustTooSmallForFloat32AreMeasuredAgain) {
     if (GetParam() != "cpu") continue;  // a GPU starts so small a fit in float64
     const Report report =
         fit(with_two_threads(), data, {.components = 12, .solver = Solver::lanczos}).report();
-    EXPECT_NE(report.reason.find("values again from the data in float64"), std::string::npos)
-        << report.reason;
+    EXPECT_TRUE(has_outcome(report, Outcome::values_refined)) << report.reason;
   }
 }
 
@@ -352,8 +356,7 @@ TEST_P(Accuracy, AShareThatTakesManyMoreComponentsThanGuessed) {
   EXPECT_TRUE(Reference(data, false).holds_for(model));
   EXPECT_EQ(model.n_components(), 113);  // the sum of i^-0.7 passes half its total there
   if (GetParam() == "gpu") return;       // whose rates are not known
-  EXPECT_NE(model.report().reason.find("takes many components"), std::string::npos)
-      << model.report().reason;
+  EXPECT_TRUE(has_outcome(model.report(), Outcome::more_components)) << model.report().reason;
 }
 
 TEST_P(Accuracy, TheNullComponentBesideAStep) {

@@ -85,7 +85,13 @@ TEST_P(Fit, ReportsWhatItDid) {
     EXPECT_EQ(report.backend, options().backend);
     EXPECT_EQ(report.solver, solver);
     EXPECT_EQ(report.rank, 9);
-    EXPECT_NE(report.reason.find("by name"), std::string::npos);
+    EXPECT_TRUE(report.solver_was_named);
+    EXPECT_EQ(report.backend_choice, BackendChoice::requested);
+    ASSERT_EQ(report.attempts.size(), 1);
+    const Attempt& attempt = report.attempts[0];
+    EXPECT_EQ(std::tie(attempt.solver, attempt.precision), std::tie(solver, report.precision));
+    EXPECT_EQ(attempt.order, attempt.gram_side ? 300 : 200);
+    EXPECT_EQ(attempt.block > 0, report.products > 0 && solver != Solver::randomized);
     std::set<std::string> stages;
     for (const StageTime& stage : report.stages) stages.insert(stage.name);
     EXPECT_TRUE(stages.contains("eigensolve"));

@@ -36,7 +36,7 @@ TEST_P(Many, EachMatrixMeetsTheContractOrHasItsOwnError) {
           const Model& model = outcomes[i].value();
           EXPECT_TRUE(Reference(stack[i], options.standardize).holds_for(model)) << i;
           EXPECT_EQ(model.report().backend, this->options().backend);
-          EXPECT_EQ(model.report().reason.starts_with("cpu, a matrix for each thread"), on_cpu());
+          EXPECT_EQ(model.report().backend_choice == BackendChoice::matrix_per_thread, on_cpu());
         }
       }
     }

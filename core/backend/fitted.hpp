@@ -1,0 +1,109 @@
+#pragma once
+
+#include <cmath>
+
+#include "core/backend/cost_model.hpp"
+
+/// Every constant of the planner and the error model that was measured or fitted, and not derived.
+/// The costs only steer the choice of a plan. The error bounds decide whether a result is accepted.
+namespace gpupca::detail::fitted {
+
+// Costs on the CPU were fitted by hand to stage times on 2 cores of an Ice Lake Xeon, until `auto`
+// came within 20% of the best solver in the cases of bench/compare_solvers.py. The scaling with
+// more threads is an assumption.
+
+/// `lanes` is the number of floats in a vector register.
+inline CostModel cpu_costs(int threads, Index lanes) {
+  return {.gemm = 8e9 * to_double(lanes) * threads,
+          .thin = 0.7,
+          .bandwidth = 21e9 * std::pow(threads, 0.6),
+          .eigh_quadratic = 1.6e-8,
+          .eigh_cubic = 6e-11 / std::sqrt(threads),
+          .eigh_vectors = 0.55,
+          .step_seconds = 3e-5,
+          .least_block = 4,
+          .cache_bytes = Index{24} << 20,
+          .panel_bytes = Index{threads} << 18};
+}
+
+// Rates of products, as multiples of gemm's.
+inline constexpr double kSyrkEfficiency = 0.9;
+inline constexpr double kFusedEfficiency = 0.8;
+constexpr double byte_speedup(bool vnni) { return vnni ? 3.9 : 1.5; }
+constexpr double fused_byte_speedup(double bytes) { return std::min(1.6, 0.85 * bytes); }
+inline constexpr double kQrEfficiency = 0.5;
+// And as multiples of a thin gemm's.
+inline constexpr double kTwoGemmsEfficiency = 0.75;
+inline constexpr double kOrthogonalizingEfficiency = 0.6;
+
+inline constexpr double kCacheSpeedup =
+    1.3;                                  ///< of reading a matrix that fits the last-level cache
+inline constexpr double kSvdPerEigh = 6;  ///< the time of gesdd over that of eigh
+inline constexpr double kSubspaceIterations = 10;
+
+// Costs on a GPU come from data sheets and published timings, scaled by the number of
+// multiprocessors. They have not been measured. Nor has the network's.
+
+inline CostModel gpu_costs(int multiprocessors, int float64_slowdown) {
+  return {.gemm = 3e11 * multiprocessors,
+          .float64_slowdown = to_double(float64_slowdown),
+          .bandwidth = (float64_slowdown > 2 ? 6e9 : 15e9) * multiprocessors,
+          .upload = 20e9,
+          .eigh_linear = 3e-5,
+          .eigh_cubic = 5e-11 * std::sqrt(float64_slowdown / 2.0) / multiprocessors,
+          .step_seconds = 3e-4,
+          .least_block = 16,
+          .panel_bytes = Index{64} << 20};
+}
+
+inline constexpr double kGpuByteSpeedup = 10;
+inline constexpr double kCudaStartSeconds = 1;  ///< to load CUDA's libraries and create handles
+inline constexpr double kNetworkBytesPerSecond = 1e9;
+
+// Convergence was fitted to the counts of Lanczos vectors on the face data sets of
+// docs/performance.md and on Gaussian noise. `tight` is the tolerance of float64 results.
+
+/// The Lanczos vectors that `count` eigenpairs of face-like data take.
+inline Index lanczos_vectors(Index count, Index block, bool tight) {
+  const double k = to_double(count);
+  const double blocks =
+      to_double(block) * (3.5 + 0.65 * std::sqrt(k)) * (tight ? 1.6 : 1) * (block < 8 ? 1.25 : 1);
+  return round_up(static_cast<Index>(1.55 * k + blocks), block);
+}
+
+/// The same where about `members` leading eigenvalues form a cluster.
+inline double lanczos_vectors_in_cluster(double count, double block, bool tight, double members) {
+  return std::min(3.5 * count + std::sqrt(8 * block) * (tight ? 32 : 17),
+                  2.5 * members + 4 * block);
+}
+
+/// The top of a spectrum is a cluster if the Ritz value a quarter of the way down a small basis is
+/// above this fraction of the first.
+inline constexpr double kClusterRatio = 0.6;
+/// A spectrum counts as flat if it takes this many times the vectors of lanczos_vectors.
+inline constexpr double kFlatSlowdown = 1.5;
+/// The number of face-like components that explain this fraction: k of them leave about 9 / k.
+constexpr double components_for(double fraction) { return 9 / (1 - fraction); }
+inline constexpr double kGuessedCountPenalty = 1.3;  ///< on the time, since it may be too low
+
+/// The time that float32 is expected to waste by proving too coarse, as a fraction of its plan's.
+/// It lasts for about 400 components of faces.
+constexpr double float32_risk(double count, double rank) {
+  return std::min(1.5, 0.1 + 0.6 * (count / rank) + squared(count / 600));
+}
+
+// Error bounds are the largest errors seen in the contract's random trials (GPUPCA_TRIALS in
+// docs/development.md), with a margin. They are in units of eps times the largest eigenvalue,
+// unless they say otherwise.
+
+constexpr double eigensolver_error(ElementType type) {
+  return type == ElementType::float32 ? 0.75 : 4;
+}
+inline constexpr double kCrossProductError = 8;  ///< roundoff times the largest diagonal entry
+inline constexpr double kImplicitError = 2;      ///< eps times the largest feature's sum of squares
+inline constexpr double kIterationError = 4;     ///< what no further iteration removes
+inline constexpr double kRefinementError = 12;   ///< eps times the largest of the refined values
+inline constexpr double kMultiplicityBlur = 25;  ///< Ritz values this close may be one eigenvalue
+inline constexpr double kOutputResidual = 8;     ///< what the last steps of a fit add to a residual
+
+}  // namespace gpupca::detail::fitted

@@ -1,0 +1,48 @@
+#include "core/data/column_statistics.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace gpupca::detail {
+
+void ColumnStatistics::set_scaling(bool from_float64) {
+  if (!(std::accumulate(squares.begin(), squares.end(), 0.0) < 1e300))
+    throw InputError("the values are too large: their variance is beyond float64; rescale them");
+  const double n = to_double(samples);
+  // scikit-learn's StandardScaler takes a deviation of up to n eps |mean| for rounding. Here n is
+  // capped, since the two-term mean is as accurate for many samples as for few.
+  const double rounding = from_float64 ? std::min(n, 1024.0) * epsilon_of(ElementType::float64) : 0;
+  deviation.assign(squares.size(), 1);
+  factors.assign(squares.size(), 1);
+  double mean_squares = 0;
+  for (std::size_t j = 0; j < squares.size(); ++j) {
+    const double mean = shift[j] + rest[j];
+    if (preparation == Preparation::standardize && squares[j] > 0) {
+      if (std::sqrt(squares[j] / n) <= rounding * std::abs(mean)) {
+        factors[j] = 0;
+        continue;
+      }
+      deviation[j] = std::sqrt(squares[j] / n);
+    }
+    const double scaled = squares[j] / squared(deviation[j]);
+    total += scaled;
+    largest_feature = std::max(largest_feature, scaled);
+    mean_squares += n * squared(mean / deviation[j]);
+  }
+  mean_is_small = mean_squares <= 64 * total;
+  unit = unit_for(total);
+  total *= squared(unit);
+  largest_feature *= squared(unit);
+  for (std::size_t j = 0; j < squares.size(); ++j) {
+    if (factors[j] == 0) continue;
+    factors[j] = unit / deviation[j];
+    suits_float32 = suits_float32 && std::abs(std::ilogb(factors[j])) < 50;
+  }
+}
+
+double unit_for(double squares) {
+  return squares > 0 ? std::ldexp(1.0, -std::ilogb(squares) / 2) : 1;
+}
+
+}  // namespace gpupca::detail

@@ -1,0 +1,247 @@
+// The time and memory of each method, from counts of its operations and bytes.
+
+#include "core/plan/methods.hpp"
+
+#include "core/data/cross_product_sum.hpp"
+#include "core/data/samples.hpp"
+#include "core/data/tsqr.hpp"
+#include "core/eigen/eigensolvers.hpp"
+
+namespace gpupca::detail {
+namespace {
+
+/// Estimates the methods of one side and precision. That side's cross-product matrix has order m,
+/// and each rank sums `depth` products into each of its entries.
+class Estimator {
+ public:
+  Estimator(const Workload& work, const Constraints& allowed, const Machine& machine, Side side,
+            ElementType type)
+      : work_(work),
+        data_(work.data),
+        allowed_(allowed),
+        machine_(machine),
+        costs_(machine.costs),
+        base_{.product = {side, type}},
+        order_(data_.order(side)),
+        m_(to_double(order_)),
+        depth_(to_double(divide_up(data_.depth(side), data_.ranks))),
+        k_(to_double(work.count)),
+        size_(to_double(size_of(type))),
+        input_size_(to_double(size_of(data_.type))),
+        flops_(costs_.gemm_in(type)) {
+    // Every method ends with the components, twice over while they are completed and handed out.
+    const double p = to_double(data_.cols);
+    base_.bytes = k_ * p * (size_ + 8) + 64 * p + 16384 + panel_bytes();
+    if (is_gram())
+      base_.seconds = (2 * k_ * m_ * depth_ + k_ * k_ * depth_) / flops_ + convert_seconds();
+    if (data_.is_local()) return;
+    const Index row_bytes = data_.cols * size_of(data_.type);
+    // Chunks and slabs lie on the host, so a device's limit does not count them.
+    const double counted = data_.streams ? 0 : 1;
+    if (data_.has_source())
+      base_.bytes += counted * to_double(row_bytes * chunk_rows(machine.memory_limit, row_bytes));
+    if (!is_gram()) return;
+    // A pass for each slab of columns, and two more for the means and the back-projection.
+    const Index column_bytes = data_.rows * size_of(data_.type);
+    const Index slab = std::min(data_.cols, slab_columns(machine.memory_limit, column_bytes));
+    base_.bytes += counted * to_double(slab * column_bytes);
+    base_.seconds += to_double(divide_up(data_.cols, slab) + 2) * read_seconds() +
+                     exchange_seconds(to_double(row_bytes) * to_double(data_.rows));
+  }
+
+  void add_methods(std::vector<Method>& methods) const {
+    // On the Gram side, each product with data that is not local would take many passes.
+    const bool implicit = !is_gram() || data_.is_local();
+    methods.push_back(dense());
+    if (implicit && allowed_.solver == Solver::randomized) methods.push_back(randomized());
+    for (Index block = 4; block <= (data_.has_source() ? 256 : 64); block *= 2) {
+      // Where the basis would fill most of the space, the dense eigensolver is faster.
+      const bool suits =
+          !work_.needs_all_values &&
+          3 * fitted::lanczos_vectors(work_.count, block, work_.is_tight) <= 2 * order_;
+      if (allowed_.formed_lanczos && suits) methods.push_back(formed_lanczos(block));
+      const bool by_name = allowed_.solver == Solver::lanczos && block == 8;
+      if (implicit && allowed_.implicit_lanczos && (suits || by_name))
+        methods.push_back(implicit_lanczos(block));
+    }
+  }
+
+  [[nodiscard]] Method svd() const {
+    Method method = with(Solver::svd, fastest(Operation::two_gemms));
+    const double stack = m_ + to_double(tsqr_panel_rows(costs_, machine_.memory_limit, order_,
+                                                        static_cast<Index>(depth_)));
+    method.seconds += 2.5 * depth_ * m_ * m_ / (fitted::kQrEfficiency * flops_) +
+                      fitted::kSvdPerEigh * costs_.eigh_seconds(order_, order_) + read_seconds() +
+                      exchange_seconds(8 * m_ * m_ * to_double(data_.ranks));
+    method.bytes += 8 * m_ * (m_ + std::max(stack, 6 * m_ + 2 * k_));
+    return method;
+  }
+
+ private:
+  [[nodiscard]] bool is_gram() const { return base_.product.side == Side::gram; }
+
+  [[nodiscard]] bool applies(const ProductKind& kind) const {
+    // Standardizing scales the terms of a Gram matrix's sums, which are then no integers.
+    if (kind.is_exact()) return data_.holds_bytes && !(is_gram() && data_.standardized);
+    if (kind.accumulator != base_.product.precision ||
+        (kind.is_rounded() && !allowed_.allows_rounding))
+      return false;
+    return kind.operation != Operation::fused ||
+           (kind.input == data_.type && data_.mean_is_small && !data_.streams &&
+            (is_gram() ? data_.cols_contiguous : data_.rows_contiguous));
+  }
+
+  /// The fastest product that applies, of this operation or the `other`.
+  [[nodiscard]] ProductKind fastest(Operation operation,
+                                    std::optional<Operation> other = {}) const {
+    ProductKind best;
+    for (const ProductKind& kind : machine_.products) {
+      if ((kind.operation == operation || kind.operation == other) && kind.rate > best.rate &&
+          applies(kind))
+        best = kind;
+    }
+    return best;
+  }
+
+  [[nodiscard]] Method with(Solver solver, const ProductKind& kind) const {
+    Method method = base_;
+    method.solver = solver;
+    method.product.kind = kind;
+    return method;
+  }
+
+  [[nodiscard]] Method dense() const {
+    Method method = cross_product();
+    method.seconds += costs_.eigh_seconds(order_, work_.needs_all_values ? order_ : work_.count);
+    method.bytes += 8 * m_ * ((size_ == 4 ? 4.75 : 3.75) * m_ + 2 * k_);
+    return method;
+  }
+
+  [[nodiscard]] Method formed_lanczos(Index block) const {
+    const double read = memory_seconds(m_ * m_ * size_ / 2) / to_double(block);
+    return with_lanczos(cross_product(), block, 2 * m_ * m_ / (costs_.thin * flops_) + read);
+  }
+
+  [[nodiscard]] Method implicit_lanczos(Index block) const {
+    Method method = with(Solver::lanczos, fastest(Operation::two_gemms, Operation::fused));
+    const bool fused = method.product.kind.operation == Operation::fused;
+    const double pass =
+        (fused ? memory_seconds(m_ * depth_ * input_size_) : convert_seconds()) + read_seconds();
+    if (!data_.is_local()) method.bytes += 8 * m_ * to_double(block) * (fused ? 2 : 1);
+    return with_lanczos(method, block,
+                        4 * m_ * depth_ / method.product.kind.rate + pass / to_double(block) +
+                            exchange_seconds(m_ * (8 + size_)));
+  }
+
+  [[nodiscard]] Method randomized() const {
+    Method method = with(Solver::randomized, fastest(Operation::two_gemms));
+    const double size = to_double(first_subspace_size(work_.count, order_));
+    method.seconds += fitted::kSubspaceIterations * size * m_ * (4 * depth_ + 12 * size) / flops_;
+    method.bytes += size * m_ * (4 * size_ + (data_.is_local() ? 0 : 8)) + 48 * size * size;
+    return method;
+  }
+
+  /// Forming the matrix, without an eigensolver yet.
+  [[nodiscard]] Method cross_product() const {
+    Method method =
+        with(is_gram() ? Solver::gram : Solver::covariance, fastest(Operation::cross_product));
+    const ProductKind& kind = method.product.kind;
+    if (data_.has_rows && !(work_.kept && work_.kept->serves(method.product))) {
+      method.forming_seconds = m_ * m_ * depth_ / kind.rate +
+                               2 * m_ * m_ * size_ / costs_.bandwidth +
+                               convert_seconds() * (kind.is_exact() && is_gram() ? 1.5 : 0.5) +
+                               read_seconds() + exchange_seconds(4 * m_ * m_);
+    }
+    method.seconds += method.forming_seconds;
+    const bool in_runs = data_.ranks > 1 || depth_ > to_double(run_length(kind));
+    const bool two_matrices = size_ == 8 ? kind.is_exact() : in_runs;
+    method.bytes += m_ * m_ * (two_matrices ? 12 : size_);
+    return method;
+  }
+
+  [[nodiscard]] Method with_lanczos(Method method, Index block, double product_seconds) const {
+    const Index size =
+        std::min(order_, fitted::lanczos_vectors(work_.count, block, work_.is_tight));
+    const double basis = to_double(size);
+    const double b = to_double(block);
+    const double orthogonalizing =
+        m_ * (2 * basis + 30 * b) / (fitted::kOrthogonalizingEfficiency * costs_.thin * flops_);
+    const double idle = std::max(1.0, to_double(costs_.least_block) / b);
+    method.lanczos = {block, (product_seconds + orthogonalizing) * idle + costs_.step_seconds / b};
+    const double runs = work_.slowdown * (work_.count_is_known ? 1 : fitted::kGuessedCountPenalty);
+    const double test = costs_.eigh_seconds(size, work_.count_is_known ? work_.count : size);
+    method.iterating_seconds =
+        runs * (basis * method.lanczos.seconds_per_vector + test) + 2 * k_ * basis * m_ / flops_;
+    method.seconds += method.iterating_seconds;
+    const double capacity =
+        to_double(basis_capacity(work_.count, block, work_.is_tight, order_) + block);
+    method.bytes += (capacity + k_ + 2 * b) * m_ * size_ + 40 * capacity * capacity;
+    return method;
+  }
+
+  [[nodiscard]] double read_seconds() const { return m_ * depth_ * input_size_ / data_.read_rate; }
+
+  [[nodiscard]] double exchange_seconds(double bytes) const {
+    return data_.ranks > 1 ? bytes / fitted::kNetworkBytesPerSecond : 0;
+  }
+
+  [[nodiscard]] double memory_seconds(double bytes) const {
+    return bytes / costs_.bandwidth /
+           (bytes <= to_double(costs_.cache_bytes) ? fitted::kCacheSpeedup : 1);
+  }
+
+  [[nodiscard]] double convert_seconds() const {
+    const double upload = data_.streams ? input_size_ / costs_.upload : 0;
+    return m_ * depth_ * ((input_size_ + size_ / 2) / costs_.bandwidth + upload);
+  }
+
+  [[nodiscard]] double panel_bytes() const {
+    const double row = m_ * size_;
+    const Index rows =
+        panel_rows(costs_, machine_.memory_limit, static_cast<Index>(row), kBlasPanelRows);
+    return row * std::min(depth_, to_double(rows)) * (data_.streams ? 3 : 1);  // with its raw copy
+  }
+
+  const Workload& work_;
+  const DataProfile& data_;
+  const Constraints& allowed_;
+  const Machine& machine_;
+  const CostModel& costs_;
+  Method base_;  // what all methods of this side and precision cost
+  Index order_;
+  double m_, depth_, k_, size_, input_size_, flops_;
+};
+
+}  // namespace
+
+std::vector<Method> list_methods(const Workload& work, const Constraints& allowed,
+                                 const Machine& machine) {
+  const DataProfile& data = work.data;
+  std::vector<Method> methods;
+  methods.reserve(8);
+  for (const Side side : {Side::scatter, Side::gram}) {
+    const Estimator wide(work, allowed, machine, side, ElementType::float64);
+    if ((side == Side::gram) == (data.rows < data.cols)) methods.push_back(wide.svd());
+    wide.add_methods(methods);
+    if (allowed.least_precision == ElementType::float64) continue;
+    const std::size_t first = methods.size();
+    Estimator(work, allowed, machine, side, ElementType::float32).add_methods(methods);
+    const double rank = to_double(std::min(data.rows, data.cols));
+    const double risk = work.is_flat ? 0 : fitted::float32_risk(to_double(work.count), rank);
+    for (std::size_t i = first; i < methods.size(); ++i) methods[i].seconds *= 1 + risk;
+  }
+  const Solver solver = data.has_rows ? allowed.solver : Solver::covariance;
+  std::erase_if(methods, [&](const Method& method) {
+    return solver != Solver::automatic && method.solver != solver;
+  });
+  std::ranges::stable_sort(methods, {}, &Method::seconds);
+  return methods;
+}
+
+Index basis_capacity(Index count, Index block, bool tight, Index order) {
+  const Index capacity =
+      round_up(fitted::lanczos_vectors(count, block, tight) * 5 / 4 + 8 * block, block);
+  return capacity + 2 * block > order ? order : capacity;
+}
+
+}  // namespace gpupca::detail
