@@ -7,6 +7,7 @@ add_executable(
   conformance/factorizations_test.cpp
   conformance/products_test.cpp
   eigen/lanczos_test.cpp
+  eigen/syevd_test.cpp
   manifold/manifold_test.cpp
   model/model_test.cpp
   pca/contract_test.cpp
