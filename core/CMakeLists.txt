@@ -37,6 +37,7 @@ add_library(
   model/model_checks.cpp
   model/projection.cpp
   pca/accumulator.cpp
+  pca/comparison.cpp
   pca/decomposition.cpp
   pca/fit.cpp
   pca/fit_many.cpp

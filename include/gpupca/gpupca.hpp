@@ -2,6 +2,7 @@
 
 #include "gpupca/accumulator.hpp"
 #include "gpupca/ceilings.hpp"
+#include "gpupca/comparison.hpp"
 #include "gpupca/context.hpp"
 #include "gpupca/error.hpp"
 #include "gpupca/fit.hpp"

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <filesystem>
-#include <optional>
-#include <vector>
-
+#include "gpupca/comparison.hpp"
 #include "gpupca/io/model_file.hpp"
 
 namespace gpupca::io {
@@ -13,26 +10,10 @@ namespace gpupca::io {
 GPUPCA_API SavedModel load_model_to_compare(const std::filesystem::path& path,
                                             const Context& context = {});
 
-/// How two models differ in the components that both have. Signs do not count.
-struct Comparison {
-  Index components = 0;
-  double mean_distance = 0;  ///< |mean a - mean b|
-  /// |a - b| / max(a, b) for each variance; empty if a model has none and there is no data.
-  std::vector<double> variance_differences;
-  std::vector<double> component_angles;  ///< between the components of one number, in degrees
-  std::vector<double> principal_angles;  ///< between the two spans, in degrees, ascending
+using gpupca::Comparison;
 
-  /// Frobenius norms over all the data.
-  struct Reconstructions {
-    double data = 0;
-    double gap = 0;      ///< between the two reconstructions
-    double error_a = 0;  ///< between the data and each reconstruction
-    double error_b = 0;
-  };
-  std::optional<Reconstructions> reconstructions;
-};
-
-/// `data`, if not empty, has a's features.
+/// gpupca::compare, once b's features are in a's order, by their names or their pixels. `data`, if
+/// not empty, has a's features.
 GPUPCA_API Comparison compare(const Context& context, const SavedModel& a, const SavedModel& b,
                               MatrixView data = {});
 
