@@ -15,6 +15,7 @@
 
 #include "gpupca/gpupca.hpp"
 #include "gpupca/io/model_file.hpp"
+#include "io/base/names.hpp"
 
 namespace gpupca::python {
 
@@ -36,8 +37,7 @@ auto view_of(const Array& array) {
   using Void = std::conditional_t<Array::ReadOnly, const void, void>;
   const bool on_gpu = array.device_type() == nb::device::cuda::value ||
                       array.device_type() == nb::device::cuda_managed::value;
-  for (const ElementType type : {ElementType::uint8, ElementType::uint16, ElementType::int32,
-                                 ElementType::float32, ElementType::float64}) {
+  for (const ElementType type : io::kElementTypes) {
     if (array.dtype() != dtype_of(type)) continue;
     return BasicView<Void>{array.data(),
                            type,

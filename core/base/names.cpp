@@ -1,3 +1,5 @@
+#include <array>
+
 #include "gpupca/context.hpp"
 #include "gpupca/options.hpp"
 
@@ -9,21 +11,8 @@ std::string_view name_of(BackendKind backend) {
 }
 
 std::string_view name_of(Solver solver) {
-  switch (solver) {
-    case Solver::covariance:
-      return "covariance";
-    case Solver::gram:
-      return "gram";
-    case Solver::lanczos:
-      return "lanczos";
-    case Solver::svd:
-      return "svd";
-    case Solver::randomized:
-      return "randomized";
-    case Solver::automatic:
-      break;
-  }
-  return "auto";
+  return std::array{"auto", "covariance", "gram", "lanczos", "svd", "randomized"}.at(
+      static_cast<int>(solver));
 }
 
 std::string_view name_of(Whitening whitening) {

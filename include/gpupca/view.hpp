@@ -18,26 +18,54 @@ enum class ElementType { uint8, uint16, int32, float32, float64 };
 /// Where a view points: into the host's memory, or into that of the context's GPU.
 enum class Memory { host, device };
 
+namespace detail {
+
+struct ElementTraits {
+  ElementType type;
+  std::string_view name;
+  ElementType result;
+};
+
+// The one table of element types. A new one needs a row here and a case in with_element_type.
 template <class T>
-concept Element = std::is_same_v<T, std::uint8_t> || std::is_same_v<T, std::uint16_t> ||
-    std::is_same_v<T, std::int32_t> || std::is_same_v<T, float> || std::is_same_v<T, double>;
+inline constexpr std::nullptr_t kTraits = nullptr;
+template <>
+inline constexpr ElementTraits kTraits<std::uint8_t>{ElementType::uint8, "uint8",
+                                                     ElementType::float32};
+template <>
+inline constexpr ElementTraits kTraits<std::uint16_t>{ElementType::uint16, "uint16",
+                                                      ElementType::float32};
+template <>
+inline constexpr ElementTraits kTraits<std::int32_t>{ElementType::int32, "int32",
+                                                     ElementType::float64};
+template <>
+inline constexpr ElementTraits kTraits<float>{ElementType::float32, "float32",
+                                              ElementType::float32};
+template <>
+inline constexpr ElementTraits kTraits<double>{ElementType::float64, "float64",
+                                               ElementType::float64};
+
+}  // namespace detail
+
+template <class T>
+concept Element = requires {
+  detail::kTraits<T>.type;
+};
 
 template <Element T>
-inline constexpr ElementType element_type_of =
-    std::is_same_v<T, std::uint8_t>    ? ElementType::uint8
-    : std::is_same_v<T, std::uint16_t> ? ElementType::uint16
-    : std::is_same_v<T, std::int32_t>  ? ElementType::int32
-    : std::is_same_v<T, float>         ? ElementType::float32
-                                       : ElementType::float64;
+inline constexpr ElementType element_type_of = detail::kTraits<T>.type;
 
 /// Calls `function` with a zero of the C++ type that `type` names.
 template <class Function>
 constexpr decltype(auto) with_element_type(ElementType type, Function&& function) {
-  if (type == ElementType::uint8) return function(std::uint8_t{});
-  if (type == ElementType::uint16) return function(std::uint16_t{});
-  if (type == ElementType::int32) return function(std::int32_t{});
-  if (type == ElementType::float32) return function(float{});
-  return function(double{});
+  switch (type) {
+    case ElementType::uint8: return function(std::uint8_t{});
+    case ElementType::uint16: return function(std::uint16_t{});
+    case ElementType::int32: return function(std::int32_t{});
+    case ElementType::float32: return function(float{});
+    case ElementType::float64: return function(double{});
+  }
+  __builtin_unreachable();
 }
 
 constexpr Index size_of(ElementType type) {
@@ -45,16 +73,12 @@ constexpr Index size_of(ElementType type) {
 }
 
 constexpr std::string_view name_of(ElementType type) {
-  if (type == ElementType::uint8) return "uint8";
-  if (type == ElementType::uint16) return "uint16";
-  if (type == ElementType::int32) return "int32";
-  return type == ElementType::float32 ? "float32" : "float64";
+  return with_element_type(type, []<class T>(T) { return detail::kTraits<T>.name; });
 }
 
 /// The type of the results for data of this type.
 constexpr ElementType result_type_of(ElementType input) {
-  const bool wide = input == ElementType::float64 || input == ElementType::int32;
-  return wide ? ElementType::float64 : ElementType::float32;
+  return with_element_type(input, []<class T>(T) { return detail::kTraits<T>.result; });
 }
 
 namespace detail {

@@ -13,10 +13,13 @@ namespace {
 constexpr std::size_t kMaxVersion5Bytes = (std::size_t{1} << 31U) - 1024;
 
 std::pair<matio_classes, matio_types> mat_type_of(ElementType type) {
-  if (type == ElementType::uint8) return {MAT_C_UINT8, MAT_T_UINT8};
-  if (type == ElementType::uint16) return {MAT_C_UINT16, MAT_T_UINT16};
-  if (type == ElementType::int32) return {MAT_C_INT32, MAT_T_INT32};
-  if (type == ElementType::float32) return {MAT_C_SINGLE, MAT_T_SINGLE};
+  switch (type) {
+    case ElementType::uint8: return {MAT_C_UINT8, MAT_T_UINT8};
+    case ElementType::uint16: return {MAT_C_UINT16, MAT_T_UINT16};
+    case ElementType::int32: return {MAT_C_INT32, MAT_T_INT32};
+    case ElementType::float32: return {MAT_C_SINGLE, MAT_T_SINGLE};
+    case ElementType::float64: break;
+  }
   return {MAT_C_DOUBLE, MAT_T_DOUBLE};
 }
 
