@@ -134,7 +134,8 @@ void run(const Settings& settings) {
     add(work.name + " (generated)", data, work.components);
   }
   if (!generates) {
-    add(settings.input, Matrix(own.view, own.view.type),
+    const Matrix packed(own.view, own.view.type);
+    add(settings.input, packed,
         std::to_string(std::min({Index{50}, own.view.rows, own.view.cols})));
   }
   if (settings.json) std::cout << all.dump(-1, ' ', false, Json::error_handler_t::replace) << '\n';

@@ -24,7 +24,8 @@ void save_npy(const std::filesystem::path& path, const Data& data, const Context
     part.view = chunk;
     if (reorder) part = with_features(part, upright);
     const bool packed = part.view.row_stride == part.view.cols;
-    file.write(bytes_of(packed ? part.view : Matrix(part.view, part.view.type).view()));
+    if (!packed) part = data_of(Matrix(part.view, part.view.type));
+    file.write(bytes_of(part.view));
   });
   file.commit();
 }

@@ -66,7 +66,8 @@ std::vector<double> principal_angles(const Context& context, ModelParts a, const
   std::transform(entries, entries + b.rows() * b.cols(), b.view().at<double>(), entries,
                  std::minus<>());
   const std::vector<double> sines = truncated_svd(context, outside).s;
-  std::vector<double> angles = truncated_svd(context, span.transform(b)).s;
+  const Matrix within = span.transform(b);
+  std::vector<double> angles = truncated_svd(context, within).s;
   for (std::size_t i = 0; i < angles.size(); ++i)
     angles[i] = degrees(sines[angles.size() - 1 - i], angles[i]);
   return angles;

@@ -25,15 +25,20 @@ class GPUPCA_API Matrix {
   [[nodiscard]] Index cols() const { return view_.cols; }
   double operator()(Index i, Index j) const { return view_(i, j); }
 
-  [[nodiscard]] MatrixView view() const { return view_; }
-  [[nodiscard]] MutableView mutable_view() { return view_; }
-  operator MatrixView() const { return view_; }
+  /// A view of a temporary Matrix would dangle, so it does not compile. Give the matrix a name.
+  [[nodiscard]] MatrixView view() const& { return view_; }
+  [[nodiscard]] MutableView mutable_view() & { return view_; }
+  operator MatrixView() const& { return view_; }
+  [[nodiscard]] MatrixView view() const&& = delete;
+  operator MatrixView() const&& = delete;
 
   /// All entries, row after row. Throws InputError unless T is the element type.
   template <Element T>
-  [[nodiscard]] std::span<const T> values() const {
+  [[nodiscard]] std::span<const T> values() const& {
     return {view_.at<T>(), static_cast<std::size_t>(rows() * cols())};
   }
+  template <Element T>
+  std::span<const T> values() const&& = delete;
 
  private:
   MutableView view_;

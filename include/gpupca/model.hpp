@@ -77,6 +77,9 @@ class GPUPCA_API Model {
 
   /// From what transform gave back to the data's units: rows x n_features.
   [[nodiscard]] Matrix inverse_transform(MatrixView scores) const;
+  [[nodiscard]] Matrix inverse_transform(const Matrix& scores) const {
+    return inverse_transform(scores.view());
+  }
   void inverse_transform(MatrixView scores, MutableView out) const;
   [[nodiscard]] RowSource inverse_transform(RowSource scores) const;
 

@@ -118,7 +118,7 @@ TEST_P(Conformance, UpdatesASquareInPlace) {
            t(4, i) * t(4, j);
   }));
   for (const ElementType type : {ElementType::int32, ElementType::float32, ElementType::float64}) {
-    const Buffer in = upload(ws(), Matrix(start.view(), type), type);
+    const Buffer in = upload(ws(), Stored(start, type), type);
     MutableView out = in;
     if (type == ElementType::int32) out.type = ElementType::float32;
     backend().center_cross_product(in, put(t, ElementType::float64), out);

@@ -71,7 +71,7 @@ class Conformance : public OnTarget, public testing::WithParamInterface<Target> 
       return i > 0 && j > 0 && i <= stored.rows() && j <= stored.cols() ? stored(i - 1, j - 1)
                                                                         : kGuard;
     });
-    const Buffer& buffer = buffers_.emplace_back(upload(*ws_, Matrix(framed.view(), type), type));
+    const Buffer& buffer = buffers_.emplace_back(upload(*ws_, Stored(framed, type), type));
     const MutableView view = buffer.rows(1, stored.rows()).col_range(1, stored.cols());
     return by_columns ? view.transposed() : view;
   }

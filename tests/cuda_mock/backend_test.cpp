@@ -60,7 +60,8 @@ TEST_F(OnTheMock, BytesCrossTheBusOnceAsBytesWhileTheProductRuns) {
 TEST_F(OnTheMock, StreamedDataCrossesOnceForTheCovarianceSolver) {
   settings().memory = Index{76} << 20;  // of which the transfer buffers take 64 MiB
   for (const ElementType type : {ElementType::uint8, ElementType::float32}) {
-    Matrix data(noisy_bytes(1'600'000 / size_of(type), 16), type);
+    const Matrix bytes = noisy_bytes(1'600'000 / size_of(type), 16);
+    Matrix data(bytes, type);
     if (type == ElementType::float32) *data.mutable_view().at<float>() = 0.5;
     const Index size = data.rows() * data.cols() * size_of(type);
     const auto traffic =

@@ -8,6 +8,14 @@
 namespace gpupca::test {
 namespace {
 
+template <class M>
+concept GivesAView = requires(M matrix) {
+  std::forward<M>(matrix).view();
+};
+static_assert(GivesAView<const Matrix&> && !GivesAView<Matrix>);
+static_assert(std::is_convertible_v<Matrix&, MatrixView> &&
+              !std::is_convertible_v<Matrix, MatrixView>);
+
 constexpr std::array kWhitenings = {Whitening::none, Whitening::pca, Whitening::zca};
 
 class Models : public OnEveryTarget {};
@@ -85,7 +93,9 @@ TEST_P(Models, ComponentsBeyondTheRankWhitenToZero) {
   const Stored data(planted(50, 20, {3, 2, 1}, 4), ElementType::float64);
   const Model model = fit(context(), data, {.components = 8, .whiten = Whitening::pca});
   EXPECT_EQ(model.report().rank, 3);
-  EXPECT_EQ(largest_entry(model.transform(gaussian(5, 20, 5).view()).view().col_range(3, 5)), 0);
+  EXPECT_EQ(
+      largest_entry(table_of(model.transform(gaussian(5, 20, 5).view())).view().col_range(3, 5)),
+      0);
   EXPECT_LT(largest_difference(model.inverse_transform(model.transform(data)), data), 1e-14);
 }
 

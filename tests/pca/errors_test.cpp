@@ -57,8 +57,7 @@ TEST_P(BadInput, AnyResultBeyondItsTypeIsRefused) {
   EXPECT_TRUE(refused([&] { return whitened.transform(large); }));
   EXPECT_NEAR(plain.transform(large)(0, 1), std::sqrt(2) * 1e37, 1e32);
   Matrix narrow(ElementType::float32, 1, 2);
-  EXPECT_TRUE(
-      refused([&] { plain.transform(Matrix(huge, ElementType::float64), narrow.mutable_view()); }));
+  EXPECT_TRUE(refused([&] { plain.transform(table_of(huge).view(), narrow.mutable_view()); }));
 }
 
 TEST_P(BadInput, ShapesAndOptions) {
@@ -102,8 +101,7 @@ TEST_P(BadInput, ArgumentsOfAModel) {
   EXPECT_TRUE(throws<InputError>("takes 3 scores",
                                  [&] { static_cast<void>(model.inverse_transform(data)); }));
   EXPECT_TRUE(throws<InputError>("must be 12 x 3", into(out.mutable_view().row_range(0, 5))));
-  EXPECT_TRUE(
-      throws<InputError>("not uint8", into(Matrix(ElementType::uint8, 12, 3).mutable_view())));
+  EXPECT_TRUE(throws<InputError>("not uint8", into(Stored(out, ElementType::uint8).view())));
   EXPECT_TRUE(
       throws<InputError>("overlap", into(strided(out.mutable_view().at<double>(), 12, 3, 2, 1))));
   EXPECT_TRUE(

@@ -13,11 +13,18 @@ namespace gpupca::test {
 
 Table tabulate(Index rows, Index cols, const std::function<double(Index, Index)>& entry);
 Table table_of(MatrixView view);
+inline Table table_of(const Matrix& matrix) { return table_of(matrix.view()); }
 Table transposed(const Table& a);
 Table product(const Table& a, const Table& b);
 Table identity(Index order);
 /// Infinite if the shapes differ or an entry is NaN.
 double largest_difference(MatrixView a, MatrixView b);
+/// The same for results, which may be temporaries.
+template <class A, class B>
+requires std::is_same_v<A, Matrix> || std::is_same_v<B, Matrix>
+double largest_difference(const A& a, const B& b) {
+  return largest_difference(MatrixView(a), MatrixView(b));
+}
 double largest_entry(MatrixView a);
 std::vector<double> column_norms(const Table& a);
 /// All of them, descending.
