@@ -12,6 +12,7 @@ set_property(CACHE GPUPCA_MPI PROPERTY STRINGS AUTO ON OFF)
 option(GPUPCA_IO "Build libgpupca_io and the programs" ON)
 option(GPUPCA_PYTHON "Build the Python package" OFF)
 option(GPUPCA_TESTS "Build the tests, and the driver of the scripts in bench/" ${PROJECT_IS_TOP_LEVEL})
+option(GPUPCA_UNITY_BY_FOLDER "Rebuild only the folder of an edit; a full build is slower" ${GPUPCA_TESTS})
 option(GPUPCA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(GPUPCA_WERROR "Treat warnings as errors" OFF)
 

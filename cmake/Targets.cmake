@@ -9,11 +9,25 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
-# One translation unit for each target halves the build: headers take most of its time.
+# Headers take most of a build's time, so each target's sources are compiled as one unit, or as one
+# for each folder.
 if(NOT DEFINED CMAKE_UNITY_BUILD)
   set(CMAKE_UNITY_BUILD ON)
-  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 endif()
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
+function(gpupca_unity_by_folder target)
+  if(NOT GPUPCA_UNITY_BY_FOLDER)
+    return()
+  endif()
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER "in_${folder}" group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+endfunction()
 
 # Installed files find each other by relative paths, and their dependencies where they were linked.
 file(RELATIVE_PATH gpupca_bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

@@ -1,6 +1,7 @@
 add_library(
   gpupca_core OBJECT
   backend/cuda_loader.cpp
+  base/cholesky.cpp
   base/host_memory.cpp
   base/machine_limits.cpp
   base/matrix.cpp
@@ -23,7 +24,6 @@ add_library(
   eigen/selection.cpp
   eigen/solve_on_root.cpp
   eigen/subspace_iteration.cpp
-  linalg/cholesky.cpp
   linalg/orthonormal.cpp
   linalg/scaling.cpp
   manifold/bottom_vectors.cpp
@@ -61,6 +61,7 @@ add_library(
   runtime/validation.cpp
   runtime/workspace.cpp)
 gpupca_configure(gpupca_core)
+gpupca_unity_by_folder(gpupca_core)
 set_source_files_properties(base/names.cpp PROPERTIES COMPILE_DEFINITIONS
                                                  GPUPCA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gpupca_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})

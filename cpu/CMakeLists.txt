@@ -15,6 +15,7 @@ add_library(
   sparse.cpp
   threads.cpp)
 gpupca_configure(gpupca_cpu)
+gpupca_unity_by_folder(gpupca_cpu)
 # Highway includes it again for each instruction set.
 set_source_files_properties(kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(gpupca_cpu PUBLIC OpenMP::OpenMP_CXX LAPACK::LAPACK PkgConfig::GPUPCA_HWY

@@ -5,6 +5,7 @@
 #include "core/base/machine_limits.hpp"
 #include "core/base/text.hpp"
 #include "cpu/openblas.hpp"
+#include "gpupca/context.hpp"
 
 namespace gpupca::detail::cpu {
 namespace {

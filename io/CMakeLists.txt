@@ -66,3 +66,4 @@ target_link_libraries(
   PUBLIC gpupca
   PRIVATE gpupca_model_file OpenMP::OpenMP_CXX FastFloat::fast_float PkgConfig::GPUPCA_CODECS)
 gpupca_public_library(gpupca_io io)
+gpupca_unity_by_folder(gpupca_io)

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/base/arithmetic.hpp"
-#include "core/linalg/cholesky.hpp"
+#include "core/base/cholesky.hpp"
 #include "core/linalg/orthonormal.hpp"
 
 namespace gpupca::detail {

@@ -3,9 +3,9 @@
 #include <numeric>
 
 #include "core/base/arithmetic.hpp"
+#include "core/base/cholesky.hpp"
 #include "core/base/host_memory.hpp"
 #include "core/base/text.hpp"
-#include "core/linalg/cholesky.hpp"
 #include "core/linalg/scaling.hpp"
 #include "core/manifold/bottom_vectors.hpp"
 #include "core/manifold/dimension.hpp"

@@ -4,8 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "core/base/cholesky.hpp"
 #include "core/base/narrow.hpp"
-#include "core/linalg/cholesky.hpp"
 #include "cpu/blas.hpp"
 #include "cpu/lapack.hpp"
 
@@ -16,7 +16,8 @@ namespace {
 constexpr Index kBandStride = 3 * kEighBand;
 
 /// Rows are cleared from the last, and each takes a step for every kEighBand entries before it. The
-/// same step of kEighBlock rows makes a set, and the way back takes the first rows first.
+/// same step of kEighBlock rows makes a set, and the back-transformation takes the first rows
+/// first.
 std::vector<Index> starts_of_sets(Index order) {
   std::vector<Index> starts;
   for (Index last = (order - 2) % kEighBlock + 1; last < order; last += kEighBlock) {

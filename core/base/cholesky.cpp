@@ -1,4 +1,4 @@
-#include "core/linalg/cholesky.hpp"
+#include "core/base/cholesky.hpp"
 
 #include <cmath>
 

@@ -5,7 +5,8 @@
 /// Small triangular matrices on the host.
 namespace gpupca::detail {
 
-/// L with L L' = the square that starts at `first_col`. It holds NaN if there is none.
+/// L with L L' = the square block that starts at `first_col`. It holds NaN unless that block is
+/// positive definite.
 Table cholesky(const Table& table, Index first_col = 0);
 Table lower_inverse(const Table& factor);
 Table lower_product(const Table& a, const Table& b);
