@@ -96,7 +96,7 @@ class CommandLine {
 
   void add_components(CLI::App& sub) {
     add_text(sub, "-k,--components", "K",
-             "A count, a share of the variance such as 0.95, mle, intrinsic or all",
+             "How many: a count, a fraction of the variance (0.95), mle, intrinsic or all",
              [this](const std::string& k) { arguments_.fit.components = parse_components(k); })
         ->required();
   }
@@ -104,10 +104,11 @@ class CommandLine {
   void add_context(CLI::App& sub) {
     ContextOptions& context = arguments_.context;
     sub.option_defaults()->group("Computing");
-    add_choice(sub, "--backend", io::kBackends, context.backend, "Where to compute (auto)");
-    sub.add_option("--threads", context.threads, "CPU threads (all)");
+    add_choice(sub, "--backend", io::kBackends, context.backend,
+               "Where to compute (default: auto)");
+    sub.add_option("--threads", context.threads, "Number of CPU threads (default: all cores)");
     sub.add_option("--memory-limit", context.memory_limit,
-                   "Such as 512M; a larger input is streamed")
+                   "Most memory to use, such as 512M; a larger input is streamed")
         ->transform(CLI::AsSizeValue(false).description(""))
         ->type_name("SIZE");
   }
@@ -135,7 +136,7 @@ class CommandLine {
                  [&](const std::string& text) { load.resize = parse_size("--resize", text); });
     sub.add_flag_callback(
         "--color", [&] { load.colour = io::Preprocessing::Colour::rgb; },
-        "Keep red, green and blue (gray)");
+        "Keep red, green and blue (default: convert to gray)");
     sub.add_flag_callback(
            "--lfw",
            [&load, resize] {
@@ -144,7 +145,7 @@ class CommandLine {
              if (resize->empty()) load.resize = lfw.resize;
              load.colour = load.colour.value_or(lfw.colour);
            },
-           "scikit-learn's crop and scale for LFW")
+           "Crop and scale as scikit-learn does for Labeled Faces in the Wild")
         ->excludes(crop);
     sub.add_option("--min-per-label", load.min_per_label, "Leave out sub-folders with fewer images")
         ->check(CLI::NonNegativeNumber);
@@ -153,20 +154,21 @@ class CommandLine {
 
   void add_shape_options(CLI::App& sub) {
     io::LoadOptions& load = arguments_.load;
-    add_text(sub, "--image-shape", "HxW[x3]", "Each sample is such an image",
+    add_text(sub, "--image-shape", "HxW[x3]", "Treat each sample as an image of this shape",
              [&](const std::string& text) {
                load.image_shape = parse_shape("--image-shape", text, true);
              });
     add_choice(sub, "--pixel-order", io::kAxes, load.pixel_order,
-               "How its pixels run (.mat: columns; else rows)");
+               "Order of the pixels (default: columns in a .mat file, else rows)");
   }
 
   void add_array_options(CLI::App& sub) {
     io::LoadOptions& load = arguments_.load;
     sub.option_defaults()->group("Arrays and tables");
-    sub.add_option("--variable", load.variable, "The matrix in a .mat or .npz file")
+    sub.add_option("--variable", load.variable, "Name of the matrix in a .mat or .npz file")
         ->type_name("NAME");
-    add_choice(sub, "--samples", io::kAxes, load.samples, "Where the samples are (rows)");
+    add_choice(sub, "--samples", io::kAxes, load.samples,
+               "Whether the samples are rows or columns (default: rows)");
     add_shape_options(sub);
   }
 
@@ -205,12 +207,15 @@ class CommandLine {
     add_components(fit);
     add_output(fit, "The model, .npz");
     add_path(fit, "--report", arguments_.report, "Also write a page of pictures and plots, .html");
-    add_choice(fit, "--solver", io::kSolvers, options.solver, "Where the fit starts (auto)");
-    add_choice(fit, "--whiten", io::kWhitenings, options.whiten, "How transform whitens (none)");
+    add_choice(fit, "--solver", io::kSolvers, options.solver,
+               "Solver to try first (default: auto)");
+    add_choice(fit, "--whiten", io::kWhitenings, options.whiten,
+               "How transform whitens the scores (default: none)");
     fit.add_flag("--standardize", options.standardize, "Give every feature unit variance first");
     fit.add_option("--tolerance", options.tolerance,
-                   "The residual to accept (1e-3; float64: 1e-7)");
-    fit.add_option("--seed", options.seed, "For the iterative solvers' starting vectors (0)");
+                   "Largest relative residual (default: 1e-3, or 1e-7 in float64)");
+    fit.add_option("--seed", options.seed,
+                   "Seed of the iterative solvers' starting vectors (default: 0)");
     add_input(fit, "input", kDataHelp);
   }
 
@@ -222,7 +227,7 @@ class CommandLine {
     add_plot(transform);
     add_input(transform, "input", kDataHelp);
 
-    CLI::App& inverse = add("inverse", run_inverse, "Turn scores back into data",
+    CLI::App& inverse = add("inverse", run_inverse, "Map scores back to the data's space",
                             "model.npz scores.csv -o data.npy");
     add_model(inverse);
     add_output(inverse, "The data: .npy, .csv or .mat");
@@ -235,21 +240,22 @@ class CommandLine {
                                 "model.npz faces/ -k 5,20,50 -o sheet.png");
     add_model(reconstruct);
     add_output(reconstruct, "A sheet (.png), or the data: .npy, .csv or .mat");
-    add_text(reconstruct, "-k,--components", "K[,K...]", "From the first so many components (all)",
-             [this](const std::string& text) {
+    add_text(reconstruct, "-k,--components", "K[,K...]",
+             "Number of components to use (default: all)", [this](const std::string& text) {
                arguments_.counts = parse_counts(text, ',');
                if (arguments_.counts.empty())
                  throw InputError("-k takes counts such as 10,50,150, not '" + text + "'");
              });
     reconstruct.add_option("-n,--count", arguments_.pictures,
-                           "Samples on a sheet (16; 8 for several k)");
+                           "Number of samples on a sheet (default: 16, or 8 for several K)");
     add_input(reconstruct, "input", kDataHelp);
 
     CLI::App& eigenfaces = add("eigenfaces", run_eigenfaces, "Draw the mean and the components",
                                "model.npz -o eigenfaces.png");
     add_model(eigenfaces);
     add_output(eigenfaces, "The sheet, .png");
-    eigenfaces.add_option("-n,--count", arguments_.pictures, "Components to draw (31)");
+    eigenfaces.add_option("-n,--count", arguments_.pictures,
+                          "Number of components to draw (default: 31)");
     add_shape_options(eigenfaces);
   }
 
@@ -270,8 +276,8 @@ class CommandLine {
         add("compare", run_compare, "Measure how two models differ", "ours.npz theirs.npz faces/");
     add_path(compare, "a", arguments_.model, "A model, or any .npz with mean and components")
         ->required();
-    add_path(compare, "b", arguments_.other_model, "Another")->required();
-    add_input(compare, "input", "Data to rebuild with both", false);
+    add_path(compare, "b", arguments_.other_model, "The model to compare it with")->required();
+    add_input(compare, "input", "Data to reconstruct with both models", false);
 
     CLI::App& info =
         add("info", run_info, "Describe a model, or this machine's backends", "model.npz");
@@ -282,25 +288,28 @@ class CommandLine {
     LleOptions& options = arguments_.lle;
     CLI::App& lle = add("lle", run_lle, "Find a locally linear embedding",
                         "faces/ -k 2 -o embedding.npy --plot embedding.png");
-    add_text(lle, "-k,--components", "K", "A count of dimensions, or intrinsic (2)",
+    add_text(lle, "-k,--components", "K", "Number of dimensions, or intrinsic (default: 2)",
              [&](const std::string& k) { options.components = parse_components(k); });
     add_output(lle, "The coordinates: .npy, .csv or .mat");
     add_plot(lle);
-    lle.add_option("--neighbors", options.neighbors, "That each sample is rebuilt from (12)");
+    lle.add_option("--neighbors", options.neighbors,
+                   "Number of neighbors per sample (default: 12)");
     lle.add_option("--regularization", options.regularization,
-                   "The share of each local Gram matrix's trace (1e-3)");
-    lle.add_option("--seed", options.seed, "For the solver's starting vectors (0)");
+                   "Ridge term, as a fraction of each local Gram matrix's trace (default: 1e-3)");
+    lle.add_option("--seed", options.seed, "Seed of the solver's starting vectors (default: 0)");
     CLI::Option* more =
-        add_path(lle, "--new", arguments_.new_input, "Further samples to place in it");
-    more->needs(
-        add_path(lle, "--new-output", arguments_.new_output, "Their coordinates")->needs(more));
+        add_path(lle, "--new", arguments_.new_input, "New samples to place in the embedding");
+    more->needs(add_path(lle, "--new-output", arguments_.new_output,
+                         "Where to write the new samples' coordinates")
+                    ->needs(more));
     add_input(lle, "input", kDataHelp);
 
     CLI::App& dimension =
         add("dimension", run_dimension, "Estimate the data's intrinsic dimension", "faces/");
     dimension.add_option("--min-neighbors", arguments_.dimension.least_neighbors,
-                         "The fewest to average over (6)");
-    dimension.add_option("--max-neighbors", arguments_.dimension.most_neighbors, "The most (12)");
+                         "Smallest number of neighbors to average over (default: 6)");
+    dimension.add_option("--max-neighbors", arguments_.dimension.most_neighbors,
+                         "Largest number of neighbors to average over (default: 12)");
     add_input(dimension, "input", kDataHelp, false);
     dimension.get_option("input")->required();
   }
@@ -309,10 +318,14 @@ class CommandLine {
     CLI::App& batch = add("batch", run_batch, "Run a queue of jobs, a line of JSON each",
                           "jobs.jsonl --resume\nA job:\n  "
                           R"({"command": "fit", "input": "a.npy", "k": 20, "output": "a.npz"})");
-    add_path(batch, "jobs", arguments_.input, "The file, or - for standard input")->required();
+    add_path(batch, "jobs", arguments_.input, "The file of jobs, or - for standard input")
+        ->required();
     batch.add_flag("--resume", arguments_.resume, "Skip the jobs that are done and unchanged");
-    add_path(batch, "--journal", arguments_.journal, "The record of those (JOBS.done)");
-    batch.add_option("--parallel", arguments_.parallel, "Jobs that compute at once (one per GPU)")
+    add_path(batch, "--journal", arguments_.journal,
+             "File that records finished jobs (default: JOBS.done)");
+    batch
+        .add_option("--parallel", arguments_.parallel,
+                    "Number of jobs that compute at once (default: one per GPU)")
         ->check(CLI::Range(1, 256));
     add_context(batch);
   }

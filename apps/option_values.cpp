@@ -20,7 +20,7 @@ Components parse_components(const std::string& text) {
   if (text == "intrinsic") return Components::intrinsic();
   if (Index count = 0; parse_integer(text, count)) return count;
   if (double share = 0; parse_integer(text, share)) return Components::variance(share);
-  throw InputError("-k takes a count, a share between 0 and 1, mle, intrinsic or all, not '" +
+  throw InputError("-k takes a count, a fraction between 0 and 1, mle, intrinsic or all, not '" +
                    text + "'");
 }
 

@@ -6,7 +6,7 @@
 namespace gpupca::app {
 
 Components parse_components(const std::string& text);
-/// Whole numbers from 0 between separators; none if the text is anything else.
+/// Integers from 0 between separators; none if the text is anything else.
 std::vector<Index> parse_counts(const std::string& text, char separator);
 io::ImageShape parse_shape(const std::string& flag, const std::string& text, bool may_have_colour);
 io::Size parse_size(const std::string& flag, const std::string& text);

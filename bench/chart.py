@@ -10,7 +10,7 @@ Bar = tuple[str, float, str, float]
 
 
 def draw(path: Path, bars: list[Bar]) -> None:
-    """Each workload's two times, as shares of the peer's."""
+    """Each workload's two times, as fractions of the peer's."""
     figure = Figure(figsize=(8, 0.9 + 0.55 * len(bars)), layout="constrained")
     axes = figure.subplots()
     for row, (_, ours, peer_name, peer) in enumerate(bars):

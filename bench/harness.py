@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-USABLE_ERROR = 0.1  # a peer counts if its variances are within this share of the true ones
+USABLE_ERROR = 0.1  # a peer counts if its variances are within this fraction of the true ones
 REFERENCE_CHUNK_ENTRIES = 1 << 26
 
 # One fit: its seconds and its variances.
@@ -25,7 +25,7 @@ class Workload:
     rows: int
     columns: int
     dtype: str
-    k: int | float  # a count, or a share of the variance
+    k: int | float  # a count, or a fraction of the variance
     flat: bool = False  # generated as white noise, and not like faces
     file: Path = Path()
 
@@ -101,7 +101,7 @@ def timed(fit: Callable[[], Any]) -> Trial:
 
 
 def reference_variances(data: np.ndarray, k: int | float, xp: Any = np) -> np.ndarray:
-    """The top k in float64, from the smaller square matrix. `xp` is NumPy or CuPy."""
+    """The top k in float64, from the smaller cross-product matrix. `xp` is NumPy or CuPy."""
     n = len(data)
     wide = n < data.shape[1]
     long = data.T if wide else data

@@ -78,7 +78,8 @@ std::vector<double> reference_of(const Context& cpu, MatrixView data, Index coun
   return fit(cpu, widened, {.components = count, .seed = 1}).parts().explained_variance;
 }
 
-/// The largest error of a variance, as a share of it. Those beyond the model's rank do not count.
+/// The largest error of a variance, as a fraction of it. Those beyond the model's rank do not
+/// count.
 double error_of(const Model& model, const std::vector<double>& reference) {
   double largest = 0;
   for (Index i = 0; i < std::min(model.report().rank, std::ssize(reference)); ++i)

@@ -52,7 +52,7 @@ int run(int argc, char** argv) {
   app.add_option("rows", rows)->required();
   app.add_option("columns", cols)->required();
   app.add_option("type", type)->required();
-  app.add_option("k", k, "A count, or a share of the variance")->required();
+  app.add_option("k", k, "A count, or a fraction of the variance")->required();
   app.add_option("--backend", backend);
   app.add_option("--solver", solver);
   app.add_flag("--generate", generate, "Write face-like data to the file first");

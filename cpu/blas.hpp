@@ -7,9 +7,9 @@ namespace gpupca::detail::cpu::blas {
 
 /// c += alpha a b, where `c` has contiguous rows.
 void gemm(double alpha, MatrixView a, MatrixView b, MutableView c);
-/// out += vectors square, from the square's lower triangle.
+/// out += vectors symmetric, from its lower triangle.
 void symm(MatrixView vectors, MatrixView symmetric, MutableView out);
-/// square -= a' b + b' a in its lower triangle, all in float64 with contiguous rows.
+/// symmetric -= a' b + b' a in its lower triangle, all in float64 with contiguous rows.
 void subtract_both_ways(MatrixView a, MatrixView b, MutableView symmetric);
 
 }  // namespace gpupca::detail::cpu::blas

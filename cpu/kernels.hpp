@@ -60,7 +60,7 @@ struct PackedKernels {
 
 /// The reduction keeps the diagonal blocks of this order whole, and else the lower triangle.
 inline constexpr Index kEighBlock = 8;
-/// The most vectors that are turned back at once.
+/// The most vectors that are back-transformed at once.
 inline constexpr Index kEighBatch = 24;
 /// The numbers that a kernel's `work` holds for each row of the matrix.
 inline constexpr Index kEighWork = 32;
@@ -70,8 +70,8 @@ inline constexpr Index kEighBand = 32;
 /// The entries that a set of kEighBlock reflectors of the second stage covers.
 inline constexpr Index kEighSetLength = kEighBand + kEighBlock - 1;
 
-/// The way back from a tridiagonal matrix: the rows u of `chased`, then those of `whole`, each
-/// applied as I - u u'.
+/// The back-transformation from a tridiagonal matrix: the rows u of `chased`, then those of
+/// `whole`, each applied as I - u u'.
 struct Reflections {
   Index order;
   Rows<double> full;              ///< row k covers the first k entries
@@ -111,7 +111,7 @@ struct EighKernels {
                 double* work);
   /// Clears row k of a band and chases the bulge up and out. `out` gets each step's reflector.
   void (*chase)(Rows<double> band, Index k, Rows<double> out);
-  /// Must come before turn_back, for every part.
+  /// Must come before back_transform, for every part.
   void (*prepare)(const Reflections& reflections, int part, int parts);
   void (*back_transform)(const Reflections& reflections, Rows<double> vectors, double* work);
 };

@@ -53,7 +53,7 @@ void CudaBackend::gemm(double alpha, MatrixView a, MatrixView b, MutableView c, 
 
 void CudaBackend::syrk(const Centered& plain, MutableView symmetric) {
   const MatrixView a = plain.raw;
-  // syrk gives each tile of the square to one multiprocessor, so a small square leaves most idle;
+  // syrk gives each tile of the result to one multiprocessor, so a small result leaves most idle;
   // gemm can split the sums.
   constexpr Index kLeastSyrkOrder = 1024;
   // A GPU adds all of a sum's terms in one chain, and the float32 error grows with its length.

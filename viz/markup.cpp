@@ -141,14 +141,14 @@ std::string scree_plot(std::span<const double> ratios) {
   }
   if (logs.empty()) return "";
   return curve_plot("component", logs,
-                    {"share of the variance", std::floor(logs.back()), std::ceil(logs.front()),
+                    {"fraction of the variance", std::floor(logs.back()), std::ceil(logs.front()),
                      Scale::Ticks::log_percent});
 }
 
 std::string cumulative_plot(std::span<const double> ratios) {
   std::vector<double> sums(ratios.size());
   std::partial_sum(ratios.begin(), ratios.end(), sums.begin());
-  return curve_plot("components", sums, {"cumulative share", 0, 1, Scale::Ticks::percent});
+  return curve_plot("components", sums, {"cumulative fraction", 0, 1, Scale::Ticks::percent});
 }
 
 std::string scatter_plot(MatrixView points, const Data& data, const std::string& x_title,

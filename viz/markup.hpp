@@ -12,7 +12,7 @@ namespace gpupca::io::detail {
 /// Text that stays text, in an element or an attribute.
 std::string escaped(std::string_view text);
 
-/// An SVG of each component's share of the variance, on a logarithmic scale.
+/// An SVG of each component's fraction of the variance, on a logarithmic scale.
 std::string scree_plot(std::span<const double> ratios);
 std::string cumulative_plot(std::span<const double> ratios);
 /// An SVG of the first two columns of `points`, which has a row for each of the data's, coloured by

@@ -60,7 +60,7 @@ class Backend {
   /// With d = in - shift, column by column: sums = [sum d; sum d^2]. `in` has any type and layout;
   /// `shift` (1 x cols) and `sums` (2 x cols) are float64.
   virtual void moments(MatrixView in, MatrixView shift, MutableView sums) = 0;
-  /// Whether every entry, in any layout, is a whole number from 0 to 255.
+  /// Whether every entry, in any layout, is an integer from 0 to 255.
   virtual bool holds_bytes(MatrixView in) = 0;
 
   /// c = alpha a b, or c += alpha a b. Each operand has contiguous rows or contiguous columns.
@@ -69,19 +69,21 @@ class Backend {
   virtual void centered_gemm(const Centered& /*a*/, const Centered& /*b*/, MutableView /*out*/) {
     throw BackendError("this backend does not center in its products");
   }
-  /// square += a' a. Without Capabilities::centers_in_products, `a` is real and contiguous, without
-  /// terms.
+  /// symmetric += a' a. Without Capabilities::centers_in_products, `a` is real and contiguous,
+  /// without terms.
   virtual void syrk(const Centered& a, MutableView symmetric) = 0;
-  /// out = vectors square.
+  /// out = vectors symmetric.
   virtual void symm(MatrixView vectors, MatrixView symmetric, MutableView out) = 0;
-  /// square += (a - 128)' (a - 128), exactly, from bytes with contiguous rows or columns to int32.
-  /// The caller keeps the rows summed into one square within kMaxByteDepth.
+  /// symmetric += (a - 128)' (a - 128), exactly, from bytes with contiguous rows or columns to
+  /// int32. The caller keeps the rows summed into one matrix within kMaxByteDepth.
   virtual void byte_syrk(MatrixView a, MutableView symmetric) = 0;
   /// out += (a - 128)' (b - 128), in the same way.
   virtual void byte_gemm(MatrixView a, MatrixView b, MutableView out) = 0;
-  /// With float64 `terms` = [u; v; f; g; w], and in this order, so that whole numbers cancel first:
-  /// out_ij = ((in_ij - u_i v_j - v_i u_j) - (f_i g_j + g_i f_j)) w_i w_j. Both are symmetric;
-  /// `in` is int32 or real, and `out` is real and may share the memory of an `in` of its size.
+  /// Centers and scales a cross-product that was summed from uncentered data.
+  /// With float64 `terms` = [u; v; f; g; w] (5 x m), and in this order, so that integers cancel
+  /// first: out_ij = ((in_ij - u_i v_j - v_i u_j) - (f_i g_j + g_i f_j)) w_i w_j. Both are
+  /// symmetric; `in` is int32 or real, and `out` is real and may share the memory of an `in` of its
+  /// size.
   virtual void center_cross_product(MatrixView in, MatrixView terms, MutableView out) = 0;
   /// out = vectors a' a in one pass over the raw data, centering after each product. `a` has terms,
   /// contiguous rows and the vectors' type, or is bytes with float32 vectors, which are then
@@ -90,13 +92,14 @@ class Backend {
     throw BackendError("this backend has no fused product");
   }
 
-  /// Row i of `keys` (float64) and `indices` (int32) lists the smallest pairs so far, ascending. It
-  /// meets (offsets_j - 2 products_ij, first + j) for each j. `products` is int32 or real, in any
-  /// layout, and `offsets` is one row of float64.
+  /// A step of a nearest-neighbor search. Row i of `keys` (float64) and `indices` (int32) lists the
+  /// smallest (key, index) pairs so far, ascending. The pairs (offsets_j - 2 products_ij, first +
+  /// j) are merged into it. `products` is int32 or real, in any layout, and `offsets` is one row of
+  /// float64.
   virtual void keep_smallest(MatrixView products, MatrixView offsets, Index first, MutableView keys,
                              MutableView indices) = 0;
 
-  /// The largest eigenvalues (1 x count, descending) of `square`, and their vectors (count x m).
+  /// The largest eigenvalues (1 x count, descending) of `symmetric`, and their vectors (count x m).
   /// Returns how many it gives: it may stop once their sum is above `enough`.
   virtual Index eigh(MatrixView symmetric, MutableView values, MutableView vectors,
                      double enough) = 0;
@@ -112,8 +115,8 @@ class Backend {
   virtual void syrk_many(MatrixView /*a*/, MutableView /*squares*/, Index /*count*/) {
     throw BackendError("this backend has no batched product");
   }
-  /// All eigenvalues (count x m, ascending) and vectors of a stack of whole symmetric matrices.
-  /// `failures` (count x 1, int32) is not 0 for those that did not converge.
+  /// All eigenvalues (count x m, ascending) and vectors of a stack of symmetric matrices, stored in
+  /// full. `failures` (count x 1, int32) is not 0 for those that did not converge.
   virtual void eigh_many(MatrixView /*squares*/, MutableView /*values*/, MutableView /*vectors*/,
                          MutableView /*failures*/) {
     throw BackendError("this backend has no batched eigensolver");

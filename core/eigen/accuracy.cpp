@@ -32,7 +32,7 @@ double Contract::value_tolerance(double value, double top) const {
 }
 
 bool Contract::converged(double value, double residual, double gap, double top) const {
-  // Half of each allowance is left for rounding.
+  // Half of each tolerance is left for rounding.
   if (relative_residual(value, residual, top) > tolerance_ / 2) return false;
   // A residual r proves only that some eigenvalue lies within r; one just above a cluster hides
   // behind a small r, hence the factor where no gap helps.
@@ -41,9 +41,9 @@ bool Contract::converged(double value, double residual, double gap, double top) 
   return tolerates(error, value, top);
 }
 
-bool Contract::tolerates(double noise, double value, double top) const {
+bool Contract::tolerates(double error, double value, double top) const {
   const double allowed = value_tolerance(value, top);
-  return noise <= allowed * (std::sqrt(value) + allowed / 16);
+  return error <= allowed * (std::sqrt(value) + allowed / 16);
 }
 
 bool Contract::is_beyond_rank(double value, double top) const {

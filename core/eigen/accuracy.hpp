@@ -22,8 +22,8 @@ class Contract {
 
   /// Whether a Ritz pair is good enough. `gap` is its distance from the first value left out.
   [[nodiscard]] bool converged(double value, double residual, double gap, double top) const;
-  /// Whether an error of `noise` in an eigenvalue is within half its allowance.
-  [[nodiscard]] bool tolerates(double noise, double value, double top) const;
+  /// Whether this error in an eigenvalue is within half its tolerance.
+  [[nodiscard]] bool tolerates(double error, double value, double top) const;
   [[nodiscard]] bool is_beyond_rank(double value, double top) const;
   /// A residual on the scale of the tolerance.
   [[nodiscard]] double relative_residual(double value, double residual, double top) const;

@@ -6,8 +6,8 @@
 namespace gpupca::detail {
 namespace {
 
-/// Those of the first and last 16 pairs, and 0 between. A dense solver's residuals are all of one
-/// size, so the last count the most, and to measure all would take a third as long again.
+/// The residuals of the first and last 16 pairs, and 0 between. A dense solver's residuals are all
+/// of one size, so the last count the most, and to measure all would take a third as long again.
 std::vector<double> sampled_residuals(Workspace& ws, MatrixView c, const RitzPairs& pairs,
                                       Index count) {
   const Index some = count > 32 ? 16 : count;
@@ -25,16 +25,16 @@ std::vector<double> sampled_residuals(Workspace& ws, MatrixView c, const RitzPai
 
 }  // namespace
 
-Eigenpairs solve_densely(EigenProblem& problem, MatrixView square, std::optional<RitzPairs> known,
-                         const std::function<void(MatrixView, RitzPairs&)>& mend) {
+Eigenpairs solve_densely(EigenProblem& problem, MatrixView triangle, std::optional<RitzPairs> known,
+                         const std::function<void(MatrixView, RitzPairs&)>& refine) {
   Workspace& ws = problem.ws;
   const Buffer widened =
-      square.type == ElementType::float64 ? Buffer() : ws.copy(square, ElementType::float64);
-  const MatrixView c = widened.view().empty() ? square : widened;
+      triangle.type == ElementType::float64 ? Buffer() : ws.copy(triangle, ElementType::float64);
+  const MatrixView c = widened.view().empty() ? triangle : widened;
   RitzPairs pairs = known ? std::move(*known)
                           : leading_pairs(ws, c, pairs_to_compute(problem.selection, c.rows, 0),
                                           problem.selection.enough());
-  mend(c, pairs);
+  refine(c, pairs);
   const Index count = problem.selection.count(pairs.values);
   std::vector<double> residuals = sampled_residuals(ws, c, pairs, count);
   return keep_first(count, std::move(pairs.values), std::move(residuals), std::move(pairs.vectors),

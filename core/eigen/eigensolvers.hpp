@@ -35,19 +35,20 @@ struct Eigenpairs {
   Buffer vectors;                 ///< orthonormal rows
   /// The smallest eigenvalue that had a say in the result.
   double smallest_used = 0;
-  /// Lanczos also gives these: how high the first value left out may be, and as KrylovBasis.
+  /// Only Lanczos gives these: an upper bound on the first value left out, and
+  /// KrylovBasis::product_error.
   double next_value = std::numeric_limits<double>::infinity();
   double product_error = 0;
 };
 
-/// Randomized subspace iteration.
+/// Randomized subspace iteration (Halko, Martinsson and Tropp, 2011), run until it converges.
 Eigenpairs solve_by_subspace_iteration(EigenProblem& problem, const Operator& c);
 Index first_subspace_size(Index count, Index order);
 
 /// The backend's dense solver, in float64, on a lower triangle, unless its pairs are `known`.
-/// mend(the float64 triangle, its pairs) may improve them.
-Eigenpairs solve_densely(EigenProblem& problem, MatrixView square, std::optional<RitzPairs> known,
-                         const std::function<void(MatrixView, RitzPairs&)>& mend);
+/// refine(the float64 triangle, its pairs) may improve them.
+Eigenpairs solve_densely(EigenProblem& problem, MatrixView triangle, std::optional<RitzPairs> known,
+                         const std::function<void(MatrixView, RitzPairs&)>& refine);
 
 /// The SVD of a float64 triangle L with L L' = C.
 Eigenpairs solve_by_svd(EigenProblem& problem, MatrixView factor);

@@ -6,10 +6,10 @@
 
 namespace gpupca::detail {
 
-RitzPairs leading_pairs(Workspace& ws, MatrixView square, Index count, double enough) {
-  const Buffer values = ws.allocate(square.type, 1, count);
-  Buffer vectors = ws.allocate(square.type, count, square.rows);
-  const Index found = ws.backend().eigh(square, values, vectors, enough);
+RitzPairs leading_pairs(Workspace& ws, MatrixView triangle, Index count, double enough) {
+  const Buffer values = ws.allocate(triangle.type, 1, count);
+  Buffer vectors = ws.allocate(triangle.type, count, triangle.rows);
+  const Index found = ws.backend().eigh(triangle, values, vectors, enough);
   RitzPairs pairs{download(ws, values.corner(1, found)).row(0),
                   std::move(vectors).first_rows(found)};
   for (double& value : pairs.values) value = std::max(value, 0.0);

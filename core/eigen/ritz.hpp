@@ -7,8 +7,9 @@
 
 namespace gpupca::detail {
 
-/// There may be fewer than `count` if their sum is above `enough`.
-RitzPairs leading_pairs(Workspace& ws, MatrixView square, Index count, double enough = HUGE_VAL);
+/// The `count` largest eigenpairs of a symmetric matrix, from its lower triangle. It may return
+/// fewer once their sum is above `enough`.
+RitzPairs leading_pairs(Workspace& ws, MatrixView triangle, Index count, double enough = HUGE_VAL);
 
 /// How many leading pairs to compute of a matrix of this order, to choose from and to judge.
 Index pairs_to_compute(const Selection& selection, Index order, Index spare);

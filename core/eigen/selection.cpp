@@ -25,7 +25,7 @@ Selection::Selection(Components rule, Index samples, Index features, bool center
                           features, " features have from 0 to ", most_));
   }
   if (rule.rule == Rule::fraction && !(rule.fraction > 0 && rule.fraction < 1)) {
-    throw InputError(text("a share of variance must lie between 0 and 1, not ", rule.fraction));
+    throw InputError(text("a fraction of variance must lie between 0 and 1, not ", rule.fraction));
   }
   if (rule.rule == Rule::intrinsic)
     throw InputError(
@@ -79,13 +79,13 @@ Index Selection::count(std::span<const double> values) const {
     missing -= values[i];
     if (missing < 0) return i + 1;
   }
-  return std::min(std::max(known + 1, foreseen_count(values)), rank_limit_);
+  return std::min(std::max(known + 1, predicted_count(values)), rank_limit_);
 }
 
 // Of an iteration's values, only the first m, a third, are near the truth. Those after them are
 // taken to fall as l_m (i / m)^-decay: as the last ones did, or more slowly if the total needs
 // that.
-Index Selection::foreseen_count(std::span<const double> values) const {
+Index Selection::predicted_count(std::span<const double> values) const {
   const Index m = std::ssize(values) / 3;
   if (m < 2 || m >= rank_limit_ || !(values[m - 1] > 0)) return 0;
   const double head = std::accumulate(values.begin(), values.begin() + m, 0.0);

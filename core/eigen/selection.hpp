@@ -33,7 +33,7 @@ class Selection {
   [[nodiscard]] Index count(std::span<const double> values) const;
 
  private:
-  [[nodiscard]] Index foreseen_count(std::span<const double> values) const;
+  [[nodiscard]] Index predicted_count(std::span<const double> values) const;
 
   Components rule_;
   Index samples_;

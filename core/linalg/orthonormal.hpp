@@ -13,7 +13,7 @@ void fill_random(Workspace& ws, Random& random, MutableView vectors);
 /// Replaces the rows by orthonormal ones Q, and returns the lower triangle L of vectors = L Q.
 Table factor_rows(Workspace& ws, MutableView vectors);
 
-/// Makes the rows orthonormal, first to last, and turns none of them round.
+/// Makes the rows orthonormal, first to last, and flips the sign of none.
 void orthonormalize(Workspace& ws, MutableView vectors);
 
 /// Subtracts from `vectors` their parts along the orthonormal `basis`: overlaps = vectors basis'.

@@ -32,6 +32,7 @@ Matrix standardized(const Context& context, MatrixView data) {
   return scaled;
 }
 
+/// The maximum-likelihood estimate of Levina and Bickel (2004), averaged over samples and counts.
 double estimate(const Context& context, const Points& points, const Neighbors& known,
                 const DimensionOptions& options) {
   // Rounding keeps equal distances from being quite equal. A true sum this small would need a

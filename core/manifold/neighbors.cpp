@@ -1,4 +1,4 @@
-// Rounded products only nominate neighbors. Their distances are then measured directly, and a
+// Rounded products only shortlist neighbors. Their distances are then measured directly, and a
 // bound on the rounding shows whether any other sample could be as near. If so, the search is
 // repeated in float64, and at last by measuring every distance.
 

@@ -20,7 +20,7 @@ struct Points {
   double unit = 1;  ///< a power of two that keeps products of differences in range
 };
 
-/// One thread's room for the differences of a few samples from another, in float64.
+/// One thread's buffer for the differences of a few samples from another, in float64.
 class Differences {
  public:
   Differences(MatrixView samples, double unit, Index most);

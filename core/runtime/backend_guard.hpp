@@ -18,7 +18,7 @@ struct gpupca::Context::Gpu {
 
 namespace gpupca::detail {
 
-/// The use of one of a context's backends for the length of a call.
+/// Holds one of a context's backends for the length of a call. For CUDA, it locks the GPU.
 class BackendGuard {
  public:
   /// `kind` is cpu or cuda. Throws BackendError if CUDA is not available.

@@ -8,7 +8,7 @@
 
 namespace gpupca {
 
-/// Thrown by a meeting, and turned into the library's type once no rank will meet again.
+/// Thrown by check_errors. It becomes the library's exception once no rank will communicate again.
 struct Collectives::Failure {
   enum class Kind { input, file, memory, backend, cancelled, other };
   struct Header {

@@ -9,10 +9,11 @@
 
 namespace gpupca::detail {
 
-/// The ranks of one call; by default this process alone, where nothing is exchanged.
+/// Collective operations over the ranks of one call. By default there is only this process, and
+/// nothing is exchanged.
 ///
-/// The ranks meet before every exchange. One that has failed comes to the next meeting with its
-/// error, which all then throw, so that none is left waiting.
+/// Every operation starts with a check for errors. A rank that has thrown joins the next check with
+/// its error, which all ranks then throw, so that none is left waiting.
 class Collectives {
  public:
   explicit Collectives(Communicator* ranks = nullptr)
@@ -26,8 +27,9 @@ class Collectives {
   /// All exchanges take place within `work`.
   void run(const std::function<void()>& work) const;
 
+  /// All-reduce: adds up the ranks' tables.
   void sum(Table& table) const;
-  /// A row for each rank.
+  /// All-gather: the result has a row for each rank.
   [[nodiscard]] Table gather(const std::vector<double>& mine) const;
   /// The least of each value over the ranks.
   [[nodiscard]] std::vector<double> all_reduce_min(std::vector<double> values) const;

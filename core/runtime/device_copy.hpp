@@ -21,7 +21,7 @@ class DeviceCopy {
 
  private:
   Context context_;
-  MutableView view_;  // guarded by the GPU's turn
+  MutableView view_;  // guarded by the GPU's mutex
 };
 
 }  // namespace gpupca::detail

@@ -20,7 +20,7 @@ inline Index panel_rows(const CostModel& costs, Index memory_limit, Index row_by
   return std::max<Index>(1, std::min(rows, most_bytes / row_bytes));
 }
 
-/// Room for a few rows of a matrix, converted. It takes the matrix's layout: no transposing.
+/// A buffer for a few rows of a matrix, converted. It takes the matrix's layout: no transposing.
 class Panel {
  public:
   struct Exactly {

@@ -1,4 +1,4 @@
-// The dense eigensolver: reduce to a tridiagonal matrix, solve that, turn the vectors back.
+// The dense eigensolver: reduce to a tridiagonal matrix, solve that, back-transform the vectors.
 
 #include <algorithm>
 #include <cmath>
@@ -57,7 +57,7 @@ class DenseSolver {
     return values;
   }
 
-  /// Each thread keeps its rows in its own cache, and all meet once in each step.
+  /// Each thread keeps its rows in its own cache, and there is one barrier in each step.
   Tridiagonal reduce() {
     Tridiagonal t{std::vector<double>(m_), std::vector<double>(m_ + 1)};
     const Scratch<double> products(2 * parts_, width_);
@@ -104,7 +104,7 @@ Index CpuBackend::eigh(MatrixView symmetric, MutableView values, MutableView vec
   const Scratch<double> found(std::min(symmetric.rows, vectors.rows + 1), symmetric.rows);
   DenseSolver solver(kernels_.eigh, threads_, symmetric);
   const WantedPairs wanted{vectors.rows, enough};
-  // A second stage doubles the way back, so it pays later the more vectors are wanted.
+  // A second stage doubles the back-transformation, so it pays later the more vectors are wanted.
   const double fraction =
       std::isfinite(enough) ? 0.4 : to_double(vectors.rows) / to_double(symmetric.rows);
   const std::vector<double> descending =

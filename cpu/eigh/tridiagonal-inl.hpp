@@ -60,8 +60,8 @@ struct Twisted {
                          HWY_ATTR { hn::Store(value, Tag(), work + (array * m + i) * kLanes); };
     constexpr Index kVector = 0;  // at first, what the rows above add to gamma
     constexpr Index kBelow = 1;   // the rest of gamma
-    constexpr Index kDown = 2;    // beside[i + 1] over the pivot of row i, from the top
-    constexpr Index kUp = 3;      // beside[i] over the pivot of row i, from the bottom
+    constexpr Index kDown = 2;    // off_diagonal[i + 1] over the pivot of row i, from the top
+    constexpr Index kUp = 3;      // off_diagonal[i] over the pivot of row i, from the bottom
     // The differential qd transforms, which never subtract x from an entry of T.
     Register above = hn::Zero(Tag());
     Register below = hn::Sub(repeated(t.pivots[m - 1]), x);

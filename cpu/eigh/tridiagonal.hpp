@@ -7,7 +7,7 @@
 
 namespace gpupca::detail::cpu {
 
-/// A symmetric matrix. beside[i] joins rows i - 1 and i, and is 0 at both ends.
+/// A symmetric matrix. off_diagonal[i] joins rows i - 1 and i, and is 0 at both ends.
 struct Tridiagonal {
   std::vector<double> diagonal;
   std::vector<double> off_diagonal;

@@ -60,7 +60,7 @@ struct TruncatedSvd {
   Report report;
 };
 
-/// The SVD of `data` as it is, without centering. A fraction is a share of the sum of s^2.
+/// The SVD of `data` as it is, without centering. A fraction refers to the sum of s^2.
 GPUPCA_API TruncatedSvd truncated_svd(const Context& context, MatrixView data,
                                       const SvdOptions& options = {});
 

@@ -35,7 +35,8 @@ GPUPCA_API double intrinsic_dimension(const Context& context, MatrixView data,
 struct LleOptions {
   Components components = 2;  ///< a count, or Components::intrinsic()
   Index neighbors = 12;
-  double regularization = 1e-3;  ///< the share of a local Gram matrix's trace added to its diagonal
+  /// The fraction of a local Gram matrix's trace that is added to its diagonal.
+  double regularization = 1e-3;
   std::uint64_t seed = 0;
 };
 
@@ -47,7 +48,7 @@ struct EmbeddingParts {
   std::vector<double> values;  ///< k, ascending: the eigenvalues of (I - W)' (I - W)
   Index neighbors = 0;
   double regularization = 0;
-  /// Its max_residual is the largest |M v - value v|, as a share of M's largest diagonal entry.
+  /// Its max_residual is the largest |M v - value v|, as a fraction of M's largest diagonal entry.
   Report report;
 };
 

@@ -27,7 +27,7 @@ struct Components {
   Components(Integer k) : rule(Rule::count), count(static_cast<Index>(k)) {}
 
   static Components all() { return {}; }
-  /// The fewest that explain more than this share of the variance, between 0 and 1.
+  /// The fewest that explain more than this fraction of the variance, between 0 and 1.
   static Components variance(double share) { return {Rule::fraction, share}; }
   /// Minka's estimate. It needs at least as many samples as features.
   static Components mle() { return {Rule::mle, 0}; }

@@ -12,7 +12,7 @@ struct RowSource {
   ElementType type = ElementType::float32;
   Index rows = 0;
   Index cols = 0;
-  /// Gives the rows from `first` on, as many as `room` has. It either fills `room`, which is
+  /// Gives the rows from `first` on, as many as `buffer` has. It either fills `buffer`, which is
   /// row-major without gaps, and returns it, or returns a view of its own host memory that lasts
   /// until the next call. A pass starts at row 0 and goes down in order, on the calling thread.
   std::function<MatrixView(Index first, MutableView buffer)> read = {};

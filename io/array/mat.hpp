@@ -28,12 +28,12 @@ using MatVariable = std::shared_ptr<matvar_t>;
 
 inline MatVariable owned(matvar_t* variable) { return {variable, Mat_VarFree}; }
 
-/// One thread's turn at matio and HDF5, which share global state. It takes the complaints that they
-/// would print.
+/// Locks matio and HDF5, which have global state, and collects the complaints that they would
+/// print.
 class MatioLock {
  public:
   MatioLock();
-  /// The first since the turn began, if any.
+  /// The first complaint since the lock was taken, or an empty string.
   [[nodiscard]] static std::string complaint();
 
  private:

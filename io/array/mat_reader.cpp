@@ -112,12 +112,12 @@ class MatReader {
   [[nodiscard]] const std::vector<Variable>& variables() const { return variables_; }
 
  private:
-  /// The fields of a struct count as variables. `route` is the variable, then the fields.
-  void add(matvar_t& info, const std::string& name, const std::vector<std::string>& route) {
-    if (route.size() == 1) require_plausible(info, info.compression != MAT_COMPRESSION_NONE);
+  /// The fields of a struct count as variables. `path_in_file` is the variable, then the fields.
+  void add(matvar_t& info, const std::string& name, const std::vector<std::string>& path_in_file) {
+    if (path_in_file.size() == 1) require_plausible(info, info.compression != MAT_COMPRESSION_NONE);
     if (!is_single_struct(info) || Mat_VarGetNumberOfFields(&info) == 0) {
-      variables_.push_back(
-          {name, shape_of(info), obstacle_of(info), [this, route] { return read(route); }});
+      variables_.push_back({name, shape_of(info), obstacle_of(info),
+                            [this, path_in_file] { return read(path_in_file); }});
       return;
     }
     for (unsigned i = 0; i < Mat_VarGetNumberOfFields(&info); ++i) {
@@ -125,7 +125,7 @@ class MatReader {
       const char* field_name = Mat_VarGetStructFieldnames(&info)[i];
       if (field == nullptr || field_name == nullptr) continue;
       require_plausible(*field, true);
-      std::vector<std::string> longer = route;
+      std::vector<std::string> longer = path_in_file;
       longer.emplace_back(field_name);
       add(*field, name + "." + field_name, longer);
     }
@@ -143,15 +143,16 @@ class MatReader {
     }
   }
 
-  [[nodiscard]] StoredArray read(const std::vector<std::string>& route) const {
-    MatVariable variable = owned(Mat_VarRead(file_.get(), route[0].c_str()));
-    for (std::size_t i = 1; i < route.size() && variable; ++i) {
-      variable = {variable, Mat_VarGetStructFieldByName(variable.get(), route[i].c_str(), 0)};
+  [[nodiscard]] StoredArray read(const std::vector<std::string>& path_in_file) const {
+    MatVariable variable = owned(Mat_VarRead(file_.get(), path_in_file[0].c_str()));
+    for (std::size_t i = 1; i < path_in_file.size() && variable; ++i) {
+      variable = {variable,
+                  Mat_VarGetStructFieldByName(variable.get(), path_in_file[i].c_str(), 0)};
     }
     if (!variable || !MatioLock::complaint().empty()) damaged_mat();
     // Of a sparse matrix in version 4, matio learns this only now.
     if (variable->isComplex != 0)
-      throw FileError(excerpt(route[0]) +
+      throw FileError(excerpt(path_in_file[0]) +
                       " holds complex numbers, so it is no matrix of real numbers");
     if (variable->class_type == MAT_C_CELL) return strings_of(*variable);
     if (variable->class_type == MAT_C_SPARSE) return densified(variable);

@@ -45,7 +45,7 @@ std::optional<ImageShape> expected_image(const Wanted& wanted) {
 /// How many features would settle which axis of a matrix has the samples, or 0.
 Index expected_features(Index stored_cols, const Wanted& wanted) {
   if (const std::optional<ImageShape> image = expected_image(wanted)) return image->size();
-  // A count of features alone turns no matrix, unless the model's own data was turned.
+  // A count of features alone transposes no matrix, unless the model's own data was transposed.
   return wanted.schema.samples == Axis::columns || stored_cols == 1 ? wanted.features : 0;
 }
 

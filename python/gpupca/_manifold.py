@@ -32,7 +32,7 @@ class LocallyLinearEmbedding(sklearn.manifold.LocallyLinearEmbedding):
     n_neighbors : int
     n_components : int or "intrinsic"
     reg : float
-        The share of each local Gram matrix's trace that is added to its diagonal.
+        The fraction of each local Gram matrix's trace that is added to its diagonal.
     method : "standard"
     random_state : int, RandomState or None
         Seeds the eigensolver. None is 0, so that fits repeat.

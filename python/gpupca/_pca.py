@@ -32,9 +32,9 @@ class PCA(sklearn.decomposition.PCA):
     Parameters
     ----------
     n_components : int, float, "mle", "intrinsic" or None
-        A count, a share of the variance, Minka's estimate, `intrinsic_dimension`, or all of them.
+        A count, a fraction of the variance, Minka's estimate, `intrinsic_dimension`, or all.
     whiten : bool or "zca"
-        Whether `transform` gives unit variances; "zca" also turns back to the features' axes.
+        Whether `transform` gives unit variances; "zca" also rotates back to the features' axes.
     svd_solver : str
         Where the fit starts: "auto", the fastest, or one of scikit-learn's or the library's names.
     tol : float

@@ -43,7 +43,7 @@ Table swiss_roll(Index rows, std::uint64_t seed) {
   return roll;
 }
 
-/// The share of a column's variance that lies in the span of orthonormal columns that sum to 0.
+/// The fraction of a column's variance that lies in the span of orthonormal columns that sum to 0.
 double share_within(MatrixView columns, MatrixView values) {
   double mean = 0;
   for (Index i = 0; i < values.rows; ++i) mean += values(i, 0) / to_double(values.rows);

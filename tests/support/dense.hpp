@@ -35,7 +35,7 @@ Table gaussian(Index rows, Index cols, std::uint64_t seed);
 Table planted(Index rows, Index cols, const std::vector<double>& spectrum, std::uint64_t seed);
 /// first * (i + 1)^-decay. Faces have a decay of about 0.6.
 std::vector<double> power_law(Index count, double decay, double first = 1);
-/// Whole numbers from 0 to `largest` with a face-like spectrum.
+/// Integers from 0 to `largest` with a face-like spectrum.
 Table pixels(Index rows, Index cols, std::uint64_t seed, double largest = 255);
 
 inline constexpr std::array kReals = {ElementType::float32, ElementType::float64};

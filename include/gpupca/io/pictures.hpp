@@ -17,7 +17,7 @@ struct Picture {
 GPUPCA_API Picture load_picture(const std::filesystem::path& path);
 GPUPCA_API void save_png(const std::filesystem::path& path, const Picture& picture);
 
-/// The mean and the first `count` components, each at full contrast, with its share of variance.
+/// The mean and the first `count` components, each at full contrast, with its fraction of variance.
 GPUPCA_API Picture eigenface_sheet(const Model& model, ImageShape image, Index count);
 /// The data's `rows`, each above its reconstructions from the first so many `components`.
 GPUPCA_API Picture reconstruction_sheet(const Model& model, const Data& data,
@@ -39,7 +39,7 @@ struct Compression {
   std::vector<Index> components;  ///< for each channel
   double error = 0;               ///< |original - picture| / |original|
   double psnr = 0;                ///< in dB; infinite if nothing was lost
-  double stored_share = 0;        ///< means, components and scores, as a share of the pixel values
+  double stored_share = 0;  ///< means, components and scores, as a fraction of the pixel values
 };
 
 /// Rebuilds each channel from a PCA whose samples are the picture's rows.
