@@ -50,10 +50,15 @@ CostModel CpuBackend::costs() const { return fitted::cpu_costs(threads_, kernels
 Capabilities CpuBackend::capabilities() const {
   const CostModel rates = costs();
   std::vector<ProductKind> own;
-  own.reserve(8);
-  for (const ElementType type : {ElementType::float32, ElementType::float64})
-    own.push_back(ProductKind::floating_point(Operation::fused, type,
-                                              fitted::kFusedEfficiency * rates.gemm_in(type)));
+  own.reserve(12);
+  using enum ElementType;
+  for (const auto& [input, type] :
+       {std::pair(float32, float32), {float64, float64}, {uint16, float32}, {float32, float64}}) {
+    const double efficiency =
+        input == type ? fitted::kFusedEfficiency : fitted::kWideningFusedEfficiency;
+    own.push_back({Operation::fused, Arithmetic::floating_point, input, type, epsilon_of(type),
+                   efficiency * rates.gemm_in(type)});
+  }
   if (kernels_.bytes.dots != nullptr) {
     const double speedup = fitted::byte_speedup(kernels_.has_vnni);
     own.push_back(ProductKind::exact_bytes(speedup * rates.gemm));

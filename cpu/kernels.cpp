@@ -64,6 +64,8 @@ Kernels kernels_named(std::string_view name) {
   kernels.lanes = hn::MaxLanes(WordTag());
   kernels.floats = Thin<RealOps<float>>::kernels();
   kernels.doubles = Thin<RealOps<double>>::kernels();
+  kernels.shorts = Thin<RealOps<float, std::uint16_t>>::kernels();
+  kernels.widened_floats = Thin<RealOps<double, float>>::kernels();
   kernels.packed = {PackedReals<float>::kernels(), PackedReals<double>::kernels(), {}};
 #if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
   kernels.has_vnni = kVnni;

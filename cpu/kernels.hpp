@@ -124,6 +124,8 @@ struct Kernels {
   bool has_vnni;
   ThinKernels<float, float, float> floats;
   ThinKernels<double, double, double> doubles;
+  ThinKernels<std::uint16_t, float, float> shorts;
+  ThinKernels<float, double, double> widened_floats;
   ThinKernels<std::uint8_t, std::int16_t, float> bytes;
   std::tuple<PackedKernels<float>, PackedKernels<double>, PackedKernels<std::int32_t>> packed;
   /// Rounds `values` in place to multiples of the step returned, and stores the multiples.

@@ -85,9 +85,9 @@ class Backend {
   /// symmetric; `in` is int32 or real, and `out` is real and may share the memory of an `in` of its
   /// size.
   virtual void center_cross_product(MatrixView in, MatrixView terms, MutableView out) = 0;
-  /// out = vectors a' a in one pass over the raw data, centering after each product. `a` has terms,
-  /// contiguous rows and the vectors' type, or is bytes with float32 vectors, which are then
-  /// rounded to 16 bits. It needs a product of Operation::fused.
+  /// out = vectors a' a in one pass over the raw data, centering after each product. `a` has terms
+  /// and contiguous rows. Its type and the vectors' are the input and the accumulator of a product
+  /// kind of Operation::fused.
   virtual void apply_scatter(const Centered& /*a*/, MatrixView /*vectors*/, MutableView /*out*/) {
     throw BackendError("this backend has no fused product");
   }

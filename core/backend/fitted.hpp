@@ -29,6 +29,7 @@ inline CostModel cpu_costs(int threads, Index lanes) {
 // Rates of products, as multiples of gemm's.
 inline constexpr double kSyrkEfficiency = 0.9;
 inline constexpr double kFusedEfficiency = 0.8;
+inline constexpr double kWideningFusedEfficiency = 0.7;
 constexpr double byte_speedup(bool vnni) { return vnni ? 3.9 : 1.5; }
 constexpr double fused_byte_speedup(double bytes) { return std::min(1.6, 0.85 * bytes); }
 inline constexpr double kQrEfficiency = 0.5;

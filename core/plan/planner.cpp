@@ -105,7 +105,7 @@ Plan plan_together(const Workspace& ws, Index memory_limit,
   for (ProductKind& kind : machine.products) {
     const auto same = std::ranges::find_if(own, [&](const ProductKind& mine) {
       return mine.operation == kind.operation && mine.arithmetic == kind.arithmetic &&
-             mine.input == kind.input;
+             mine.input == kind.input && mine.accumulator == kind.accumulator;
     });
     kind.rate = ranks.all_reduce_min({same == own.end() ? 0 : same->rate})[0];
   }

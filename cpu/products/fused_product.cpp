@@ -148,12 +148,13 @@ void CpuBackend::apply_scatter(const Centered& a, MatrixView vectors, MutableVie
   const ScratchScope scope(meter_);
   const int parts =
       threads_for_flops(4 * to_double(a.rows()) * to_double(a.cols()) * to_double(vectors.rows));
-  if (a.raw.type == ElementType::uint8) {
-    return fused_product(kernels_, kernels_.bytes, parts, a, vectors, out);
-  }
-  with_real_type(out.type, [&]<class T>(T) {
-    fused_product(kernels_, kernels_.thin<T>(), parts, a, vectors, out);
-  });
+  const auto with = [&](const auto& thin) {
+    fused_product(kernels_, thin, parts, a, vectors, out);
+  };
+  if (a.raw.type == ElementType::uint8) return with(kernels_.bytes);
+  if (a.raw.type == ElementType::uint16) return with(kernels_.shorts);
+  if (a.raw.type == ElementType::float64) return with(kernels_.doubles);
+  out.type == ElementType::float32 ? with(kernels_.floats) : with(kernels_.widened_floats);
 }
 
 }  // namespace gpupca::detail::cpu

@@ -3,9 +3,10 @@
 // BLAS packs both operands before it multiplies, which costs more than the arithmetic when one has
 // only 8 vectors. These read the large operand in place. An `Ops` class gives the element types.
 
-template <class T>
+/// Data that is `Stored` in a narrower type than T is widened as it is loaded.
+template <class T, class Stored = T>
 struct RealOps {
-  using Data = T;
+  using Data = Stored;
   using Vector = T;
   using Real = T;
   using Tag = hn::ScalableTag<T>;
@@ -14,8 +15,18 @@ struct RealOps {
   static constexpr Index kRun = 2048 / sizeof(T);
 
   static HWY_INLINE Sum zero() { return hn::Zero(Tag()); }
-  static HWY_INLINE Sum along(const T* entries) { return hn::LoadU(Tag(), entries); }
-  static HWY_INLINE Sum across(const T* row, const T* /*next_row*/) { return along(row); }
+  template <class Entry>
+  static HWY_INLINE Sum along(const Entry* entries) {
+    const auto loaded = hn::LoadU(hn::Rebind<Entry, Tag>(), entries);
+    if constexpr (std::is_same_v<Entry, T>) {
+      return loaded;
+    } else if constexpr (std::is_floating_point_v<Entry>) {
+      return hn::PromoteTo(Tag(), loaded);
+    } else {
+      return hn::ConvertTo(Tag(), hn::PromoteTo(WordTag(), loaded));
+    }
+  }
+  static HWY_INLINE Sum across(const Data* row, const Data* /*next_row*/) { return along(row); }
   static HWY_INLINE Sum repeated(const T* weight) { return hn::Set(Tag(), *weight); }
   static HWY_INLINE Sum add_products(Sum sum, Sum a, Sum b) { return hn::MulAdd(a, b, sum); }
   static HWY_INLINE Sum without_first(Index count, Sum entries) {

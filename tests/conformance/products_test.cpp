@@ -130,12 +130,10 @@ class WithTerms : public DenseData {
 };
 
 TEST_P(Conformance, AppliesTheScatterMatrixWithoutFormingIt) {
-  for (const ElementType input : {ElementType::uint8, ElementType::float32, ElementType::float64}) {
-    const ElementType type = result_type_of(input);
-    ProductKind kind = ProductKind::floating_point(Operation::two_gemms, type);
-    for (const ProductKind& offered : ws().capabilities().products) {
-      if (offered.operation == Operation::fused && offered.input == input) kind = offered;
-    }
+  for (const ProductKind& kind : ws().capabilities().products) {
+    if (kind.operation == Operation::cross_product) continue;
+    const ElementType input = kind.operation == Operation::fused ? kind.input : ElementType::uint8;
+    const ElementType type = kind.accumulator;
     for (const auto& [rows, cols] : {std::pair<Index, Index>(3, 5), {803, 37}, {101, 2203}}) {
       for (const bool features_are_rows : {false, true}) {
         const Table raw = bytes(rows, cols, 12);
