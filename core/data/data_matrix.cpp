@@ -23,6 +23,33 @@ void apply_block(Workspace& ws, const Centered& b, const ProductKind& kind, Matr
 
 }  // namespace
 
+// Panels cut the longer side, so that they are small and the vectors are not read too often.
+void add_products(Workspace& ws, const Centered& b, MatrixView vectors, MutableView out,
+                  const std::function<void(double)>& report) {
+  if (ws.capabilities().centers_in_products && (vectors.rows > 32 || lies_by_columns(b.raw))) {
+    // Calls of about a tenth of a second, so that the fit can be cancelled between them.
+    const double operations = 2 * to_double(vectors.rows + 16) * to_double(b.rows());
+    const Index step = round_up(1 + static_cast<Index>(0.1 * ws.costs().gemm / operations), 256);
+    for (Index first = 0; first < b.cols(); first += step) {
+      const Index count = std::min(step, b.cols() - first);
+      ws.backend().centered_gemm({vectors.col_range(first, count)},
+                                 b.col_range(first, count).transposed(), out);
+      report(to_double(first) / to_double(b.cols()));
+    }
+    return;
+  }
+  const bool by_rows = b.rows() >= b.cols();
+  const Centered tall = by_rows ? b : b.transposed();
+  Panel(ws, tall.raw, vectors.type, kBlasPanelRows).walk(tall, [&](MatrixView panel, Index first) {
+    if (by_rows) {
+      ws.backend().gemm(1, vectors, panel.transposed(), out.col_range(first, panel.rows), true);
+    } else {
+      ws.backend().gemm(1, vectors.col_range(first, panel.rows), panel, out, true);
+    }
+    report(to_double(first) / to_double(tall.rows()));
+  });
+}
+
 Operator DataMatrix::implicit_operator(const ProductSpec& spec) {
   const auto apply = [this, spec, is_one_block = profile().is_local()](MatrixView vectors,
                                                                        MutableView out) {
@@ -47,6 +74,22 @@ Buffer DataMatrix::cross_product(const ProductSpec& spec) {
   Buffer matrix = std::move(sum).finish();
   return matrix.view().type == spec.precision ? std::move(matrix)
                                               : ws_.copy(matrix, spec.precision);
+}
+
+void DataMatrix::for_each_scores(Side side, MatrixView vectors,
+                                 const std::function<void(MatrixView)>& visit) {
+  const Index step =
+      panel_rows(ws_.costs(), ws_.memory_limit(), 12 * vectors.rows, 8 * kBlasPanelRows);
+  for_each_block(side, vectors.type, [&](const Centered& block) {
+    for (Index first = 0; first < block.rows(); first += step) {
+      const Centered rows = block.row_range(first, std::min(step, block.rows() - first));
+      const Buffer scores = ws_.zeros(vectors.type, vectors.rows, rows.rows());
+      add_products(ws_, rows, vectors, scores, [&](double /*fraction*/) {
+        ws_.timer().report(to_double(first) / to_double(block.rows()));
+      });
+      visit(scores);
+    }
+  });
 }
 
 void DataMatrix::for_each_panel(Side side, const std::function<void(MutableView)>& visit) {

@@ -44,6 +44,8 @@ class DataMatrix {
   virtual Operator implicit_operator(const ProductSpec& spec);
   /// The lower triangle of B' B, in the spec's precision.
   virtual Buffer cross_product(const ProductSpec& spec);
+  /// Visits vectors B' for this rank's rows of B, some of its columns at a time.
+  void for_each_scores(Side side, MatrixView vectors, const std::function<void(MatrixView)>& visit);
   /// Visits this rank's rows of B as panels of float64, which `visit` may overwrite.
   void for_each_panel(Side side, const std::function<void(MutableView)>& visit);
 
@@ -51,5 +53,9 @@ class DataMatrix {
   Workspace& ws_;
   ColumnStatistics columns_;
 };
+
+/// out += vectors b', for a dense block. `report` gets the fraction done.
+void add_products(Workspace& ws, const Centered& b, MatrixView vectors, MutableView out,
+                  const std::function<void(double)>& report);
 
 }  // namespace gpupca::detail

@@ -8,37 +8,6 @@
 #include "core/runtime/validation.hpp"
 
 namespace gpupca::detail {
-namespace {
-
-/// out += vectors b'. Panels cut the longer side, so that they are small and the vectors are not
-/// read too often. `report` gets the fraction done.
-void add_products(Workspace& ws, const Centered& b, MatrixView vectors, MutableView out,
-                  const std::function<void(double)>& report) {
-  if (ws.capabilities().centers_in_products && (vectors.rows > 32 || lies_by_columns(b.raw))) {
-    // Calls of about a tenth of a second, so that the fit can be cancelled between them.
-    const double operations = 2 * to_double(vectors.rows + 16) * to_double(b.rows());
-    const Index step = round_up(1 + static_cast<Index>(0.1 * ws.costs().gemm / operations), 256);
-    for (Index first = 0; first < b.cols(); first += step) {
-      const Index count = std::min(step, b.cols() - first);
-      ws.backend().centered_gemm({vectors.col_range(first, count)},
-                                 b.col_range(first, count).transposed(), out);
-      report(to_double(first) / to_double(b.cols()));
-    }
-    return;
-  }
-  const bool by_rows = b.rows() >= b.cols();
-  const Centered tall = by_rows ? b : b.transposed();
-  Panel(ws, tall.raw, vectors.type, kBlasPanelRows).walk(tall, [&](MatrixView panel, Index first) {
-    if (by_rows) {
-      ws.backend().gemm(1, vectors, panel.transposed(), out.col_range(first, panel.rows), true);
-    } else {
-      ws.backend().gemm(1, vectors.col_range(first, panel.rows), panel, out, true);
-    }
-    report(to_double(first) / to_double(tall.rows()));
-  });
-}
-
-}  // namespace
 
 // The moments are taken about the first row. If that row is an outlier, they cancel too far, and a
 // second pass takes them about the mean.

@@ -15,17 +15,19 @@ namespace {
 
 constexpr int kMostRounds = 4;
 
-/// Rotates float64 vectors into the eigenvectors of (B V')' (B V'), and returns the values.
+/// Rotates the vectors V into the eigenvectors of (B V')' (B V'), and returns the values. B V' is
+/// formed in V's type, which moves a singular value by about eps times the largest, as the contract
+/// allows. Only its cross-product, which squares that range, needs float64.
 std::vector<double> rayleigh_ritz(DataMatrix& data, Side side, MutableView span) {
   Workspace& ws = data.workspace();
   const Buffer projected = ws.zeros(ElementType::float64, span.rows, span.rows);
-  data.for_each_panel(side, [&](MatrixView panel) {
-    const Buffer scores = ws.allocate(ElementType::float64, panel.rows, span.rows);
-    ws.backend().gemm(1, panel, span.transposed(), scores, false);
-    ws.backend().syrk({scores}, projected);
+  data.for_each_scores(side, span, [&](MatrixView scores) {
+    ws.backend().syrk({ws.copy(scores, ElementType::float64).view().transposed()}, projected);
   });
   RitzPairs within = leading_pairs(ws, projected, span.rows);
-  ws.backend().gemm(1, within.vectors, ws.copy(span, span.type), span, false);
+  const Buffer rotated = ws.allocate(ElementType::float64, span.rows, span.cols);
+  ws.backend().gemm(1, within.vectors, ws.copy(span, ElementType::float64), rotated, false);
+  ws.backend().convert({rotated}, span);
   return std::move(within.values);
 }
 
@@ -61,10 +63,7 @@ bool refine_small_pairs(DataMatrix& data, Side side, const Contract& contract, d
 }
 
 void refine_within_span(DataMatrix& data, Side side, Eigenpairs& pairs) {
-  Workspace& ws = data.workspace();
-  const Buffer span = ws.copy(pairs.vectors, ElementType::float64);
-  pairs.values = rayleigh_ritz(data, side, span);
-  ws.backend().convert({span}, pairs.vectors);
+  pairs.values = rayleigh_ritz(data, side, pairs.vectors);
 }
 
 // The null vector z holds d_i = v_i' C z / l_i of each true eigenvector, with C z from the data.

@@ -11,7 +11,7 @@ namespace gpupca::detail {
 bool refine_small_pairs(DataMatrix& data, Side side, const Contract& contract, double error,
                         Index used, RitzPairs& pairs);
 
-/// Rayleigh-Ritz in float64: replaces float32 pairs by the best ones within their span.
+/// Rayleigh-Ritz from the data: replaces float32 pairs by the best ones within their span.
 void refine_within_span(DataMatrix& data, Side side, Eigenpairs& pairs);
 
 /// The last of `components` completes those that have `values`, and so lies in the null space of A

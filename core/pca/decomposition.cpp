@@ -150,15 +150,15 @@ class Decomposer {
       solution.findings.outcome = Outcome::small_values_refined;
   }
 
-  /// Whether a pass in float64 over the pairs' span is possible, enough, and faster than a new
+  /// Whether a pass over the pairs' span is possible, enough, and faster than a new
   /// attempt.
-  [[nodiscard]] bool may_refine_in_float64(const Solution& solution) const {
+  [[nodiscard]] bool may_refine_values(const Solution& solution) const {
     const Method& method = plan_.method;
     const DataProfile& data = plan_.workload.data;
     const double operations =
         2 * to_double(data.rows * data.cols) * to_double(std::ssize(solution.pairs->values));
-    const bool is_slower = method.product.kind.is_exact() &&
-                           operations / ws_.costs().gemm_in(ElementType::float64) > method.seconds;
+    const bool is_slower =
+        method.product.kind.is_exact() && operations / ws_.costs().gemm > method.seconds;
     return method.product.precision == ElementType::float32 && !is_slower && data.ranks == 1 &&
            data.has_rows && !selection_.needs_all_values() &&
            solution.errors.allows_refinement(*solution.pairs);
@@ -178,7 +178,7 @@ class Decomposer {
     if (plan_.method.solver == Solver::svd || outcome == Outcome::small_values_refined ||
         ranks.all(solution.errors.tolerates(pairs, spec.precision)))
       return true;
-    if (may_refine_in_float64(solution)) {
+    if (may_refine_values(solution)) {
       ws_.timer().begin("refinement");
       refine_within_span(data_, spec.side, pairs);
       outcome = Outcome::values_refined;

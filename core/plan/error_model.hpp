@@ -25,7 +25,7 @@ struct ErrorModel {
   }
   /// The same for the error that Lanczos has measured in a product with rounded operands.
   [[nodiscard]] bool tolerates_rounding(const Eigenpairs& pairs, Index rank) const;
-  /// Whether the span of float32 vectors is good enough for Rayleigh-Ritz in float64 to meet the
+  /// Whether the span of float32 vectors is good enough for Rayleigh-Ritz from the data to meet the
   /// contract.
   [[nodiscard]] bool allows_refinement(const Eigenpairs& pairs) const;
   /// Report::max_residual, for the pairs' `values` with zeros beyond the rank.

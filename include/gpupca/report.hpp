@@ -37,7 +37,7 @@ enum class Outcome {
   accepted,
   nothing_to_solve,      ///< no component is wanted, or the data is constant
   small_values_refined,  ///< the smallest values were computed again from the data
-  values_refined,        ///< all values were computed again from the data, in float64
+  values_refined,        ///< all values were computed again from the data
   precision_too_low,     ///< the singular values span too wide a range for it
   rounding_too_coarse,   ///< the rounded operands were not accurate enough
   mean_misjudged,        ///< a stream's first rows were too far from its mean to center it by
