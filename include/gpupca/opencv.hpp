@@ -17,16 +17,11 @@ inline MatrixView view(const cv::Mat& matrix) {
                    Index{matrix.cols} * matrix.channels(), static_cast<Index>(matrix.step1()), 1);
   };
   switch (matrix.depth()) {
-    case CV_8U:
-      return as(std::uint8_t{});
-    case CV_16U:
-      return as(std::uint16_t{});
-    case CV_32S:
-      return as(std::int32_t{});
-    case CV_32F:
-      return as(float{});
-    case CV_64F:
-      return as(double{});
+    case CV_8U: return as(std::uint8_t{});
+    case CV_16U: return as(std::uint16_t{});
+    case CV_32S: return as(std::int32_t{});
+    case CV_32F: return as(float{});
+    case CV_64F: return as(double{});
     default:
       throw InputError(
           "the cv::Mat is not of CV_8U, CV_16U, CV_32S, CV_32F or CV_64F; convert it to CV_32F");

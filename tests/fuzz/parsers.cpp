@@ -21,21 +21,16 @@ Data parse(unsigned choice, const Bytes& file) {
   if ((choice & 32U) != 0) wanted.options.samples = Axis::columns;
   const Habit habit = (choice & 64U) != 0 ? Habit::matlab : Habit::numpy;
   switch (choice % 8) {
-    case 0:
-      return samples_of(parse_npy(file), habit, wanted, "");
-    case 1:
-      return is_idx(file.view) ? samples_of(parse_idx(file), habit, wanted, "") : Data();
+    case 0: return samples_of(parse_npy(file), habit, wanted, "");
+    case 1: return is_idx(file.view) ? samples_of(parse_idx(file), habit, wanted, "") : Data();
     case 2:
       return parse_vecs(file, habit == Habit::numpy ? ElementType::float32 : ElementType::uint8);
     case 3:
       return file.view.size() > 2
                  ? data_of(preprocess({decode_pnm(file.view)}, {.resize = Size{3, 2}}).pixels)
                  : Data();
-    case 4:
-      require_complete_mat(file.view);
-      return {};
-    default:
-      return oriented(parse_csv(file.view, wanted), habit, wanted, "");
+    case 4: require_complete_mat(file.view); return {};
+    default: return oriented(parse_csv(file.view, wanted), habit, wanted, "");
   }
 }
 
