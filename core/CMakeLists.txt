@@ -49,6 +49,7 @@ add_library(
   plan/lanczos_schedule.cpp
   plan/methods.cpp
   plan/planner.cpp
+  plan/precision_probe.cpp
   runtime/backend_choice.cpp
   runtime/ceilings.cpp
   runtime/chunk_reader.cpp

@@ -87,6 +87,12 @@ inline constexpr double kFlatSlowdown = 1.5;
 constexpr double components_for(double fraction) { return 9 / (1 - fraction); }
 inline constexpr double kGuessedCountPenalty = 1.3;  ///< on the time, since it may be too low
 
+/// A sample's eigenvalues are trusted to this factor in deciding whether float32 suffices.
+inline constexpr double kSampleMargin = 2;
+/// float32 vectors have been good enough to refine the values where the error was up to this many
+/// times the tolerance.
+inline constexpr double kRefinableError = 30;
+
 /// The time that float32 is expected to waste by proving too coarse, as a fraction of its plan's.
 /// It lasts for about 400 components of faces.
 constexpr double float32_risk(double count, double rank) {

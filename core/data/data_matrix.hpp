@@ -44,6 +44,9 @@ class DataMatrix {
   virtual Operator implicit_operator(const ProductSpec& spec);
   /// The lower triangle of B' B, in the spec's precision.
   virtual Buffer cross_product(const ProductSpec& spec);
+  /// The same in float32, from about `rows` of B's rows that are evenly spread, and so smaller by
+  /// that fraction. It is empty if they cannot be reached without a pass.
+  virtual Buffer sampled_cross_product(Side /*side*/, Index /*rows*/) { return {}; }
   /// Visits vectors B' for this rank's rows of B, some of its columns at a time.
   void for_each_scores(Side side, MatrixView vectors, const std::function<void(MatrixView)>& visit);
   /// Visits this rank's rows of B as panels of float64, which `visit` may overwrite.

@@ -136,6 +136,19 @@ Buffer DenseData::cross_product(const ProductSpec& spec) {
   return center_exact(std::move(sum).finish(), spec);
 }
 
+// In runs of rows, which keep their layout and their terms.
+Buffer DenseData::sampled_cross_product(Side side, Index rows) {
+  constexpr Index kRun = 64;
+  if (!raw_.profile().is_local() || !ws_.can_read(raw_.own())) return {};
+  CrossProductSum sum(ws_, block_shape(side).row_range(0, rows),
+                      ProductKind::floating_point(Operation::cross_product, ElementType::float32));
+  for_each_block(side, ElementType::float32, [&](const Centered& all) {
+    for (Index done = 0; done < rows; done += kRun)
+      sum.add(all.row_range(all.rows() / rows * done, std::min(kRun, rows - done)));
+  });
+  return std::move(sum).finish();
+}
+
 Buffer DenseData::center_exact(Buffer sum, const ProductSpec& spec) {
   const auto dots = [&](MatrixView weights) {
     const Buffer products = ws_.allocate(ElementType::float64, weights.rows, raw_.rows());

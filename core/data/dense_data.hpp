@@ -37,6 +37,7 @@ class DenseData : public DataMatrix {
     multiply_raw(side, terms(vectors.type), vectors, out);
   }
   Buffer cross_product(const ProductSpec& spec) override;
+  Buffer sampled_cross_product(Side side, Index rows) override;
 
  protected:
   using Visit = std::function<void(MatrixView chunk)>;

@@ -8,6 +8,7 @@
 #include "core/plan/error_model.hpp"
 #include "core/plan/lanczos_schedule.hpp"
 #include "core/plan/planner.hpp"
+#include "core/plan/precision_probe.hpp"
 #include "core/runtime/reason.hpp"
 
 namespace gpupca::detail {
@@ -42,6 +43,10 @@ class Decomposer {
   Decomposition run() {
     plan_ = initial_plan();
     if (columns_.total == 0 || selection_.fixed_count() == 0) return without_solving();
+    if (loaded_.product.matrix.view().empty() && probe_precision(data_, problem_, plan_))
+      plan_ = plan([&](const Machine& machine) {
+        return first_plan(plan_.workload, plan_.constraints, machine);
+      });
     for (int attempts = 0; attempts < kMostAttempts; ++attempts) {
       Solution solution{{contract_, columns_, plan_.method}};
       plan_.method.forms_cross_product() ? solve_formed(solution) : solve_implicit(solution);

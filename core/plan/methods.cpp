@@ -227,7 +227,9 @@ std::vector<Method> list_methods(const Workload& work, const Constraints& allowe
     const std::size_t first = methods.size();
     Estimator(work, allowed, machine, side, ElementType::float32).add_methods(methods);
     const double rank = to_double(std::min(data.rows, data.cols));
-    const double risk = work.is_flat ? 0 : fitted::float32_risk(to_double(work.count), rank);
+    const double risk = work.is_flat || work.float32_suffices
+                            ? 0
+                            : fitted::float32_risk(to_double(work.count), rank);
     for (std::size_t i = first; i < methods.size(); ++i) methods[i].seconds *= 1 + risk;
   }
   const Solver solver = data.has_rows ? allowed.solver : Solver::covariance;

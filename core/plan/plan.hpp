@@ -16,6 +16,7 @@ struct Workload {
   /// What Lanczos has found out: it needs so many times the vectors that it would for faces.
   double slowdown = 1;
   bool is_flat = false;
+  bool float32_suffices = false;         ///< a sample of the data has shown that
   std::optional<ProductSpec> kept = {};  ///< a cross-product matrix that an attempt has left
 };
 

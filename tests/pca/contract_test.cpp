@@ -294,6 +294,23 @@ TEST_P(Accuracy, MovesUpAndSaysSo) {
   EXPECT_TRUE(has_outcome(last, Outcome::precision_too_low)) << last.reason;
 }
 
+TEST_P(Accuracy, ASampleOfTallDataShowsItsPrecisionBeforeAWholePass) {
+  if (!on_cpu()) GTEST_SKIP() << "a GPU forms the product while the data arrives";
+  const Table noise = gaussian(120'000, 48, 29);
+  for (const auto& [decay, precision] :
+       {std::pair(0.1, ElementType::float32), {2.5, ElementType::float64}}) {
+    const std::vector<double> scales = power_law(48, decay);
+    const Stored data(changed(noise, [&](double x, Index j) { return x * scales[j]; }),
+                      ElementType::float32);
+    for (const Index k : {20, 48}) {
+      const Model model = fit(with_two_threads(), data, {.components = k});
+      EXPECT_EQ(model.report().attempts.size(), 1) << model.report().reason;
+      EXPECT_EQ(model.report().precision, precision) << model.report().reason;
+      EXPECT_TRUE(Reference(data).holds_for(model));
+    }
+  }
+}
+
 TEST_P(Accuracy, LanczosMovesUpWhereRoundingKeepsItFromConverging) {
   for (std::uint64_t seed = 0; seed < 6; ++seed) {
     Table data = product(gaussian(400, 150, seed), gaussian(150, 400, seed + 10));

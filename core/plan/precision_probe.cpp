@@ -1,0 +1,48 @@
+#include "core/plan/precision_probe.hpp"
+
+#include "core/eigen/ritz.hpp"
+#include "core/plan/error_model.hpp"
+
+namespace gpupca::detail {
+
+bool probe_precision(DataMatrix& data, const EigenProblem& problem, Plan& plan) {
+  constexpr double kMostOverhead = 0.1;  // of the product's time
+  Workspace& ws = problem.ws;
+  const Method& method = plan.method;
+  const Selection& selection = problem.selection;
+  const Side side = method.product.side;
+  const Index order = plan.workload.data.order(side);
+  const Index depth = plan.workload.data.depth(side);
+  const Index count = pairs_to_compute(selection, order, 0);
+  const Index rows =
+      std::max(4 * selection.expected_count() + 256, std::min(4 * order, depth / 64));
+  const double seconds = method.forming_seconds * to_double(rows) / to_double(depth) +
+                         ws.costs().eigh_seconds(order, count);
+  // The sample and its eigensolver take up to six matrices of float64.
+  if (plan.constraints.least_precision == ElementType::float64 || !method.forms_cross_product() ||
+      method.product.kind.is_exact() || seconds > kMostOverhead * method.forming_seconds ||
+      48 * order * order + data.bytes() > ws.memory_limit() / 2)
+    return false;
+  ws.timer().begin("product");
+  const Buffer sample = data.sampled_cross_product(side, rows);
+  if (sample.view().empty()) return false;
+
+  std::vector<double> values =
+      leading_pairs(ws, ws.copy(sample, ElementType::float64), count).values;
+  for (double& value : values) value *= to_double(depth) / to_double(rows);
+  const Index used =
+      selection.needs_all_values() ? selection.rank_limit() : selection.count(values);
+  const double smallest = values[std::min(used, count) - 1];
+  const ErrorModel errors{problem.contract, data.columns(), method,
+                          side == Side::scatter ? data.columns().largest_feature : 0};
+  const double error = errors.bound(values[0], ElementType::float32);
+  const auto tolerates = [&](double factor) {
+    return problem.contract.tolerates(factor * error, smallest, values[0]);
+  };
+  if (tolerates(fitted::kSampleMargin)) return plan.workload.float32_suffices = true;
+  if (tolerates(method.uses_dense_eigensolver() ? 1 : 1 / fitted::kRefinableError)) return false;
+  plan.constraints.least_precision = ElementType::float64;
+  return true;
+}
+
+}  // namespace gpupca::detail
