@@ -13,6 +13,8 @@ struct RealOps {
   using Sum = hn::Vec<Tag>;
   static constexpr Index kPerLane = 1;  // products that one lane adds at a time
   static constexpr Index kRun = 2048 / sizeof(T);
+  static constexpr Index kMostVectors = kTileVectors;  // in a tile
+  static constexpr Index kMostSums = kTileVectors * kTileSpan;
 
   static HWY_INLINE Sum zero() { return hn::Zero(Tag()); }
   template <class Entry>
@@ -48,6 +50,9 @@ struct ByteOps {
   using HalfTag = hn::Repartition<std::int16_t, WordTag>;
   static constexpr Index kPerLane = 2;
   static constexpr Index kRun = 1024;  // at most kMaxIntegerRows products in each of 4 lanes
+  // With 16 registers and a separate add, only 8 sums fit. Many vectors then share each widening.
+  static constexpr Index kMostVectors = 8;
+  static constexpr Index kMostSums = kTileVectors == 4 ? 8 : kTileVectors * kTileSpan;
 
   static HWY_INLINE Sum zero() { return hn::Zero(WordTag()); }
   static HWY_INLINE Sum along(const std::uint8_t* entries) {
@@ -58,7 +63,16 @@ struct ByteOps {
     return hn::BitCast(WordTag(), hn::LoadU(HalfTag(), entries));
   }
   static HWY_INLINE Sum across(const std::uint8_t* row, const std::uint8_t* next_row) {
+#if HWY_TARGET == HWY_AVX2
+    const hn::Full128<std::uint8_t> pairs;
+    const auto load = [](const std::uint8_t* entries) HWY_ATTR {
+      return hn::Vec128<std::uint8_t>{hn::LoadU(hn::Full64<std::uint8_t>(), entries).raw};
+    };
+    return hn::BitCast(
+        WordTag(), hn::PromoteTo(HalfTag(), hn::InterleaveLower(pairs, load(row), load(next_row))));
+#else
     return hn::Or(widen_to_words(row), hn::ShiftLeft<16>(widen_to_words(next_row)));
+#endif
   }
   static HWY_INLINE Sum repeated(const std::int16_t* weights) {
     std::int32_t pair = 0;
@@ -89,6 +103,10 @@ struct Thin {
   static constexpr Index kStep = kLanes * Ops::kPerLane;
   static constexpr Index kBatch = 8 * kTileSpan;  // rows that share each run of the vectors
 
+  /// The rows, or registers of columns, in a tile with this many vectors.
+  template <Index kCount>
+  static constexpr Index kSpanOf = std::min(kTileSpan, Ops::kMostSums / kCount);
+
   struct Operands {
     Rows<const Data> data;
     Rows<const Vector> vectors;
@@ -102,7 +120,7 @@ struct Thin {
   }
 
   /// Calls tile(count, first) over all vectors, with the largest compile-time counts that fit.
-  template <Index kCount = kTileVectors, class Tile>
+  template <Index kCount = Ops::kMostVectors, class Tile>
   static HWY_INLINE void for_vector_tiles(Index first, Index total, const Tile& tile) {
     for (; first + kCount <= total; first += kCount) {
       tile(std::integral_constant<Index, kCount>(), first);
@@ -110,14 +128,15 @@ struct Thin {
     if constexpr (kCount > 1) for_vector_tiles<kCount / 2>(first, total, tile);
   }
 
-  /// Adds one run of kTileSpan rows times kCount vectors to `partial`, a register of sums for each.
+  /// Adds one run of kSpanOf<kCount> rows times kCount vectors to `partial`, a register of sums for
+  /// each.
   template <Index kCount>
   static HWY_INLINE void dot_tile(const Operands& in, Index row, Index vector, Index run,
                                   Index ahead, Real* partial) {
-    const Data* rows[kTileSpan];
-    Sum sums[kTileSpan][kCount];
+    const Data* rows[kSpanOf<kCount>];
+    Sum sums[kSpanOf<kCount>][kCount];
     GPUPCA_UNROLL
-    for (Index r = 0; r < kTileSpan; ++r) {
+    for (Index r = 0; r < kSpanOf<kCount>; ++r) {
       rows[r] = in.data[std::min(row + r, in.data.count - 1)];
       GPUPCA_UNROLL
       for (Index j = 0; j < kCount; ++j) sums[r][j] = Ops::zero();
@@ -127,9 +146,9 @@ struct Thin {
     const Index end = std::min(in.length, (run + 1) * Ops::kRun);
     Index at = run * Ops::kRun;
     for (; at + kStep <= end; at += kStep) {
-      Sum entries[kTileSpan];
+      Sum entries[kSpanOf<kCount>];
       GPUPCA_UNROLL
-      for (Index r = 0; r < kTileSpan; ++r) {
+      for (Index r = 0; r < kSpanOf<kCount>; ++r) {
         entries[r] = Ops::along(rows[r] + at);
         prefetch(rows[r] + at, ahead);
       }
@@ -137,7 +156,7 @@ struct Thin {
       for (Index j = 0; j < kCount; ++j) {
         const Sum factor = Ops::along(vectors + j * stride + at);
         GPUPCA_UNROLL
-        for (Index r = 0; r < kTileSpan; ++r) {
+        for (Index r = 0; r < kSpanOf<kCount>; ++r) {
           sums[r][j] = Ops::add_products(sums[r][j], entries[r], factor);
         }
       }
@@ -149,12 +168,12 @@ struct Thin {
         const Index last = end - kStep;
         const Sum factor = Ops::without_first(at - last, Ops::along(vectors + j * stride + last));
         GPUPCA_UNROLL
-        for (Index r = 0; r < kTileSpan; ++r) {
+        for (Index r = 0; r < kSpanOf<kCount>; ++r) {
           sums[r][j] = Ops::add_products(sums[r][j], Ops::along(rows[r] + last), factor);
         }
       }
       GPUPCA_UNROLL
-      for (Index r = 0; r < kTileSpan; ++r) {
+      for (Index r = 0; r < kSpanOf<kCount>; ++r) {
         Real* slot = partial + (r * kCount + j) * kLanes;
         auto total = Ops::value(sums[r][j], in.steps, vector + j, run);
         if (run > 0) total = hn::Add(total, hn::Load(Tag(), slot));
@@ -169,10 +188,10 @@ struct Thin {
     const Index count = std::min(kBatch, in.data.count - first);
     const Index runs = divide_up(in.length, Ops::kRun);
     for (Index run = 0; run < runs; ++run) {
-      for (Index r = 0; r < count; r += kTileSpan) {
+      for (Index r = 0; r < count; r += kSpanOf<kCount>) {
         // From this tile's data to the next tile's, in elements.
-        Index ahead = kTileSpan * in.data.stride;
-        if (r + kTileSpan >= count) {
+        Index ahead = kSpanOf<kCount> * in.data.stride;
+        if (r + kSpanOf<kCount> >= count) {
           ahead = run + 1 < runs ? Ops::kRun - r * in.data.stride : ahead - run * Ops::kRun;
         }
         dot_tile<kCount>(in, first + r, vector, run, ahead, partial + r * kCount * kLanes);
@@ -253,8 +272,8 @@ struct Thin {
   template <Index kCount>
   static void combine_vectors(const Operands in, Index vector) {
     Index at = 0;
-    for (; at + kTileSpan * kLanes <= in.length; at += kTileSpan * kLanes) {
-      combine_tile<kCount, kTileSpan>(in, vector, at, 0);
+    for (; at + kSpanOf<kCount> * kLanes <= in.length; at += kSpanOf<kCount> * kLanes) {
+      combine_tile<kCount, kSpanOf<kCount>>(in, vector, at, 0);
     }
     for (; at < in.length; at += kLanes) {
       const Index start = std::min(at, in.length - kLanes);
