@@ -6,9 +6,10 @@
 namespace gpupca::detail {
 
 bool probe_precision(DataMatrix& data, const EigenProblem& problem, Plan& plan) {
-  constexpr double kMostOverhead = 0.1;  // of the product's time
   Workspace& ws = problem.ws;
   const Method& method = plan.method;
+  // As a fraction of the product's time. float32 is mostly right, and float64 often not needed.
+  const double most_overhead = method.product.precision == ElementType::float32 ? 0.03 : 0.1;
   const Selection& selection = problem.selection;
   const Side side = method.product.side;
   const Index order = plan.workload.data.order(side);
@@ -20,7 +21,7 @@ bool probe_precision(DataMatrix& data, const EigenProblem& problem, Plan& plan) 
                          ws.costs().eigh_seconds(order, count);
   // The sample and its eigensolver take up to six matrices of float64.
   if (plan.constraints.least_precision == ElementType::float64 || !method.forms_cross_product() ||
-      method.product.kind.is_exact() || seconds > kMostOverhead * method.forming_seconds ||
+      method.product.kind.is_exact() || seconds > most_overhead * method.forming_seconds ||
       48 * order * order + data.bytes() > ws.memory_limit() / 2)
     return false;
   ws.timer().begin("product");
