@@ -20,14 +20,18 @@ ValueRange sampled_range(MatrixView data) {
   with_element_type(data.type, [&]<class T>(T) {
     for (Index i = 0; i < count; ++i) {
       const T* row = data.at<T>(i * (data.rows / count));
+      T least = row[0];
+      T most = row[0];
+#pragma omp simd reduction(min : least) reduction(max : most)
       for (Index j = 0; j < data.cols; ++j) {
-        const auto value = static_cast<double>(row[j * data.col_stride]);
-        if (value < range.min && std::isfinite(value)) range.min = value;
-        if (value > range.max && std::isfinite(value)) range.max = value;
+        const T value = row[j * data.col_stride];
+        least = value < least ? value : least;
+        most = value > most ? value : most;
       }
+      range = {data.type, std::min<double>(range.min, least), std::max<double>(range.max, most)};
     }
   });
-  return range.min <= range.max ? range : ValueRange{data.type};
+  return std::isfinite(range.max - range.min) ? range : ValueRange{data.type};
 }
 
 ValueRange sampled_range(const Data& data) {
