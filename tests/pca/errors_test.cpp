@@ -72,7 +72,7 @@ TEST_P(BadInput, ShapesAndOptions) {
   EXPECT_TRUE(refuses("cannot find -1 components", data, {.components = -1}));
   EXPECT_TRUE(refuses("as many samples as features", data, {.components = Components::mle()}));
   for (const double wrong : {0.0, 1.0, double{NAN}}) {
-    EXPECT_TRUE(refuses("share of variance", data, {.components = Components::variance(wrong)}));
+    EXPECT_TRUE(refuses("fraction of variance", data, {.components = Components::variance(wrong)}));
     EXPECT_TRUE(refuses("tolerance", data, {.tolerance = wrong}));
   }
   EXPECT_TRUE(throws<InputError>("threads", [] { Context({.threads = -1}); }));
