@@ -9,6 +9,7 @@ add_library(
   factorizations.cpp
   forks.cpp
   kernels.cpp
+  known_answers.cpp
   products/fused_product.cpp
   products/packed_product.cpp
   products/products.cpp

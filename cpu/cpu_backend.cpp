@@ -8,14 +8,15 @@
 #include "core/base/host_memory.hpp"
 #include "core/base/text.hpp"
 #include "cpu/forks.hpp"
+#include "cpu/known_answers.hpp"
 #include "cpu/threads.hpp"
 
 namespace gpupca::detail {
 
 std::unique_ptr<Backend> make_host_backend(int threads) {
-  static const cpu::Kernels& kernels = []() -> const cpu::Kernels& {
+  static const cpu::Kernels kernels = [] {
     const char* ceiling = std::getenv("GPUPCA_MAX_ISA");
-    return cpu::select_kernels(ceiling == nullptr ? "" : ceiling);
+    return cpu::with_checked_integers(cpu::select_kernels(ceiling == nullptr ? "" : ceiling));
   }();
   return std::make_unique<cpu::CpuBackend>(host_threads(threads), kernels);
 }
@@ -45,6 +46,14 @@ std::string CpuBackend::description() const {
   return text(threads_, threads_ == 1 ? " thread, " : " threads, ", kernels_.name);
 }
 
+static fitted::Family processor_family() {
+#if defined(__x86_64__)
+  if (__builtin_cpu_is("amdfam17h")) return fitted::Family::zen_2;
+  if (__builtin_cpu_is("amd")) return fitted::Family::zen_3;
+#endif
+  return fitted::Family::other;
+}
+
 CostModel CpuBackend::costs() const { return fitted::cpu_costs(threads_, kernels_.lanes); }
 
 Capabilities CpuBackend::capabilities() const {
@@ -60,8 +69,11 @@ Capabilities CpuBackend::capabilities() const {
                    efficiency * rates.gemm_in(type)});
   }
   if (kernels_.bytes.dots != nullptr) {
-    const double speedup = fitted::byte_speedup(kernels_.has_vnni);
+    const double speedup = fitted::byte_speedup(kernels_.has_vnni, processor_family());
     own.push_back(ProductKind::exact_bytes(speedup * rates.gemm));
+    // A slab of 512 rows has steps of 1 / 2046 of each column's deviation.
+    own.push_back({Operation::cross_product, Arithmetic::rounded_data, float32, float32, 0x1p-12,
+                   fitted::rounded_speedup(speedup, kernels_.has_vnni) * rates.gemm});
     own.push_back({Operation::fused, Arithmetic::rounded_vectors, ElementType::uint8,
                    ElementType::float32, 0x1p-15,
                    fitted::fused_byte_speedup(speedup) * rates.gemm});

@@ -32,6 +32,7 @@ class CpuBackend final : public Backend {
   void gemm(double alpha, MatrixView a, MatrixView b, MutableView c, bool add) override;
   void centered_gemm(const Centered& a, const Centered& b, MutableView out) override;
   void syrk(const Centered& a, MutableView symmetric) override;
+  double rounded_syrk(const Centered& a, Index first_row, MutableView symmetric) override;
   void symm(MatrixView vectors, MatrixView symmetric, MutableView out) override;
   void byte_syrk(MatrixView a, MutableView symmetric) override;
   void byte_gemm(MatrixView a, MatrixView b, MutableView out) override;

@@ -50,6 +50,7 @@ HWY_INLINE void prefetch(const T* base, Index offset) {
 #include "cpu/products/integer-inl.hpp"
 
 #include "cpu/products/packed_bytes-inl.hpp"
+#include "cpu/products/packed_rounded-inl.hpp"
 #endif
 #include "cpu/eigh/householder-inl.hpp"
 #include "cpu/eigh/tridiagonal-inl.hpp"
@@ -71,6 +72,7 @@ Kernels kernels_named(std::string_view name) {
   kernels.has_vnni = kVnni;
   kernels.bytes = Thin<ByteOps<kVnni>>::kernels();
   std::get<2>(kernels.packed) = PackedBytes<kVnni>::kernels();
+  kernels.rounded = PackedRounded<kVnni>::kernels();
   kernels.quantize = quantize;
 #endif
   kernels.convert = convert;

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 #include <tuple>
 
 #include "core/backend/centered.hpp"
+#include "core/base/random.hpp"
 
 namespace gpupca::detail::cpu {
 
@@ -56,6 +58,14 @@ struct PackedKernels {
   /// strips. Where both are the same strips, only for j <= i and a few more.
   void (*multiply)(const Word* left, const Word* right, Index groups, Index row_begin,
                    Index row_end, Index col_begin, Index col_end, Rows<Word> out);
+};
+
+/// Large products of floats that are rounded to 16 bits.
+struct RoundedKernels {
+  PackedKernels<float> packed;  ///< without `pack`
+  /// Makes one strip from the lines of two strips of floats, of which the second may be shorter.
+  /// Returns the largest step.
+  float (*round)(const std::array<Rows<const float>, 2>& halves, Random random, float* strip);
 };
 
 /// The reduction keeps the diagonal blocks of this order whole, and else the lower triangle.
@@ -128,6 +138,7 @@ struct Kernels {
   ThinKernels<float, double, double> widened_floats;
   ThinKernels<std::uint8_t, std::int16_t, float> bytes;
   std::tuple<PackedKernels<float>, PackedKernels<double>, PackedKernels<std::int32_t>> packed;
+  RoundedKernels rounded;
   /// Rounds `values` in place to multiples of the step returned, and stores the multiples.
   float (*quantize)(float* values, Index count, std::int16_t* multiples);
   /// These do what Backend's do. `convert` needs an output with contiguous rows or no terms, and

@@ -72,6 +72,13 @@ class Backend {
   /// symmetric += a' a. Without Capabilities::centers_in_products, `a` is real and contiguous,
   /// without terms.
   virtual void syrk(const Centered& a, MutableView symmetric) = 0;
+  /// The same in float32, after each entry of `a` has been rounded up or down at random, without
+  /// bias, to a multiple of a step. Returns the largest step. `first_row` is that of `a` in the
+  /// whole sum, and seeds the random numbers. It needs a product of Arithmetic::rounded_data.
+  virtual double rounded_syrk(const Centered& /*a*/, Index /*first_row*/,
+                              MutableView /*symmetric*/) {
+    throw BackendError("this backend has no rounded product");
+  }
   /// out = vectors symmetric.
   virtual void symm(MatrixView vectors, MatrixView symmetric, MutableView out) = 0;
   /// symmetric += (a - 128)' (a - 128), exactly, from bytes with contiguous rows or columns to

@@ -27,7 +27,8 @@ struct ProductKind {
   double rate = 0;      ///< operations per second
 
   [[nodiscard]] bool is_exact() const { return arithmetic == Arithmetic::exact_integer; }
-  [[nodiscard]] bool is_rounded() const { return arithmetic == Arithmetic::rounded_vectors; }
+  [[nodiscard]] bool rounds_data() const { return arithmetic == Arithmetic::rounded_data; }
+  [[nodiscard]] bool rounds_vectors() const { return arithmetic == Arithmetic::rounded_vectors; }
 
   static ProductKind floating_point(Operation operation, ElementType type, double rate = 0) {
     return {operation, Arithmetic::floating_point, type, type, epsilon_of(type), rate};

@@ -30,7 +30,17 @@ inline CostModel cpu_costs(int threads, Index lanes) {
 inline constexpr double kSyrkEfficiency = 0.9;
 inline constexpr double kFusedEfficiency = 0.8;
 inline constexpr double kWideningFusedEfficiency = 0.7;
-constexpr double byte_speedup(bool vnni) { return vnni ? 3.9 : 1.5; }
+/// AMD's Zen 1 and 2 have one unit for 16-bit multiply-adds, and Zen 3 and later have two. Zen 3's
+/// rates were measured on 2 cores of an EPYC; those of the older ones follow from the count of
+/// units.
+enum class Family { zen_2, zen_3, other };
+constexpr double byte_speedup(bool vnni, Family family) {
+  return vnni ? 3.9 : family == Family::zen_2 ? 1.0 : family == Family::zen_3 ? 1.8 : 1.5;
+}
+/// VNNI multiplies half as many 16-bit integers as bytes, and rounding them takes some time too.
+constexpr double rounded_speedup(double bytes, bool vnni) { return 0.8 * bytes / (vnni ? 2 : 1); }
+inline constexpr Index kLeastRoundedOrder =
+    192;  ///< below it, the rounding takes as long as it saves
 constexpr double fused_byte_speedup(double bytes) { return std::min(1.6, 0.85 * bytes); }
 inline constexpr double kQrEfficiency = 0.5;
 // And as multiples of a thin gemm's.
@@ -85,6 +95,10 @@ inline constexpr double kClusterRatio = 0.6;
 inline constexpr double kFlatSlowdown = 1.5;
 /// The number of face-like components that explain this fraction: k of them leave about 9 / k.
 constexpr double components_for(double fraction) { return 9 / (1 - fraction); }
+/// The k-th eigenvalue of face-like data, as a fraction of the total, halved for a margin.
+inline double eigenvalue_fraction(double k) { return 0.1 * std::pow(k, -1.2); }
+/// The standard deviations of random rounding errors that well-separated values must tolerate.
+inline constexpr double kSeparatedHeadroom = 6;
 inline constexpr double kGuessedCountPenalty = 1.3;  ///< on the time, since it may be too low
 
 /// A sample's eigenvalues are trusted to this factor in deciding whether float32 suffices.

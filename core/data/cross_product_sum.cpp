@@ -4,6 +4,7 @@ namespace gpupca::detail {
 
 CrossProductSum::CrossProductSum(Workspace& ws, MatrixView like, const ProductKind& kind)
     : ws_(ws),
+      kind_(kind),
       depth_(like.rows),
       run_(run_length(kind)),
       has_total_(kind.accumulator != ElementType::float64 &&
@@ -19,7 +20,8 @@ CrossProductSum::CrossProductSum(Workspace& ws, MatrixView like, const ProductKi
   // Calls of about a tenth of a second, so that the fit can be cancelled between them.
   const double rows =
       0.1 * (exact ? kind.rate : ws.costs().gemm) / squared(to_double(like.cols + 32));
-  step_ = round_up(static_cast<Index>(std::min(rows, to_double(depth_))) + 1, exact ? 1024 : 256);
+  step_ = round_up(static_cast<Index>(std::min(rows, to_double(depth_))) + 1,
+                   exact || kind.rounds_data() ? 1024 : 256);
 }
 
 void CrossProductSum::add(const Centered& rows) {
@@ -28,8 +30,11 @@ void CrossProductSum::add(const Centered& rows) {
     const Index count = std::min({step_, rows.rows() - first, run_ - added_ % run_});
     const Centered part = rows.row_range(first, count);
     const Centered ready = panel_ ? Centered{panel_->load(part)} : part;
-    sum_.view().type == ElementType::int32 ? backend.byte_syrk(ready.raw, sum_)
-                                           : backend.syrk(ready, sum_);
+    if (kind_.rounds_data()) {
+      largest_step_ = std::max(largest_step_, backend.rounded_syrk(ready, added_, sum_));
+    } else {
+      kind_.is_exact() ? backend.byte_syrk(ready.raw, sum_) : backend.syrk(ready, sum_);
+    }
     first += count;
     added_ += count;
     if (has_total_ && added_ % run_ == 0) {

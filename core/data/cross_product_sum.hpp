@@ -21,11 +21,15 @@ class CrossProductSum {
   CrossProductSum(Workspace& ws, MatrixView like, const ProductKind& kind);
 
   void add(const Centered& rows);
+  /// Of a kind that rounds the data, or else 0.
+  [[nodiscard]] double largest_step() const { return largest_step_; }
   /// The sum over all ranks. Its type is the accumulator's, or float64 after several runs or ranks.
   Buffer finish() &&;
 
  private:
   Workspace& ws_;
+  ProductKind kind_;
+  double largest_step_ = 0;
   Index depth_;
   Index run_;
   bool has_total_;

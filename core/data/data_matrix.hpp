@@ -12,6 +12,7 @@ struct CrossProduct {
   ProductSpec spec = {};
   /// Its sums were larger than its entries, which adds eps times this to the eigenvalues' errors.
   double excess = 0;
+  double step = 0;  ///< the largest to whose multiples entries of B were rounded, if any were
 };
 
 /// The centered and scaled data A of ColumnStatistics, which is never stored. Every solver reaches
@@ -43,7 +44,7 @@ class DataMatrix {
   /// The operator of B' B, which is not formed. It must not outlive this object.
   virtual Operator implicit_operator(const ProductSpec& spec);
   /// The lower triangle of B' B, in the spec's precision.
-  virtual Buffer cross_product(const ProductSpec& spec);
+  virtual CrossProduct cross_product(const ProductSpec& spec);
   /// The same in float32, from about `rows` of B's rows that are evenly spread, and so smaller by
   /// that fraction. It is empty if they cannot be reached without a pass.
   virtual Buffer sampled_cross_product(Side /*side*/, Index /*rows*/) { return {}; }

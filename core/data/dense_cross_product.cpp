@@ -129,11 +129,11 @@ DenseData::DenseData(Workspace& ws, const Samples& data, Preparation preparation
                      : center_shifted(ws, columns_, std::move(sum).finish(), guess, spec);
 }
 
-Buffer DenseData::cross_product(const ProductSpec& spec) {
+CrossProduct DenseData::cross_product(const ProductSpec& spec) {
   if (!spec.kind.is_exact()) return DataMatrix::cross_product(spec);
   CrossProductSum sum(ws_, block_shape(spec.side), spec.kind);
   raw_.for_each_block(ws_, spec.side, {}, [&](const Centered& block) { sum.add(block); });
-  return center_exact(std::move(sum).finish(), spec);
+  return {center_exact(std::move(sum).finish(), spec), spec};
 }
 
 // In runs of rows, which keep their layout and their terms.

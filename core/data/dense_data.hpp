@@ -36,7 +36,7 @@ class DenseData : public DataMatrix {
   void multiply(Side side, MatrixView vectors, MutableView out) override {
     multiply_raw(side, terms(vectors.type), vectors, out);
   }
-  Buffer cross_product(const ProductSpec& spec) override;
+  CrossProduct cross_product(const ProductSpec& spec) override;
   Buffer sampled_cross_product(Side side, Index rows) override;
 
  protected:

@@ -37,12 +37,13 @@ DataProfile SummaryData::profile() const {
   return profile;
 }
 
-Buffer SummaryData::cross_product(const ProductSpec& spec) {
+CrossProduct SummaryData::cross_product(const ProductSpec& spec) {
   if (is_factor_) return DenseData::cross_product(spec);
   Table terms(kW + 1, raw().cols());
   std::ranges::copy(columns_.factors, &terms(kW, 0));
-  return center_sum(ws_, upload(ws_, raw().own().transposed(), ElementType::float64), terms,
-                    spec.precision);
+  return {center_sum(ws_, upload(ws_, raw().own().transposed(), ElementType::float64), terms,
+                     spec.precision),
+          spec};
 }
 
 Table SummaryData::host_terms(ElementType /*type*/) const {

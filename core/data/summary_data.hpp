@@ -20,7 +20,7 @@ class SummaryData final : public DenseData {
   SummaryData(Workspace& ws, const Summary& summary, bool is_factor, Preparation preparation);
 
   [[nodiscard]] DataProfile profile() const override;
-  Buffer cross_product(const ProductSpec& spec) override;
+  CrossProduct cross_product(const ProductSpec& spec) override;
 
  private:
   [[nodiscard]] Table host_terms(ElementType /*type*/) const override;

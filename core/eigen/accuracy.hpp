@@ -20,6 +20,8 @@ class Contract {
   /// Whether the tolerance leaves room for vectors rounded to 16 bits.
   [[nodiscard]] bool allows_rounded_vectors() const;
 
+  /// The error allowed in a singular value.
+  [[nodiscard]] double value_tolerance(double value, double top) const;
   /// Whether a Ritz pair is good enough. `gap` is its distance from the first value left out.
   [[nodiscard]] bool converged(double value, double residual, double gap, double top) const;
   /// Whether this error in an eigenvalue is within half its tolerance.
@@ -29,9 +31,6 @@ class Contract {
   [[nodiscard]] double relative_residual(double value, double residual, double top) const;
 
  private:
-  /// The error allowed in a singular value.
-  [[nodiscard]] double value_tolerance(double value, double top) const;
-
   ElementType result_;
   double default_tolerance_;
   double tolerance_;

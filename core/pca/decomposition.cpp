@@ -68,7 +68,13 @@ class Decomposer {
   }
 
   [[nodiscard]] Plan initial_plan() const {
-    const Workload workload = request_.workload(data_.profile());
+    Workload workload = request_.workload(data_.profile());
+    if (contract_.allows_rounded_vectors() && workload.data.is_local() &&
+        request_.summary == nullptr && !workload.needs_all_values && workload.count > 0) {
+      const double smallest =
+          columns_.total * fitted::eigenvalue_fraction(to_double(workload.count));
+      workload.rounding_headroom = rounding_headroom(contract_, columns_, smallest);
+    }
     Constraints constraints = request_.constraints();
     if (!columns_.suits_float32) constraints.least_precision = ElementType::float64;
     // Vectors are rounded after they are scaled, so the largest factor sets the step for all
@@ -113,11 +119,11 @@ class Decomposer {
     if (!kept.matrix.view().empty() && kept.spec.serves(spec)) {
       if (kept.spec.precision == spec.precision) return kept;
       if (ws_.ranks().is_alone() && 2 * kept.matrix.bytes() + data_.bytes() <= ws_.memory_limit())
-        return {ws_.copy(kept.matrix, spec.precision), spec, kept.excess};
+        return {ws_.copy(kept.matrix, spec.precision), spec, kept.excess, kept.step};
     }
     kept = {};
     ws_.timer().begin("product");
-    return {data_.cross_product(spec), spec};
+    return data_.cross_product(spec);
   }
 
   void solve_formed(Solution& solution) {
@@ -129,6 +135,7 @@ class Decomposer {
     for (Index i = 0; i < c.rows; ++i)
       solution.errors.largest_diagonal = std::max(solution.errors.largest_diagonal, diagonal(i, 0));
     solution.errors.excess = product.excess;
+    solution.errors.step = product.step;
     const auto solve = [&](const Operator& formed) -> std::optional<Eigenpairs> {
       if (!plan_.method.uses_dense_eigensolver())
         return solve_by_lanczos(problem_, formed, plan_, solution.findings);
@@ -175,9 +182,16 @@ class Decomposer {
     const Collectives& ranks = ws_.ranks();
     Eigenpairs& pairs = *solution.pairs;
     Outcome& outcome = solution.findings.outcome;
-    if (spec.kind.is_rounded() &&
+    if (spec.kind.rounds_vectors() &&
         !ranks.all(solution.errors.tolerates_rounding(pairs, selection_.rank_limit()))) {
       outcome = Outcome::rounding_too_coarse;
+      return false;
+    }
+    if (solution.errors.step > 0) {
+      if (solution.errors.tolerates_rounded_data(pairs)) return true;
+      const bool floats_will_do =
+          solution.errors.tolerates(pairs, spec.precision) || may_refine_values(solution);
+      outcome = floats_will_do ? Outcome::rounding_too_coarse : Outcome::precision_too_low;
       return false;
     }
     if (plan_.method.solver == Solver::svd || outcome == Outcome::small_values_refined ||

@@ -35,7 +35,7 @@ Summary summary_of(Workspace& ws, MatrixView rows, bool is_factor) {
   if (columns.holds_bytes) spec.kind = ws.capabilities().exact_bytes().value_or(spec.kind);
   ws.timer().begin(is_factor ? "qr" : "product");
   const Buffer triangle =
-      is_factor ? triangular_factor(data, Side::scatter) : data.cross_product(spec);
+      is_factor ? triangular_factor(data, Side::scatter) : data.cross_product(spec).matrix;
   const double unit = is_factor ? columns.unit : squared(columns.unit);
   return {rows.rows, columns.shift, columns.rest, download_triangle(ws, triangle, 1 / unit)};
 }

@@ -2,6 +2,56 @@
 
 namespace gpupca::detail {
 
+// Rounded data is A + E, where E has independent entries with mean 0 and, by Hoeffding's lemma, no
+// more spread than Gaussians of deviation d = step / 2. For singular vectors u and v, each u' E v
+// is then such a Gaussian too. Four deviations stand for its largest value.
+namespace {
+
+/// What E adds to the residual of an eigenpair: |A' E v| + s |E' u|.
+double rounding_residual(const ColumnStatistics& columns, double step, double value, double top) {
+  const double order = to_double(std::ssize(columns.shift));
+  return step / 2 *
+         (std::sqrt(columns.total) + 4 * std::sqrt(top) +
+          std::sqrt(value) * (std::sqrt(order) + 4));
+}
+
+}  // namespace
+
+double rounding_headroom(const Contract& contract, const ColumnStatistics& columns,
+                         double smallest) {
+  const double deviation =
+      0x1p-12 * std::sqrt(columns.largest_feature / to_double(columns.samples));
+  const double residual = rounding_residual(columns, 2 * deviation, smallest, smallest);
+  const bool holds =
+      contract.relative_residual(smallest, residual, smallest) <= contract.tolerance() / 2;
+  return holds ? contract.value_tolerance(smallest, smallest) / 2 / deviation : 0;
+}
+
+// To first order, a singular value moves by u' E v. To second order, each other value at the
+// distance g pushes it by d^2 / (2 g). Those that were not computed are all taken to be at the next
+// one.
+bool ErrorModel::tolerates_rounded_data(const Eigenpairs& pairs) const {
+  const std::vector<double>& values = pairs.values;
+  const Index order = std::ssize(columns.shift);
+  const double d = step / 2;
+  const double top = values[0];
+  std::vector<double> singular(values.size());
+  std::ranges::transform(values, singular.begin(), [](double value) { return std::sqrt(value); });
+  const double next = std::sqrt(std::min(pairs.next_value, values.back()));
+  const auto push = [d](double gap) { return d / std::max(2 * std::abs(gap), d); };
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    double deviations = 4 + to_double(order - std::ssize(values)) * push(singular[i] - next);
+    for (std::size_t j = 0; j < values.size(); ++j)
+      deviations += j == i ? 0 : push(singular[i] - singular[j]);
+    const double error = 2 * singular[i] * d * std::min(deviations, clustered_error(order));
+    const double residual = pairs.residuals[i] + rounding_residual(columns, step, values[i], top);
+    if (!contract.tolerates(error + bound(top, ElementType::float32), values[i], top) ||
+        contract.relative_residual(values[i], residual, top) > 0.75 * contract.tolerance())
+      return false;
+  }
+  return true;
+}
+
 double ErrorModel::bound(double top, ElementType precision) const {
   const double sums =
       !method.forms_cross_product()    ? fitted::kImplicitError * columns.largest_feature
@@ -41,15 +91,16 @@ double ErrorModel::max_residual(const Eigenpairs& pairs, const std::vector<doubl
   const double top = values[0];
   const double unseen = bound(top, method.product.precision) +
                         fitted::kOutputResidual * epsilon_of(contract.result_type()) * top +
-                        (kind.is_rounded() ? 2 * pairs.product_error : 0);
+                        (kind.rounds_vectors() ? 2 * pairs.product_error : 0);
   // Rounded vectors and long float64 sums, such as a component's norm, err in proportion to a
   // value.
   const double length = to_double(columns.samples + std::ssize(columns.shift));
   const double relative = 4 * std::sqrt(length) * epsilon_of(ElementType::float64) +
-                          (kind.is_rounded() ? 2 * kind.roundoff : 0);
+                          (kind.rounds_vectors() ? 2 * kind.roundoff : 0);
   double largest = 0;
   for (std::size_t i = 0; i < values.size(); ++i) {
-    const double seen = i < pairs.residuals.size() ? pairs.residuals[i] : 0;
+    const double seen = (i < pairs.residuals.size() ? pairs.residuals[i] : 0) +
+                        rounding_residual(columns, step, values[i], top);
     largest = std::max(
         largest, contract.relative_residual(values[i], seen + unseen + relative * values[i], top));
   }

@@ -5,7 +5,7 @@
 #include "core/data/cross_product_sum.hpp"
 #include "core/data/samples.hpp"
 #include "core/data/tsqr.hpp"
-#include "core/eigen/eigensolvers.hpp"
+#include "core/plan/error_model.hpp"
 
 namespace gpupca::detail {
 namespace {
@@ -80,11 +80,15 @@ class Estimator {
  private:
   [[nodiscard]] bool is_gram() const { return base_.product.side == Side::gram; }
 
-  [[nodiscard]] bool applies(const ProductKind& kind) const {
+  /// Rounded data must be expected to have this much of Workload::rounding_headroom.
+  [[nodiscard]] bool applies(const ProductKind& kind, double headroom) const {
+    if (kind.rounds_data() &&
+        (is_gram() || order_ < fitted::kLeastRoundedOrder || work_.rounding_headroom < headroom))
+      return false;
     // Standardizing scales the terms of a Gram matrix's sums, which are then no integers.
     if (kind.is_exact()) return data_.holds_bytes && !(is_gram() && data_.standardized);
     if (kind.accumulator != base_.product.precision ||
-        (kind.is_rounded() && !allowed_.allows_rounding))
+        (kind.rounds_vectors() && !allowed_.allows_rounding))
       return false;
     return kind.operation != Operation::fused ||
            (kind.input == data_.type && data_.mean_is_small && !data_.streams &&
@@ -92,12 +96,12 @@ class Estimator {
   }
 
   /// The fastest product that applies, of this operation or the `other`.
-  [[nodiscard]] ProductKind fastest(Operation operation,
-                                    std::optional<Operation> other = {}) const {
+  [[nodiscard]] ProductKind fastest(Operation operation, std::optional<Operation> other = {},
+                                    double headroom = HUGE_VAL) const {
     ProductKind best;
     for (const ProductKind& kind : machine_.products) {
       if ((kind.operation == operation || kind.operation == other) && kind.rate > best.rate &&
-          applies(kind))
+          applies(kind, headroom))
         best = kind;
     }
     return best;
@@ -111,7 +115,8 @@ class Estimator {
   }
 
   [[nodiscard]] Method dense() const {
-    Method method = cross_product();
+    // Without the next eigenvalue, the last one has to be taken for part of a cluster.
+    Method method = cross_product(clustered_error(order_));
     method.seconds += costs_.eigh_seconds(order_, work_.needs_all_values ? order_ : work_.count);
     method.bytes += 8 * m_ * ((size_ == 4 ? 4.75 : 3.75) * m_ + 2 * k_);
     return method;
@@ -119,7 +124,8 @@ class Estimator {
 
   [[nodiscard]] Method formed_lanczos(Index block) const {
     const double read = memory_seconds(m_ * m_ * size_ / 2) / to_double(block);
-    return with_lanczos(cross_product(), block, 2 * m_ * m_ / (costs_.thin * flops_) + read);
+    return with_lanczos(cross_product(fitted::kSeparatedHeadroom), block,
+                        2 * m_ * m_ / (costs_.thin * flops_) + read);
   }
 
   [[nodiscard]] Method implicit_lanczos(Index block) const {
@@ -142,9 +148,9 @@ class Estimator {
   }
 
   /// Forming the matrix, without an eigensolver yet.
-  [[nodiscard]] Method cross_product() const {
-    Method method =
-        with(is_gram() ? Solver::gram : Solver::covariance, fastest(Operation::cross_product));
+  [[nodiscard]] Method cross_product(double headroom) const {
+    Method method = with(is_gram() ? Solver::gram : Solver::covariance,
+                         fastest(Operation::cross_product, {}, headroom));
     const ProductKind& kind = method.product.kind;
     if (data_.has_rows && !(work_.kept && work_.kept->serves(method.product))) {
       method.forming_seconds = m_ * m_ * depth_ / kind.rate +

@@ -16,7 +16,10 @@ struct Workload {
   /// What Lanczos has found out: it needs so many times the vectors that it would for faces.
   double slowdown = 1;
   bool is_flat = false;
-  bool float32_suffices = false;         ///< a sample of the data has shown that
+  bool float32_suffices = false;  ///< a sample of the data has shown that
+  /// How many standard deviations of the errors of rounded data the values are expected to
+  /// tolerate.
+  double rounding_headroom = 0;
   std::optional<ProductSpec> kept = {};  ///< a cross-product matrix that an attempt has left
 };
 

@@ -77,6 +77,7 @@ Plan next_plan(const Plan& last, const Findings& findings, const Machine& machin
     require_more_precision(last, constraints);
   } else if (outcome == Outcome::rounding_too_coarse) {
     constraints.allows_rounding = false;
+    workload.rounding_headroom = 0;
   } else if (lanczos_gave_up) {
     workload.count = findings.count;
     workload.count_is_known = true;

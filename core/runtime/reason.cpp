@@ -32,9 +32,12 @@ std::string describe(const Attempt& attempt) {
   if (attempt.solver == Solver::randomized) return text("subspace iteration in ", precision);
   const std::string lanczos = text("Lanczos in ", precision, " with blocks of ", attempt.block);
   if (attempt.solver == Solver::lanczos) return lanczos + " on the data";
-  return text("the ", attempt.arithmetic == Arithmetic::exact_integer ? "exact integer" : precision,
-              attempt.gram_side ? " Gram" : " scatter", " matrix of order ", attempt.order,
-              ", then ", attempt.block == 0 ? "a dense eigensolver" : lanczos);
+  const std::string_view arithmetic =
+      attempt.arithmetic == Arithmetic::exact_integer  ? "exact integer"
+      : attempt.arithmetic == Arithmetic::rounded_data ? "16-bit integer"
+                                                       : precision;
+  return text("the ", arithmetic, attempt.gram_side ? " Gram" : " scatter", " matrix of order ",
+              attempt.order, ", then ", attempt.block == 0 ? "a dense eigensolver" : lanczos);
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ struct Packed {
     for (Index r = 0; r < kTileRows; ++r) {
       GPUPCA_UNROLL
       for (Index s = 0; s < kSpan; ++s) {
-        sums[r][s] = hn::Set(Tag(), rows[r]);
+        sums[r][s] = hn::Set(Tag(), Ops::kHasSteps ? Word{} : rows[r]);
         prefetch(out.data, (row + r) * out.stride + col + s * kWidth);
       }
     }
@@ -38,6 +38,14 @@ struct Packed {
         GPUPCA_UNROLL
         for (Index s = 0; s < kSpan; ++s)
           sums[r][s] = Ops::add_products(sums[r][s], columns[s], repeated);
+      }
+    }
+    if constexpr (Ops::kHasSteps) {
+      GPUPCA_UNROLL
+      for (Index r = 0; r < kTileRows; ++r) {
+        GPUPCA_UNROLL
+        for (Index s = 0; s < kSpan; ++s)
+          sums[r][s] = Ops::scaled(sums[r][s], rows[r], hn::Load(Tag(), cols + s * strip_size));
       }
     }
     if (row + kTileRows <= out.count && col + kSpan * kWidth <= col_end) {
@@ -128,6 +136,8 @@ struct PackedReals {
   using Tag = hn::ScalableTag<T>;
   using Register = hn::Vec<Tag>;
   static constexpr Index kWidth = hn::MaxLanes(Tag());
+
+  static constexpr bool kHasSteps = false;  // a strip's first line has starting values
 
   static HWY_INLINE Register as_column(Register entries) { return entries; }
   static HWY_INLINE Register add_products(Register sum, Register columns, Register row) {

@@ -15,6 +15,40 @@ constexpr Index kBlockBytes = 384 << 10;  // of strips, which stay in the second
 constexpr Index kBlockRows = 32;
 constexpr Index kSmallOrder = 1024;
 
+/// Packs floats as rounded integers, and notes the largest step.
+struct Rounder {
+  /// `row` and `col` are the place of `a` in the call's matrix; they seed the random numbers.
+  void pack(const Centered& a, Index row, Index col, float* strips) {
+    constexpr Index kBatch = 128;  // columns whose floats stay in the second-level cache
+    const auto& floats = std::get<PackedKernels<float>>(kernels.packed);
+    const Index width = floats.width;
+    const Index groups = divide_up(a.rows(), 2);
+    const std::array halves = {a.row_range(0, groups), a.row_range(groups, a.rows() - groups)};
+    const Scratch<float> lines(2, kBatch * (groups + 1));
+    const auto strip_of = [&](int half, Index j) {
+      return Rows<const float>{lines[half] + j * (halves[half].rows() + 1) + width,
+                               halves[half].rows(), width};
+    };
+    float largest = 0;
+    for (Index first = 0; first < a.cols(); first += kBatch) {
+      const Index count = std::min(kBatch, a.cols() - first);
+      for (const int half : {0, 1})
+        floats.pack(halves[half].col_range(first, count), halves[half].rows(), lines[half]);
+      for (Index j = 0; j < count; j += width) {
+        const Random random((seed + row) * 0x1000003 + col + first + j);
+        largest = std::max(largest, kernels.rounded.round({strip_of(0, j), strip_of(1, j)}, random,
+                                                          strips + (first + j) * (groups + 1)));
+      }
+    }
+#pragma omp critical(gpupca_largest_step)
+    largest_step = std::max(largest_step, largest);
+  }
+
+  const Kernels& kernels;
+  std::uint64_t seed;
+  float largest_step = 0;
+};
+
 /// One slab of the data's rows, packed for the kernel.
 template <class Word>
 class Slab {
@@ -23,12 +57,19 @@ class Slab {
       : kernels_(kernels),
         strips_(1, round_up(order, kernels.width) * (std::min(depth, kPackedGroups) + 1)) {}
 
-  /// Packs one part's share of the columns.
-  void pack(const Centered& rows, int part, int parts) const {
+  /// Packs one part's columns: through `rounder` if there is one, for which these are rows from
+  /// `row` on.
+  void pack(const Centered& rows, int part, int parts, Rounder* rounder = nullptr,
+            Index row = 0) const {
     const auto [first, count] = part_of(rows.cols(), part, parts, kernels_.width);
     if (count == 0) return;
     const Index groups = divide_up(rows.rows(), kernels_.group);
-    kernels_.pack(rows.col_range(first, count), groups, strips_[0] + first * (groups + 1));
+    Word* const strips = strips_[0] + first * (groups + 1);
+    if constexpr (std::is_same_v<Word, float>) {
+      if (rounder != nullptr)
+        return rounder->pack(rows.col_range(first, count), row, first, strips);
+    }
+    kernels_.pack(rows.col_range(first, count), groups, strips);
   }
 
   [[nodiscard]] const Word* strips() const { return strips_[0]; }
@@ -42,7 +83,8 @@ class Slab {
 /// then take blocks as they come, which changes no sum.
 template <class Word>
 void add_product(const PackedKernels<Word>& kernels, int parts, const Centered& a,
-                 const Centered& b, MutableView out) {
+                 const Centered& b, MutableView out, Rounder* rounder = nullptr,
+                 Index first_row = 0) {
   constexpr Index kBlockCols = kBlockBytes / kPackedGroups / sizeof(Word);
   const bool is_symmetric = b.raw.empty();
   const Slab left(kernels, a.rows(), a.cols());
@@ -54,7 +96,7 @@ void add_product(const PackedKernels<Word>& kernels, int parts, const Centered& 
   for (Index first = 0; first < a.rows(); first += step) {
     const Index depth = std::min(step, a.rows() - first);
     run_parts(parts, [&](int part) {
-      left.pack(a.row_range(first, depth), part, parts);
+      left.pack(a.row_range(first, depth), part, parts, rounder, first_row + first);
       if (!is_symmetric) right.pack(b.row_range(first, depth), part, parts);
     });
     std::atomic<Index> next = 0;
@@ -71,16 +113,16 @@ void add_product(const PackedKernels<Word>& kernels, int parts, const Centered& 
 }
 
 template <class Word>
-void add_cross_product(const Kernels& all, int parts, const Centered& a, MutableView symmetric) {
-  const auto& kernels = std::get<PackedKernels<Word>>(all.packed);
+void add_cross_product(const PackedKernels<Word>& kernels, int parts, const Centered& a,
+                       MutableView symmetric, Rounder* rounder = nullptr) {
   const Index slab_bytes = (a.cols() + kernels.width) * kPackedGroups * Index{sizeof(Word)};
   if (a.cols() * Index{sizeof(Word)} > 4 * kSmallOrder || a.rows() < 2 * a.cols() * parts ||
       parts_that_fit(parts, bytes_per_sum(symmetric) + slab_bytes) < parts)
-    return add_product(kernels, parts, a, {}, symmetric);
-  // A small square has too few blocks to share, so each thread sums its own rows.
+    return add_product(kernels, parts, a, {}, symmetric, rounder);
+  // A small result has too few blocks to share, so each thread sums its own rows.
   add_parts<Word>(parts, symmetric, [&](int part, MutableView sum) {
     const auto [first, count] = part_of(a.rows(), part, parts, kernels.group);
-    add_product(kernels, 1, a.row_range(first, count), {}, sum);
+    add_product(kernels, 1, a.row_range(first, count), {}, sum, rounder, first);
   });
 }
 
@@ -116,14 +158,23 @@ void CpuBackend::syrk(const Centered& a, MutableView symmetric) {
   const ScratchScope scope(meter_);
   const int parts =
       threads_for_flops(to_double(a.rows()) * to_double(a.cols()) * to_double(a.cols() + 32));
-  with_real_type(symmetric.type,
-                 [&]<class T>(T) { add_cross_product<T>(kernels_, parts, a, symmetric); });
+  with_real_type(symmetric.type, [&]<class T>(T) {
+    add_cross_product(std::get<PackedKernels<T>>(kernels_.packed), parts, a, symmetric);
+  });
+}
+
+double CpuBackend::rounded_syrk(const Centered& a, Index first_row, MutableView symmetric) {
+  const ScratchScope scope(meter_);
+  const int parts = threads_for_flops(to_double(a.rows()) * squared(to_double(a.cols())) / 2);
+  Rounder rounder{kernels_, static_cast<std::uint64_t>(first_row)};
+  add_cross_product(kernels_.rounded.packed, parts, a, symmetric, &rounder);
+  return rounder.largest_step;
 }
 
 void CpuBackend::byte_syrk(MatrixView a, MutableView symmetric) {
   const ScratchScope scope(meter_);
   const int parts = threads_for_flops(to_double(a.rows) * squared(to_double(a.cols)) / 4);
-  add_cross_product<std::int32_t>(kernels_, parts, {a}, symmetric);
+  add_cross_product(std::get<PackedKernels<std::int32_t>>(kernels_.packed), parts, {a}, symmetric);
 }
 
 void CpuBackend::centered_gemm(const Centered& a, const Centered& b, MutableView out) {

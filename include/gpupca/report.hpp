@@ -30,6 +30,7 @@ enum class Arithmetic {
   floating_point,   ///< in the attempt's precision
   exact_integer,    ///< as integers, without any rounding
   rounded_vectors,  ///< as integers, by vectors that were rounded to 16 bits
+  rounded_data,     ///< as integers of 16 bits, to which it was rounded at random
 };
 
 /// How an attempt ended. Only the first four give a result.

@@ -17,7 +17,8 @@ namespace {
 constexpr std::array kChoiceNames = {
     "requested",        "holds_the_data", "short_job",         "no_gpu",
     "estimated_faster", "gpu_failed",     "matrix_per_thread", "batch"};
-constexpr std::array kArithmeticNames = {"floating_point", "exact_integer", "rounded_vectors"};
+constexpr std::array kArithmeticNames = {"floating_point", "exact_integer", "rounded_vectors",
+                                         "rounded_data"};
 constexpr std::array kOutcomeNames = {
     "accepted",          "nothing_to_solve",    "small_values_refined", "values_refined",
     "precision_too_low", "rounding_too_coarse", "mean_misjudged",       "flat_spectrum",

@@ -1,4 +1,5 @@
 #include "core/data/dense_data.hpp"
+#include "cpu/known_answers.hpp"
 #include "tests/conformance/fixture.hpp"
 
 namespace gpupca::test {
@@ -117,6 +118,56 @@ TEST_P(Conformance, CentersWithinItsProducts) {
   }
 }
 
+TEST_P(Conformance, RoundsWithoutBiasAndWithinTheStepThatItReports) {
+  if (std::ranges::count(ws().capabilities().products, Arithmetic::rounded_data,
+                         &ProductKind::arithmetic) == 0)
+    GTEST_SKIP() << "not offered";
+  for (const auto& [depth, order] :
+       {std::pair<Index, Index>(1, 1), {2, 9}, {1031, 141}, {40'000, 19}}) {
+    const Table noise = gaussian(depth, order, 30);
+    // Two values only, which rounding to the nearest would get wrong alike; one huge entry; and
+    // zeros.
+    const Table a = tabulate(depth, order, [&](Index i, Index j) {
+      const double x = static_cast<float>(noise(i, j));
+      return j == 0                     ? (i % 2 == 0 ? 0.75 : -0.25)
+             : j == 1 && i == depth / 2 ? 50.0
+             : j == 2                   ? 0.0
+                                        : x;
+    });
+    const Table expected = product(transposed(a), a);
+    for (const bool by_columns : {false, true}) {
+      const MutableView sum = put(Table(order, order), ElementType::float32);
+      const double step =
+          backend().rounded_syrk({put(a, ElementType::float32, by_columns)}, 7, sum);
+      EXPECT_LT(step, 2e-3);
+      const Table found = get(sum);
+      for (Index i = 0; i < order; ++i) {
+        for (Index j = 0; j <= i; ++j) {
+          const double norms = std::sqrt(expected(i, i)) + std::sqrt(expected(j, j));
+          EXPECT_NEAR(found(i, j), expected(i, j),
+                      2 * step * norms + 1e-6 * std::abs(expected(i, j)))
+              << i << " " << j;
+        }
+      }
+    }
+  }
+}
+
+TEST(IntegerKernels, AreDroppedIfTheyFailTheirKnownAnswers) {
+  const cpu::Kernels& sound = cpu::select_kernels("");
+  if (sound.bytes.dots == nullptr) GTEST_SKIP() << "not offered";
+  EXPECT_NE(cpu::with_checked_integers(sound).bytes.dots, nullptr);
+  std::vector<cpu::Kernels> broken(4, sound);
+  broken[0].bytes.dots = [](auto...) {};
+  broken[1].bytes.combine = [](auto...) {};
+  std::get<2>(broken[2].packed).multiply = [](auto...) {};
+  broken[3].rounded.packed.multiply = [](auto...) {};
+  for (const cpu::Kernels& kernels : broken) {
+    const cpu::Kernels checked = cpu::with_checked_integers(kernels);
+    EXPECT_FALSE(cpu::CpuBackend(1, checked).capabilities().exact_bytes());
+  }
+}
+
 /// Dense data whose terms are given, and not measured.
 class WithTerms : public DenseData {
  public:
@@ -152,7 +203,7 @@ TEST_P(Conformance, AppliesTheScatterMatrixWithoutFormingIt) {
         WithTerms data(ws(), features_are_rows ? stored.transposed() : stored, terms);
         data.implicit_operator({features_are_rows ? Side::gram : Side::scatter, type, kind})
             .apply(put(vectors, type), out);
-        const double precision = kind.is_rounded()
+        const double precision = kind.rounds_vectors()
                                      ? 0x1p-14
                                      : (10 + std::sqrt(to_double(rows + cols))) * epsilon_of(type);
         EXPECT_LE(error(out, expected), precision * largest_entry(expected.view()));

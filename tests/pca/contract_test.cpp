@@ -311,6 +311,51 @@ TEST_P(Accuracy, ASampleOfTallDataShowsItsPrecisionBeforeAWholePass) {
   }
 }
 
+/// Tall data whose k leading values are about equal, so that rounding it to 16 bits looks safe. The
+/// trial picks what makes it less so.
+Table hard_to_round(Index rows, Index cols, Index k, int trial) {
+  Table data = gaussian(rows, cols, 100 + trial);
+  const Table other = gaussian(rows, 1, 200 + trial);
+  const std::vector<double> scales = power_law(cols, 0.1 + 0.15 * (trial / 8 % 4));
+  for (Index i = 0; i < rows; ++i) {
+    for (Index j = 0; j < cols; ++j) {
+      double& x = data(i, j);
+      switch (trial % 8) {
+        case 1: x = x * x * x / (0.3 + std::abs(other(i, 0))); break;           // heavy tails
+        case 2: x *= i == rows - 3 && j % 50 == 0 ? 300 : 1; break;             // a late outlier
+        case 3: x = std::round(3 * x) / 255 * (1 + 1e-5 * other(i, 0)); break;  // nearly on a grid
+        case 4: x = x > 1 ? 0.7 : 0.2; break;                                   // two values
+        case 5: x = i < 256 ? x : data(i - 256, j) / scales[j]; break;          // rows that repeat
+        case 6: x = j % 4 == 0 ? x : data(i, j - 1) / scales[j - 1]; break;  // columns that repeat
+        case 7: x = j >= 2 * k ? x / 9 : ((i >> j & 1) - 0.5) / scales[j]; break;  // equal values
+        default: break;
+      }
+      x *= scales[j];
+    }
+  }
+  return data;
+}
+
+TEST_P(Accuracy, TallDataThatIsRoundedTo16Bits) {
+  if (!on_cpu() || !make_host_backend(1)->capabilities().exact_bytes())
+    GTEST_SKIP() << "not offered";
+  const char* more = std::getenv("GPUPCA_TRIALS");
+  Index rounded = 0;
+  Index accepted = 0;
+  for (int trial = 0; trial < (more != nullptr ? std::atoi(more) / 4 : 11); ++trial) {
+    const Index k = 4 + trial % 3;
+    const Stored data(hard_to_round(16'384, 192 + trial % 5, k, trial), ElementType::float32,
+                      trial % 3 == 0 ? Layout::columns : Layout::rows);
+    const Model model =
+        fit(with_two_threads(), data, {.components = k, .solver = Solver::covariance});
+    EXPECT_TRUE(Reference(data).holds_for(model)) << trial;
+    rounded += model.report().attempts.front().arithmetic == Arithmetic::rounded_data ? 1 : 0;
+    accepted += model.report().attempts.back().arithmetic == Arithmetic::rounded_data ? 1 : 0;
+  }
+  EXPECT_GT(accepted, 0);
+  EXPECT_GT(rounded, accepted);
+}
+
 TEST_P(Accuracy, LanczosMovesUpWhereRoundingKeepsItFromConverging) {
   for (std::uint64_t seed = 0; seed < 6; ++seed) {
     Table data = product(gaussian(400, 150, seed), gaussian(150, 400, seed + 10));

@@ -81,9 +81,9 @@ TEST(NextPlan, ClimbsFromFloat32ToAnSvd) {
 TEST(NextPlan, StopsRoundingVectorsOnceThatWasTooCoarse) {
   const Machine machine = machine_with(kPlenty);
   const Plan first = first_plan({{30'000, 20'000, ElementType::uint8}, 10}, {}, machine);
-  EXPECT_TRUE(first.method.product.kind.is_rounded());
-  EXPECT_FALSE(
-      next_plan(first, {Outcome::rounding_too_coarse}, machine).method.product.kind.is_rounded());
+  EXPECT_TRUE(first.method.product.kind.rounds_vectors());
+  EXPECT_FALSE(next_plan(first, {Outcome::rounding_too_coarse}, machine)
+                   .method.product.kind.rounds_vectors());
 }
 
 TEST(NextPlan, KeepsTheCrossProductOfALanczosRunThatGaveUp) {
