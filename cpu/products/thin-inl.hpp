@@ -226,7 +226,7 @@ struct Thin {
   }
 
   /// Adds all rows to kSpan registers of each of kCount outputs, but for the first `skip` lanes.
-  template <Index kCount, Index kSpan>
+  template <Index kCount, Index kSpan, bool kPrefetches = true>
   static HWY_INLINE void combine_tile(const Operands& in, Index vector, Index at, Index skip) {
     Sum sums[kCount][kSpan];
     GPUPCA_UNROLL
@@ -244,9 +244,10 @@ struct Thin {
       GPUPCA_UNROLL
       for (Index s = 0; s < kSpan; ++s) {
         entries[s] = Ops::across(row + s * kLanes, next_row + s * kLanes);
-        if (s * kLanes * sizeof(Data) % 64 == 0) prefetch(row + s * kLanes, kCombineAhead);
+        if (kPrefetches && s * kLanes * sizeof(Data) % 64 == 0)
+          prefetch(row + s * kLanes, kCombineAhead);
       }
-      if constexpr (Ops::kPerLane > 1) prefetch(next_row, kCombineAhead);
+      if constexpr (kPrefetches && Ops::kPerLane > 1) prefetch(next_row, kCombineAhead);
       GPUPCA_UNROLL
       for (Index j = 0; j < kCount; ++j) {
         const Sum weight = Ops::repeated(weights + j * stride + i);
@@ -272,6 +273,24 @@ struct Thin {
   template <Index kCount>
   static void combine_vectors(const Operands in, Index vector) {
     Index at = 0;
+    if constexpr (Ops::kPerLane > 1 && Ops::kMostSums == 8) {
+      // Several narrow tiles read each cache line. A copy keeps the lines in the first-level cache,
+      // even where the rows' stride maps them all to one set.
+      constexpr Index kLine = 64;
+      HWY_ALIGN Data lines[kMaxIntegerRows][kLine];
+      for (; at + kLine <= in.length; at += kLine) {
+        for (Index i = 0; i < in.data.count; ++i) {
+          std::memcpy(lines[i], in.data[i] + at, kLine);
+        }
+        const Operands band{{lines[0], in.data.count, kLine},
+                            in.vectors,
+                            in.steps,
+                            kLine,
+                            {in.out.data + at, in.out.count, in.out.stride}};
+        for (Index j = 0; j < kLine; j += std::min<Index>(2, kSpanOf<kCount>) * kLanes)
+          combine_tile<kCount, std::min<Index>(2, kSpanOf<kCount>), false>(band, vector, j, 0);
+      }
+    }
     for (; at + kSpanOf<kCount> * kLanes <= in.length; at += kSpanOf<kCount> * kLanes) {
       combine_tile<kCount, kSpanOf<kCount>>(in, vector, at, 0);
     }
