@@ -117,6 +117,7 @@ class Decomposer {
     const ProductSpec& spec = plan_.method.product;
     CrossProduct kept = std::exchange(loaded_.product, {});
     if (!kept.matrix.view().empty() && kept.spec.serves(spec)) {
+      if (kept.step > 0) plan_.method.product.kind = kept.spec.kind;  // for the report
       if (kept.spec.precision == spec.precision) return kept;
       if (ws_.ranks().is_alone() && 2 * kept.matrix.bytes() + data_.bytes() <= ws_.memory_limit())
         return {ws_.copy(kept.matrix, spec.precision), spec, kept.excess, kept.step};

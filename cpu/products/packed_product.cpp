@@ -17,9 +17,11 @@ constexpr Index kSmallOrder = 1024;
 
 /// Packs floats as rounded integers, and notes the largest step.
 struct Rounder {
+  static constexpr Index kBatch = 128;  // columns whose floats stay in the second-level cache
+  static constexpr Index kScratchBytes = 2 * kBatch * (kPackedGroups + 1) * sizeof(float);
+
   /// `row` and `col` are the place of `a` in the call's matrix; they seed the random numbers.
   void pack(const Centered& a, Index row, Index col, float* strips) {
-    constexpr Index kBatch = 128;  // columns whose floats stay in the second-level cache
     const auto& floats = std::get<PackedKernels<float>>(kernels.packed);
     const Index width = floats.width;
     const Index groups = divide_up(a.rows(), 2);
@@ -167,7 +169,8 @@ double CpuBackend::rounded_syrk(const Centered& a, Index first_row, MutableView 
   const ScratchScope scope(meter_);
   const int parts = threads_for_flops(to_double(a.rows()) * squared(to_double(a.cols())) / 2);
   Rounder rounder{kernels_, static_cast<std::uint64_t>(first_row)};
-  add_cross_product(kernels_.rounded.packed, parts, a, symmetric, &rounder);
+  add_cross_product(kernels_.rounded.packed, parts_that_fit(parts, Rounder::kScratchBytes), a,
+                    symmetric, &rounder);
   return rounder.largest_step;
 }
 
