@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Write the six benchmark workloads as .npy files, from the public data sets."""
+"""Write the benchmark workloads as .npy files, from the public data sets."""
 
 import argparse
 import gzip
@@ -21,6 +21,12 @@ def faces(paths: Iterable[Path], height: int, width: int) -> np.ndarray:
             for path in paths
         ]
     )
+
+
+def resampled(images: np.ndarray, side: int) -> np.ndarray:
+    """To side x side, in float32, so that the values fall between the bytes."""
+    floats = (Image.fromarray(image.astype(np.float32)) for image in images)
+    return np.stack([np.asarray(image.resize((side, side))) for image in floats])
 
 
 def fashion(folder: Path) -> np.ndarray:
@@ -50,6 +56,14 @@ def main() -> None:
         "fashion": fashion(args.fashion),
         "lfw": faces(lfw, 62, 47),
         "lfw-large": faces(lfw, 125, 94),
+    }
+    # Data that is not bytes, under the names by which compare.py takes any shape.
+    large = workloads["lfw-large"]
+    workloads |= {
+        "70000,784,float32,50": workloads["fashion"] / np.float32(255),
+        "13233,2914,float32,150": np.log1p(workloads["lfw"].astype(np.float32)),
+        "8000,4096,uint16,50": (257 * resampled(large[:8000], 64).clip(0, 255)).astype(np.uint16),
+        "1700,1024,float32,all": resampled(large[:1700], 32) / 255,
     }
     args.output.mkdir(parents=True, exist_ok=True)
     for name, data in workloads.items():
