@@ -70,7 +70,8 @@ class Decomposer {
   [[nodiscard]] Plan initial_plan() const {
     Workload workload = request_.workload(data_.profile());
     if (contract_.allows_rounded_vectors() && workload.data.is_local() &&
-        request_.summary == nullptr && !workload.needs_all_values && workload.count > 0) {
+        request_.summary == nullptr && !workload.needs_all_values && workload.count > 0 &&
+        columns_.total > 0) {
       const double smallest =
           columns_.total * fitted::eigenvalue_fraction(to_double(workload.count));
       workload.rounding_headroom = rounding_headroom(contract_, columns_, smallest);
