@@ -25,7 +25,7 @@ void add_choice(CLI::App& app, const std::string& flag, const std::array<Enum, k
   std::vector<std::string> names;
   names.reserve(kCount);
   for (const Enum choice : choices) names.emplace_back(name_of(choice));
-  add_text(app, flag, "", help, [&](const std::string& name) {
+  add_text(app, flag, "NAME", help, [&](const std::string& name) {
     value = io::named(choices, name);
   })->check(CLI::IsMember(names));
 }
@@ -167,8 +167,9 @@ class CommandLine {
     sub.option_defaults()->group("Arrays and tables");
     sub.add_option("--variable", load.variable, "Name of the matrix in a .mat or .npz file")
         ->type_name("NAME");
-    add_choice(sub, "--samples", io::kAxes, load.samples,
-               "Whether the samples are rows or columns (default: rows)");
+    add_choice(
+        sub, "--samples", io::kAxes, load.samples,
+        "Whether the samples are rows or columns (default: rows; last axis of a .mat stack)");
     add_shape_options(sub);
   }
 
@@ -180,7 +181,7 @@ class CommandLine {
     sub.add_flag_callback(
            "--no-header", [&] { load.header = false; }, "No line names the columns")
         ->excludes(header);
-    add_text(sub, "--decimal", "", "The decimal mark", [&](const std::string& mark) {
+    add_text(sub, "--decimal", "NAME", "The decimal mark", [&](const std::string& mark) {
       load.decimal = mark == "comma" ? ',' : '.';
     })->check(CLI::IsMember({"point", "comma"}));
     add_text(sub, "--delimiter", "CHARACTER", "The character between cells, or tab or space",
@@ -213,7 +214,7 @@ class CommandLine {
                "How transform whitens the scores (default: none)");
     fit.add_flag("--standardize", options.standardize, "Give every feature unit variance first");
     fit.add_option("--tolerance", options.tolerance,
-                   "Largest relative residual (default: 1e-3, or 1e-7 in float64)");
+                   "Largest relative residual (default: 1e-3, or 1e-7 for float64 results)");
     fit.add_option("--seed", options.seed,
                    "Seed of the iterative solvers' starting vectors (default: 0)");
     add_input(fit, "input", kDataHelp);

@@ -25,12 +25,12 @@ bool name_own_file(std::filesystem::path& input, int rank) {
 
 RowSource part_of(const RowSource& all, const Communicator& ranks) {
   const Index first = all.rows * ranks.rank() / ranks.size();
-  RowSource share = all;
-  share.rows = all.rows * (ranks.rank() + 1) / ranks.size() - first;
-  share.read = [read = all.read, first](Index row, MutableView buffer) {
+  RowSource shard = all;
+  shard.rows = all.rows * (ranks.rank() + 1) / ranks.size() - first;
+  shard.read = [read = all.read, first](Index row, MutableView buffer) {
     return read(first + row, buffer);
   };
-  return share;
+  return shard;
 }
 
 /// Columns with other names, or pictures of another shape, would be added up without a sign.

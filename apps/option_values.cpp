@@ -7,7 +7,7 @@ namespace gpupca::app {
 namespace {
 
 template <class Number>
-bool parse_integer(const std::string& text, Number& number) {
+bool parse_all_of(const std::string& text, Number& number) {
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   return error == std::errc() && end == text.data() + text.size();
 }
@@ -18,8 +18,8 @@ Components parse_components(const std::string& text) {
   if (text == "all") return Components::all();
   if (text == "mle") return Components::mle();
   if (text == "intrinsic") return Components::intrinsic();
-  if (Index count = 0; parse_integer(text, count)) return count;
-  if (double share = 0; parse_integer(text, share)) return Components::variance(share);
+  if (Index count = 0; parse_all_of(text, count)) return count;
+  if (double fraction = 0; parse_all_of(text, fraction)) return Components::variance(fraction);
   throw InputError("-k takes a count, a fraction between 0 and 1, mle, intrinsic or all, not '" +
                    text + "'");
 }
@@ -27,7 +27,7 @@ Components parse_components(const std::string& text) {
 std::vector<Index> parse_counts(const std::string& text, char separator) {
   std::vector<Index> counts;
   for (const std::string& part : CLI::detail::split(CLI::detail::to_lower(text), separator)) {
-    if (!parse_integer(part, counts.emplace_back()) || counts.back() < 0) return {};
+    if (!parse_all_of(part, counts.emplace_back()) || counts.back() < 0) return {};
   }
   return counts;
 }

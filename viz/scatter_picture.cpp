@@ -44,8 +44,8 @@ class Ruler {
 
   [[nodiscard]] Index place(double value) const {
     const double length = range_.white - range_.black;
-    const double share = length > 0 ? (value - range_.black) / length : 0.5;
-    return kPlotInset + std::lround(share * to_double(kPlotSide - 2 * kPlotInset));
+    const double fraction = length > 0 ? (value - range_.black) / length : 0.5;
+    return kPlotInset + std::lround(fraction * to_double(kPlotSide - 2 * kPlotInset));
   }
 
   [[nodiscard]] std::vector<double> ticks() const {

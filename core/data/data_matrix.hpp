@@ -10,9 +10,10 @@ namespace gpupca::detail {
 struct CrossProduct {
   Buffer matrix;
   ProductSpec spec = {};
-  /// Its sums were larger than its entries, which adds eps times this to the eigenvalues' errors.
+  /// How much the sums exceeded the centered entries. It adds eps times this to each eigenvalue's
+  /// error.
   double excess = 0;
-  double step = 0;  ///< the largest to whose multiples entries of B were rounded, if any were
+  double step = 0;  ///< the largest quantization step of B's entries; 0 if none were rounded
 };
 
 /// The centered and scaled data A of ColumnStatistics, which is never stored. Every solver reaches
@@ -36,7 +37,8 @@ class DataMatrix {
                               const std::function<void(const Centered&)>& visit) = 0;
   /// The blocks' type and layout, with at least as many rows as they have together.
   [[nodiscard]] virtual MatrixView block_shape(Side side) const = 0;
-  /// out = vectors B', summed over the ranks. `vectors` is k x B's columns, and `out` k x its rows.
+  /// out = vectors B', for the rows of all ranks. `vectors` is k x B's columns, and `out` k x its
+  /// rows.
   virtual void multiply(Side side, MatrixView vectors, MutableView out) = 0;
 
   // The others work on those blocks, unless a kind of data knows better.

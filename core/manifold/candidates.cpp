@@ -55,12 +55,12 @@ class Tiles {
 };
 
 Index tile_rows(const Workspace& ws, Index features, ElementType type) {
-  const double share = to_double(ws.memory_limit()) / 8;
+  const double fraction = to_double(ws.memory_limit()) / 8;
   const double panel =
-      std::min(share, ws.on_host() ? 0x1p26 : 0x1p29) / to_double(features * size_of(type));
+      std::min(fraction, ws.on_host() ? 0x1p26 : 0x1p29) / to_double(features * size_of(type));
   const double most = ws.on_host() ? 2048 : 16384;
   const auto rows =
-      static_cast<Index>(std::min({most, std::sqrt(share / to_double(size_of(type))), panel}));
+      static_cast<Index>(std::min({most, std::sqrt(fraction / to_double(size_of(type))), panel}));
   return rows > 16 ? rows / 16 * 16 : std::max<Index>(rows, 1);
 }
 
@@ -95,8 +95,8 @@ Candidates search(Workspace& ws, const Points& samples, MatrixView queries, Inde
   for (Index row = 0; row < queries.rows; row += step) {
     const MatrixView x = left.tile(row, std::min(step, queries.rows - row));
     for (Index col = 0; col < (mutual ? row + 1 : data.rows); col += step) {
-      const double share = to_double(row) / to_double(queries.rows);
-      ws.timer().report(mutual ? squared(share) : share);
+      const double fraction = to_double(row) / to_double(queries.rows);
+      ws.timer().report(mutual ? squared(fraction) : fraction);
       const MatrixView y =
           mutual && col == row ? x : right.tile(col, std::min(step, data.rows - col));
       const MutableView products = buffer.corner(x.rows, y.rows);

@@ -59,9 +59,9 @@ SparseRows weights_of(const Context& context, const Points& samples, MatrixView 
   return w;
 }
 
-void require_regularization(double share) {
-  if (!(share >= 0 && share < 1e100))
-    throw InputError(text("the regularization must be 0 or more, not ", share));
+void require_regularization(double fraction) {
+  if (!(fraction >= 0 && fraction < 1e100))
+    throw InputError(text("the regularization must be 0 or more, not ", fraction));
 }
 
 EmbeddingParts checked_embedding(EmbeddingParts parts) {

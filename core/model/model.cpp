@@ -77,14 +77,14 @@ class Model::Runner {
     const Index rounds =
         1 + static_cast<Index>(row_flops * to_double(input.rows / threads) / kFlopsPerTask);
     const Index tasks = threads * std::min(rounds, input.rows / threads / kLeastRows);
-    const ContextOptions share{.memory_limit = divide_up(context.memory_limit(), threads)};
+    const ContextOptions per_thread{.memory_limit = divide_up(context.memory_limit(), threads)};
     for (Index done = 0; done < tasks; done += threads) {
       context.report({stage, to_double(done) / to_double(tasks)});
       try {
         run_tasks(context.threads(), threads, [&](Index task) {
           const Index first = input.rows * (done + task) / tasks;
           const Index count = input.rows * (done + task + 1) / tasks - first;
-          run(*make_host_backend(1), share, input, out, stage, [&](Projection& projection) {
+          run(*make_host_backend(1), per_thread, input, out, stage, [&](Projection& projection) {
             (projection.*mapping)(input.row_range(first, count), out.row_range(first, count));
           });
         });

@@ -60,8 +60,8 @@ double ErrorModel::bound(double top, ElementType precision) const {
   return epsilon_of(precision) * (fitted::eigensolver_error(precision) * top + sums);
 }
 
-// The error passes into each residual in full, and into each value by its share of `rank`
-// directions.
+// The error of a product with rounded vectors adds to each residual in full. It spreads over `rank`
+// directions, so each eigenvalue gets 1 / sqrt(rank) of it.
 bool ErrorModel::tolerates_rounding(const Eigenpairs& pairs, Index rank) const {
   const double error = 2 * pairs.product_error;
   const double top = pairs.values[0];

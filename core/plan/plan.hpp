@@ -13,7 +13,7 @@ struct Workload {
   bool count_is_known = true;  ///< false for a fraction of the variance, whose count is a guess
   bool is_tight = false;       ///< the tolerance is that of float64 results
   bool needs_all_values = false;
-  /// What Lanczos has found out: it needs so many times the vectors that it would for faces.
+  /// The vectors that Lanczos was found to need, over the number predicted for face images.
   double slowdown = 1;
   bool is_flat = false;
   bool float32_suffices = false;  ///< a sample of the data has shown that
@@ -27,7 +27,7 @@ struct Workload {
 struct Constraints {
   Solver solver = Solver::automatic;
   ElementType least_precision = ElementType::float32;
-  bool allows_rounding = true;   ///< products may round their operands to integers
+  bool allows_rounding = true;   ///< products may round vectors to 16 bits
   bool implicit_lanczos = true;  ///< Lanczos on the data
   bool formed_lanczos = true;    ///< Lanczos on a cross-product matrix
 };

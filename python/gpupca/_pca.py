@@ -19,7 +19,7 @@ SOLVERS = {  # scikit-learn's names, then the library's others
     "full": "svd",
     "covariance_eigh": "covariance",
     "arpack": "lanczos",
-    "randomized": "lanczos",  # also from random vectors, and several times sooner done
+    "randomized": "lanczos",  # also from random vectors, and several times faster
 } | {name: name for name in ("svd", "covariance", "gram", "lanczos")}
 NAMED_ITERATIVE_TOLERANCE = 1e-12  # in float64: those who ask for ARPACK expect its precision
 PLAIN_TYPES = {type(None), bool, int, float, str}
