@@ -129,10 +129,10 @@ TEST_P(Conformance, RoundsWithoutBiasAndWithinTheStepThatItReports) {
     // zeros.
     const Table a = tabulate(depth, order, [&](Index i, Index j) {
       const double x = static_cast<float>(noise(i, j));
-      return j == 0                     ? (i % 2 == 0 ? 0.75 : -0.25)
-             : j == 1 && i == depth / 2 ? 50.0
-             : j == 2                   ? 0.0
-                                        : x;
+      return j == 0                            ? (i % 2 == 0 ? 0.75 : -0.25)
+             : j == 1 && i == noise.rows() / 2 ? 50.0
+             : j == 2                          ? 0.0
+                                               : x;
     });
     const Table expected = product(transposed(a), a);
     for (const bool by_columns : {false, true}) {

@@ -12,6 +12,10 @@
 #include "io/image/image.hpp"
 #include "io/table/csv.hpp"
 
+// The readers ask a context only for its threads, so the fuzzer does without the backends.
+gpupca::Context::Context(ContextOptions options) : options_(std::move(options)) {}
+int gpupca::Context::threads() const { return 1; }
+
 namespace gpupca::io {
 namespace {
 
