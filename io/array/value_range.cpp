@@ -8,8 +8,11 @@ namespace {
 
 constexpr Index kSampledValues = 1 << 16;
 
+/// Few enough that even a tiny fit does not notice them.
 Index sampled_rows(MatrixView data) {
-  return std::min(data.rows, 1 + kSampledValues / std::max<Index>(data.cols, 1));
+  const Index most =
+      std::min(8 + data.rows / 64, 1 + kSampledValues / std::max<Index>(data.cols, 1));
+  return std::min(data.rows, most);
 }
 
 }  // namespace
