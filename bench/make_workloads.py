@@ -61,7 +61,6 @@ def main() -> None:
     large = workloads["lfw-large"]
     workloads |= {
         "70000,784,float32,50": workloads["fashion"] / np.float32(255),
-        "13233,2914,float32,150": np.log1p(workloads["lfw"].astype(np.float32)),
         "8000,4096,uint16,50": (257 * resampled(large[:8000], 64).clip(0, 255)).astype(np.uint16),
         "1700,1024,float32,all": resampled(large[:1700], 32) / 255,
     }

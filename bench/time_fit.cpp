@@ -60,8 +60,7 @@ int run(int argc, char** argv) {
   app.add_flag("--on-device", resident, "Start from the GPU's memory");
   CLI11_PARSE(app, argc, argv);
 
-  constexpr std::array kTypes = {ElementType::uint8, ElementType::float32, ElementType::float64};
-  Matrix host(io::named(kTypes, type), rows, cols);
+  Matrix host(io::named(io::kElementTypes, type), rows, cols);
   if (generate) {
     fill_face_like(host.mutable_view(), flat);
     std::ofstream(path, std::ios::binary)
