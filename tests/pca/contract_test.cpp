@@ -296,7 +296,7 @@ TEST_P(Accuracy, MovesUpAndSaysSo) {
 
 TEST_P(Accuracy, ASampleOfTallDataShowsItsPrecisionBeforeAWholePass) {
   if (!on_cpu()) GTEST_SKIP() << "a GPU forms the product while the data arrives";
-  const Table noise = gaussian(120'000, 48, 29);
+  const Table noise = gaussian(200'000, 48, 29);
   for (const auto& [decay, precision] :
        {std::pair(0.1, ElementType::float32), {2.5, ElementType::float64}}) {
     const std::vector<double> scales = power_law(48, decay);
@@ -337,8 +337,12 @@ Table hard_to_round(Index rows, Index cols, Index k, int trial) {
 }
 
 TEST_P(Accuracy, TallDataThatIsRoundedTo16Bits) {
-  if (!on_cpu() || !make_host_backend(1)->capabilities().exact_bytes())
-    GTEST_SKIP() << "not offered";
+  const auto host = make_host_backend(1);
+  const auto pays = [&](const ProductKind& kind) {
+    return kind.rounds_data() && kind.rate > host->costs().gemm;
+  };
+  if (!on_cpu() || std::ranges::none_of(host->capabilities().products, pays))
+    GTEST_SKIP() << "not faster than floats here";
   const char* more = std::getenv("GPUPCA_TRIALS");
   Index rounded = 0;
   Index accepted = 0;
