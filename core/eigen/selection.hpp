@@ -31,6 +31,10 @@ class Selection {
   /// The number of eigenpairs to find, at most rank_limit(), given the leading eigenvalues. More
   /// than there are of those is an estimate.
   [[nodiscard]] Index count(std::span<const double> values) const;
+  /// How many of these leading eigenvalues have a say in the result: those kept, or all of them.
+  [[nodiscard]] Index used(std::span<const double> values) const {
+    return needs_all_values() ? rank_limit_ : count(values);
+  }
 
  private:
   [[nodiscard]] Index predicted_count(std::span<const double> values) const;

@@ -152,8 +152,7 @@ class Decomposer {
   /// Where float64 has been too coarse for the small values, this is faster than an SVD.
   void refine_small(Solution& solution, MatrixView c, RitzPairs& pairs) {
     const ProductSpec& spec = plan_.method.product;
-    const Index used =
-        selection_.needs_all_values() ? selection_.rank_limit() : selection_.count(pairs.values);
+    const Index used = selection_.used(pairs.values);
     const double error = solution.errors.bound(pairs.values[0], spec.precision);
     if (spec.precision != ElementType::float64 || !ws_.ranks().is_alone() ||
         contract_.tolerates(error, pairs.values[used - 1], pairs.values[0]))

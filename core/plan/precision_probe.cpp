@@ -31,9 +31,7 @@ bool probe_precision(DataMatrix& data, const EigenProblem& problem, Plan& plan) 
   std::vector<double> values =
       leading_pairs(ws, ws.copy(sample, ElementType::float64), count).values;
   for (double& value : values) value *= to_double(depth) / to_double(rows);
-  const Index used =
-      selection.needs_all_values() ? selection.rank_limit() : selection.count(values);
-  const double smallest = values[std::min(used, count) - 1];
+  const double smallest = values[std::min(selection.used(values), count) - 1];
   const ErrorModel errors{problem.contract, data.columns(), method,
                           side == Side::scatter ? data.columns().largest_feature : 0};
   const double error = errors.bound(values[0], ElementType::float32);
