@@ -55,12 +55,12 @@ class Tiles {
 };
 
 Index tile_rows(const Workspace& ws, Index features, ElementType type) {
-  const double fraction = to_double(ws.memory_limit()) / 8;
+  const double bytes = to_double(ws.memory_limit()) / 8;
   const double panel =
-      std::min(fraction, ws.on_host() ? 0x1p26 : 0x1p29) / to_double(features * size_of(type));
+      std::min(bytes, ws.on_host() ? 0x1p26 : 0x1p29) / to_double(features * size_of(type));
   const double most = ws.on_host() ? 2048 : 16384;
   const auto rows =
-      static_cast<Index>(std::min({most, std::sqrt(fraction / to_double(size_of(type))), panel}));
+      static_cast<Index>(std::min({most, std::sqrt(bytes / to_double(size_of(type))), panel}));
   return rows > 16 ? rows / 16 * 16 : std::max<Index>(rows, 1);
 }
 
