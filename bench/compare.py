@@ -125,6 +125,7 @@ def compare(work: Workload, driver: Path, rounds: int) -> Outcome:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="of workloads.txt, or ROWS,COLUMNS,TYPE,K[,flat]")
+    parser.add_argument("--set", choices=["any", "real", "held-out"], default="any")
     parser.add_argument("--general", action="store_true", help="32 cases of floating-point data")
     shapes = ["100000,100", "20000,500", "1500,1500", "500,10000"]
     parser.add_argument("--shapes", nargs="+", default=shapes, help="those of --general")
@@ -144,7 +145,7 @@ def main() -> None:
     names = general_names(args.shapes, args.counts) if args.general else args.names
     outcomes = []
     with tempfile.TemporaryDirectory() as scratch:
-        for work in harness.workloads(names, gpu=False):
+        for work in harness.workloads(names, [args.set]):
             with harness.data_file(work, args.driver, args.data, Path(scratch)):
                 outcomes.append(compare(work, args.driver, args.rounds))
     print("\n| Workload | gpupca, ms | Error | Peer | ms | Error | Speed-up ", end="")

@@ -133,7 +133,7 @@ def main() -> None:
     comparison = Comparison(args.driver, args.rehearse)
     try:
         with tempfile.TemporaryDirectory() as scratch:
-            for work in harness.workloads(args.names, gpu=not args.rehearse):
+            for work in harness.workloads(args.names, ["any"] if args.rehearse else ["any", "gpu"]):
                 with harness.data_file(work, args.driver, args.data, Path(scratch)):
                     comparison.compare(work)
     finally:  # an interrupted run shows what it has

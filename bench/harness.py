@@ -45,11 +45,11 @@ class Workload:
         return f"{self.name}: {self.rows} x {self.columns} {self.dtype}, k = {self.k}{origin}"
 
 
-def workloads(names: Sequence[str], gpu: bool) -> list[Workload]:
-    """Those of workloads.txt, or any named ROWS,COLUMNS,TYPE,K[,flat], where K may be all."""
+def workloads(names: Sequence[str], sets: Sequence[str]) -> list[Workload]:
+    """Those named as in workloads.txt or as ROWS,COLUMNS,TYPE,K[,flat], or else those of `sets`."""
     lines = Path(__file__).with_name("workloads.txt").read_text().splitlines()[1:]
     known = {fields[0]: fields for fields in map(str.split, lines)}
-    names = names or [name for name, fields in known.items() if gpu or fields[5] == "any"]
+    names = names or [name for name, fields in known.items() if fields[5] in sets]
     chosen = [known.get(name, [name, *name.split(",")]) for name in names]
     return [parse_workload(*fields) for fields in chosen]
 

@@ -23,12 +23,6 @@ def faces(paths: Iterable[Path], height: int, width: int) -> np.ndarray:
     )
 
 
-def resampled(images: np.ndarray, side: int) -> np.ndarray:
-    """To side x side, in float32, so that the values fall between the bytes."""
-    floats = (Image.fromarray(image.astype(np.float32)) for image in images)
-    return np.stack([np.asarray(image.resize((side, side))) for image in floats])
-
-
 def fashion(folder: Path) -> np.ndarray:
     parts = [
         gzip.decompress((folder / f"{part}-images-idx3-ubyte.gz").read_bytes())
@@ -56,13 +50,6 @@ def main() -> None:
         "fashion": fashion(args.fashion),
         "lfw": faces(lfw, 62, 47),
         "lfw-large": faces(lfw, 125, 94),
-    }
-    # Data that is not bytes, under the names by which compare.py takes any shape.
-    large = workloads["lfw-large"]
-    workloads |= {
-        "70000,784,float32,50": workloads["fashion"] / np.float32(255),
-        "8000,4096,uint16,50": (257 * resampled(large[:8000], 64).clip(0, 255)).astype(np.uint16),
-        "1700,1024,float32,all": resampled(large[:1700], 32) / 255,
     }
     args.output.mkdir(parents=True, exist_ok=True)
     for name, data in workloads.items():
