@@ -1,4 +1,4 @@
-// Loops that the compiler vectorizes. Included once per instruction set, by kernels.cpp.
+// Loops that the compiler vectorizes. Included once per instruction set.
 
 using UnitStride = std::integral_constant<Index, 1>;
 

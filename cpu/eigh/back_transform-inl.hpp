@@ -1,5 +1,5 @@
 // From a tridiagonal matrix's eigenvectors to those of the matrix that was reduced to it. Included
-// once per instruction set, by kernels.cpp.
+// once per instruction set.
 
 struct BackTransform : Householder {
   /// Applies kCount reflectors from `first` in two sweeps, to vectors that lie in the lanes.

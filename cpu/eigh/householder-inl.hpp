@@ -1,5 +1,5 @@
 // Householder's reduction of a symmetric matrix to a tridiagonal one. Included once per instruction
-// set, by kernels.cpp.
+// set.
 
 struct Householder {
   using Tag = hn::ScalableTag<double>;

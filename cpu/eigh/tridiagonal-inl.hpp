@@ -1,5 +1,5 @@
-// Eigenpairs of a tridiagonal matrix, one in each lane. Included once per instruction set, by
-// kernels.cpp. Bisection finds each value, and a twisted factorization its vector.
+// Eigenpairs of a tridiagonal matrix, one in each lane. Included once per instruction set.
+// Bisection finds each value, and a twisted factorization its vector.
 
 struct Twisted {
   using Tag = hn::ScalableTag<double>;

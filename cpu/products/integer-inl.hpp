@@ -1,4 +1,4 @@
-// Integer multiply-add instructions. Included once per instruction set, by kernels.cpp.
+// Integer multiply-add instructions. Included once per instruction set.
 
 /// Adds to each 32-bit lane the products of its two signed 16-bit halves in `a` and `b`. The lanes
 /// may be floats in name.

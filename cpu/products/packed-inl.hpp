@@ -1,5 +1,5 @@
-// Products of packed operands, and the packing of reals. Included once per instruction set, by
-// kernels.cpp. An `Ops` class gives the type of the words and their multiply-add.
+// Products of packed operands, and the packing of reals. Included once per instruction set. An
+// `Ops` class gives the type of the words and their multiply-add.
 
 template <class Ops>
 struct Packed {

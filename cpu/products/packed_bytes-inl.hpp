@@ -1,4 +1,4 @@
-// The exact product of bytes. Included once per instruction set, by kernels.cpp.
+// The exact product of bytes. Included once per instruction set.
 //
 // VNNI multiplies unsigned by signed bytes, four to a lane; elsewhere bytes are widened to 16 bits,
 // two to a lane. The instruction between them, pmaddubsw, saturates and is not used.

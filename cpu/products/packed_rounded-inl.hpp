@@ -1,5 +1,4 @@
-// The product of floats that are rounded to 16-bit integers. Included once per instruction set, by
-// kernels.cpp.
+// The product of floats that are rounded to 16-bit integers. Included once per instruction set.
 //
 // Each column of a strip has its own step, which the strip's first line holds. A word is a float
 // only in name: its bits are two multiples of that step.

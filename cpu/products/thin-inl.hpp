@@ -1,4 +1,4 @@
-// Products with a few vectors. Included once per instruction set, by kernels.cpp.
+// Products with a few vectors. Included once per instruction set.
 //
 // BLAS packs both operands before it multiplies, which costs more than the arithmetic when one has
 // only 8 vectors. These read the large operand in place. An `Ops` class gives the element types.
