@@ -12,6 +12,8 @@ add_library(
   data/data_matrix.cpp
   data/dense_cross_product.cpp
   data/dense_data.cpp
+  data/grid.cpp
+  data/quantized_cross_product.cpp
   data/refinement.cpp
   data/samples.cpp
   data/summary_data.cpp

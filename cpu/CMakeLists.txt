@@ -1,6 +1,5 @@
 add_library(
   gpupca_cpu OBJECT
-  blas.cpp
   cpu_backend.cpp
   eigh/band.cpp
   eigh/eigh.cpp
@@ -14,6 +13,7 @@ add_library(
   products/fused_product.cpp
   products/packed_product.cpp
   products/products.cpp
+  products/rounded_product.cpp
   products/thin_kernels.cpp
   sparse.cpp
   threads.cpp)

@@ -71,9 +71,10 @@ Capabilities CpuBackend::capabilities() const {
   if (kernels_.bytes.dots != nullptr) {
     const double speedup = fitted::byte_speedup(kernels_.has_vnni, processor_family());
     own.push_back(ProductKind::exact_bytes(speedup * rates.gemm));
-    // A slab of 512 rows has steps of 1 / 2046 of each column's deviation.
-    own.push_back({Operation::cross_product, Arithmetic::rounded_data, float32, float32, 0x1p-12,
-                   fitted::rounded_speedup(speedup, kernels_.has_vnni) * rates.gemm});
+    for (const Arithmetic arithmetic : {Arithmetic::exact_integer, Arithmetic::rounded_data}) {
+      own.push_back(ProductKind::in_16_bits(
+          arithmetic, fitted::rounded_speedup(speedup, kernels_.has_vnni) * rates.gemm));
+    }
     own.push_back({Operation::fused, Arithmetic::rounded_vectors, ElementType::uint8,
                    ElementType::float32, 0x1p-15,
                    fitted::fused_byte_speedup(speedup) * rates.gemm});

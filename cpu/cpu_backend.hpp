@@ -27,12 +27,14 @@ class CpuBackend final : public Backend {
   void convert(const Centered& in, MutableView out) override;
   void accumulate(MatrixView in, MutableView total) override;
   void moments(MatrixView in, MatrixView shift, MutableView sums) override;
+  void rounding_errors(MatrixView in, MatrixView shift, double scale, MutableView sums) override;
   bool holds_bytes(MatrixView in) override;
 
   void gemm(double alpha, MatrixView a, MatrixView b, MutableView c, bool add) override;
   void centered_gemm(const Centered& a, const Centered& b, MutableView out) override;
   void syrk(const Centered& a, MutableView symmetric) override;
-  double rounded_syrk(const Centered& a, Index first_row, MutableView symmetric) override;
+  void rounded_syrk(const Centered& a, std::optional<std::uint64_t> seed,
+                    MutableView symmetric) override;
   void symm(MatrixView vectors, MatrixView symmetric, MutableView out) override;
   void byte_syrk(MatrixView a, MutableView symmetric) override;
   void byte_gemm(MatrixView a, MatrixView b, MutableView out) override;
@@ -45,9 +47,16 @@ class CpuBackend final : public Backend {
   void svd(MatrixView matrix, MutableView values, MutableView vectors) override;
   void qr(MutableView vectors, MutableView factor, bool keep_q) override;
 
+  /// symmetric += a' b, where that product is symmetric.
+  void gemm_lower(MatrixView a, MatrixView b, MutableView symmetric);
+
  private:
   [[nodiscard]] int threads_for_entries(MatrixView view) const;
   [[nodiscard]] int threads_for_flops(double flops) const;
+
+  /// Shares out `in` among the threads, for add(a piece of it, its shift, its sums, its squares).
+  template <class Add>
+  void sum_columns(MatrixView in, MatrixView shift, MutableView sums, const Add& add);
 
   int threads_;
   const Kernels& kernels_;

@@ -87,13 +87,21 @@ inline void convert(const Centered& in, MutableView out) {
 /// Bytes are summed unshifted, in integers.
 inline constexpr Index kMomentRun = 1024;
 
-template <class T>
+/// With kOfRounding, the moments are those of Backend::rounding_errors.
+template <class T, bool kOfRounding = false>
 struct Moments {
   static constexpr bool kBytes = std::is_same_v<T, std::uint8_t>;
   using Sum = std::conditional_t<kBytes, std::int32_t, double>;
 
-  static HWY_INLINE Sum deviation(T entry, double shift) {
+  double scale = 1;
+
+  [[nodiscard]] HWY_INLINE Sum deviation(T entry, double shift) const {
     if constexpr (kBytes) return entry;
+    if constexpr (kOfRounding) {
+      constexpr double kUnitUlp = 0x1.8p52;  // adding it rounds to an integer
+      const double units = (entry - shift) * scale;
+      return units - ((units + kUnitUlp) - kUnitUlp);
+    }
     return static_cast<Sum>(entry - shift);
   }
 
@@ -105,8 +113,8 @@ struct Moments {
   }
 
   template <class Stride>
-  static void down_columns(MatrixView in, Stride stride, const double* shift, double* sums,
-                           double* squares) {
+  void down_columns(MatrixView in, Stride stride, const double* shift, double* sums,
+                    double* squares) const {
     constexpr Index kWidth = 1024;
     HWY_ALIGN Sum sum[kWidth];
     HWY_ALIGN Sum square[kWidth];
@@ -148,8 +156,8 @@ struct Moments {
   }
 
   template <class Stride>
-  static void along_columns(MatrixView in, Stride stride, const double* shift, double* sums,
-                            double* squares) {
+  void along_columns(MatrixView in, Stride stride, const double* shift, double* sums,
+                     double* squares) const {
     for (Index j = 0; j < in.cols; ++j) {
       for (Index row = 0; row < in.rows; row += kMomentRun) {
         const Index count = std::min(kMomentRun, in.rows - row);
@@ -166,16 +174,23 @@ struct Moments {
       }
     }
   }
+
+  void add(MatrixView in, const double* shift, double* sums, double* squares) const {
+    if (in.cols == 1) return along_columns(in, in.row_stride, shift, sums, squares);
+    if (in.row_stride == 1) return along_columns(in, UnitStride(), shift, sums, squares);
+    if (in.col_stride == 1) return down_columns(in, UnitStride(), shift, sums, squares);
+    down_columns(in, in.col_stride, shift, sums, squares);
+  }
 };
 
 inline void add_moments(MatrixView in, const double* shift, double* sums, double* squares) {
-  with_element_type(in.type, [&]<class T>(T) {
-    if (in.cols == 1) return Moments<T>::along_columns(in, in.row_stride, shift, sums, squares);
-    if (in.row_stride == 1)
-      return Moments<T>::along_columns(in, UnitStride(), shift, sums, squares);
-    if (in.col_stride == 1) return Moments<T>::down_columns(in, UnitStride(), shift, sums, squares);
-    return Moments<T>::down_columns(in, in.col_stride, shift, sums, squares);
-  });
+  with_element_type(in.type, [&]<class T>(T) { Moments<T>().add(in, shift, sums, squares); });
+}
+
+inline void add_rounding_errors(MatrixView in, const double* shift, double scale, double* sums,
+                                double* squares) {
+  with_real_type(in.type,
+                 [&]<class T>(T) { Moments<T, true>{scale}.add(in, shift, sums, squares); });
 }
 
 template <class T, class Stride>

@@ -45,22 +45,33 @@ void CpuBackend::accumulate(MatrixView in, MutableView total) {
   });
 }
 
-void CpuBackend::moments(MatrixView in, MatrixView shift, MutableView sums) {
+template <class Add>
+void CpuBackend::sum_columns(MatrixView in, MatrixView shift, MutableView sums, const Add& add) {
   zero_rows(sums);
   int parts = threads_for_entries(in);
   if (in.cols > 8 * in.rows || (in.row_stride == 1 && in.cols >= 4 * Index{parts})) {
     return split(parts, in.cols, [&](Index first, Index count) {
-      kernels_.add_moments(in.col_range(first, count), shift.at<double>(0, first),
-                           sums.at<double>(0, first), sums.at<double>(1, first));
+      add(in.col_range(first, count), shift.at<double>(0, first), sums.at<double>(0, first),
+          sums.at<double>(1, first));
     });
   }
   const ScratchScope scope(meter_);
   parts = parts_that_fit(parts, bytes_per_sum(sums));
   add_parts<double>(parts, sums, [&](int part, MutableView sum) {
     const auto [first, count] = part_of(in.rows, part, parts);
-    kernels_.add_moments(in.row_range(first, count), shift.at<double>(), sum.at<double>(0),
-                         sum.at<double>(1));
+    add(in.row_range(first, count), shift.at<double>(), sum.at<double>(0), sum.at<double>(1));
   });
+}
+
+void CpuBackend::moments(MatrixView in, MatrixView shift, MutableView sums) {
+  sum_columns(in, shift, sums, kernels_.add_moments);
+}
+
+void CpuBackend::rounding_errors(MatrixView in, MatrixView shift, double scale, MutableView sums) {
+  sum_columns(in, shift, sums,
+              [&](MatrixView piece, const double* origin, double* sum, double* squares) {
+                kernels_.add_rounding_errors(piece, origin, scale, sum, squares);
+              });
 }
 
 bool CpuBackend::holds_bytes(MatrixView in) {

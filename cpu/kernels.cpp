@@ -32,7 +32,7 @@ namespace gpupca::detail::cpu::HWY_NAMESPACE {
 #include "cpu/products/integer-inl.hpp"
 
 #include "cpu/products/packed_bytes-inl.hpp"
-#include "cpu/products/packed_rounded-inl.hpp"
+#include "cpu/products/packed_shorts-inl.hpp"
 #endif
 
 template <bool kVnni>
@@ -44,10 +44,11 @@ Kernels kernels_named(std::string_view name) {
 #if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
   kernels.has_vnni = kVnni;
   std::get<2>(kernels.packed) = PackedBytes<kVnni>::kernels();
-  kernels.rounded = PackedRounded<kVnni>::kernels();
+  kernels.rounded = PackedShorts<kVnni>::kernels();
 #endif
   kernels.convert = convert;
   kernels.add_moments = add_moments;
+  kernels.add_rounding_errors = add_rounding_errors;
   kernels.holds_bytes = holds_bytes;
   kernels.center_cross_product = center_cross_product;
   set_thin_kernels(HWY_TARGET, kernels);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <tuple>
 
@@ -19,9 +19,10 @@ struct ThinKernels {
   void (*dots)(Rows<const Data> data, Rows<const Vector> vectors, Rows<const Real> steps,
                Index length, Rows<Real> out);
   /// out[j] += sum over i of weights[j][i] data[i], with steps[j][0]. Integer weights are padded
-  /// with a zero to an even count, and are at most kMaxIntegerRows.
+  /// with a zero to an even count, and are at most kMaxIntegerRows. Meanwhile, it fetches the rows
+  /// that lie `next` entries on into the cache, where `dots` will find them.
   void (*combine)(Rows<const Data> data, Rows<const Vector> weights, Rows<const Real> steps,
-                  Index length, Rows<Real> out);
+                  Index length, Rows<Real> out, Index next);
   Index run;
 };
 
@@ -31,26 +32,31 @@ inline constexpr Index kMaxIntegerRows = 256;
 /// The most lines of words in a strip; that many stay in the first-level cache.
 inline constexpr Index kPackedGroups = 256;
 
-/// Large products. A word is a real, or holds `group` successive bytes of one column, less 128. A
-/// strip holds, for `width` columns, one line of starting values and then `groups` lines of words.
-template <class Word>
+/// A part of a product's result. It starts on strips of both operands.
+struct Block {
+  Index row_begin, row_end, col_begin, col_end;
+  bool is_lower;  ///< only the entries with j <= i are needed, though a few more are computed
+};
+
+/// Large products. A word is a real, or holds `group` small integers of one column. A strip holds,
+/// for `width` columns, one line of starting values and then `groups` lines of words.
+template <class Word, class Sum = Word>
 struct PackedKernels {
   Index width;
   Index group;
-  /// Packs the strips that cover a's columns. Missing rows count as 0.
+  /// Packs the strips that cover a's columns. Missing rows count as 0, and bytes as 128 less.
   void (*pack)(const Centered& a, Index groups, Word* strips);
-  /// out[i][j] += column i of `left` . column j of `right` in the ranges given, which start on
-  /// strips. Where both are the same strips, only for j <= i and a few more.
-  void (*multiply)(const Word* left, const Word* right, Index groups, Index row_begin,
-                   Index row_end, Index col_begin, Index col_end, Rows<Word> out);
+  /// out[i][j] += column i of `left` . column j of `right`, within the block.
+  void (*multiply)(const Word* left, const Word* right, Index groups, const Block& block,
+                   Rows<Sum> out);
 };
 
-/// Large products of floats that are rounded to 16 bits.
-struct RoundedKernels {
-  PackedKernels<float> packed;  ///< without `pack`
-  /// Makes one strip from the lines of two strips of floats, of which the second may be shorter.
-  /// Returns the largest step.
-  float (*round)(const std::array<Rows<const float>, 2>& halves, Random random, float* strip);
+/// Large products of 16-bit integers, summed in int32 within a strip and in float64 beyond.
+struct ShortKernels {
+  PackedKernels<std::int32_t, double> packed;  ///< without `pack`
+  /// Packs `a`, which has float32 terms, as Backend::rounded_syrk rounds it. Returns the largest
+  /// norm of a column, or infinity if an entry is beyond 16 bits.
+  float (*round)(const Centered& a, std::optional<Random> random, std::int32_t* strips);
 };
 
 /// The single-threaded inner loops, compiled for one instruction set. The integer ones are null
@@ -65,13 +71,16 @@ struct Kernels {
   ThinKernels<float, double, double> widened_floats;
   ThinKernels<std::uint8_t, std::int16_t, float> bytes;
   std::tuple<PackedKernels<float>, PackedKernels<double>, PackedKernels<std::int32_t>> packed;
-  RoundedKernels rounded;
+  ShortKernels rounded;
   /// Rounds `values` in place to multiples of the step returned, and stores the multiples.
   float (*quantize)(float* values, Index count, std::int16_t* multiples);
   /// These do what Backend's do. `convert` needs an output with contiguous rows or no terms, and
-  /// `add_moments` adds to its sums. `update_square` does the rows from `begin` to `end`.
+  /// `add_moments` and `add_rounding_errors` add to their sums. `center_cross_product` does the
+  /// rows from `begin` to `end`.
   void (*convert)(const Centered& in, MutableView out);
   void (*add_moments)(MatrixView in, const double* shift, double* sums, double* squares);
+  void (*add_rounding_errors)(MatrixView in, const double* shift, double scale, double* sums,
+                              double* squares);
   bool (*holds_bytes)(MatrixView in);
   void (*center_cross_product)(MatrixView in, MatrixView terms, MutableView out, Index begin,
                                Index end);

@@ -37,19 +37,19 @@ Kernels with_checked_integers(Kernels kernels) {
   for (Index i = 0; i < kCheckedRows * kCheckedCols; ++i)
     bytes[i / kCheckedCols][i % kCheckedCols] = extreme_byte(i / kCheckedCols, i % kCheckedCols);
   const Scratch<std::int32_t> exact(kCheckedCols, kCheckedCols);
-  const Scratch<float> rounded(kCheckedCols, kCheckedCols);
+  const Scratch<double> rounded(kCheckedCols, kCheckedCols);
   const Scratch<float> thin(2, kCheckedRows);
   for (const MutableView out : {exact.view(), rounded.view(), thin.view()}) zero_rows(out);
 
   CpuBackend backend(1, kernels);
   backend.byte_syrk(bytes.view(), exact.view());
-  backend.rounded_syrk({bytes.view()}, 0, rounded.view());
+  backend.rounded_syrk({bytes.view()}, std::nullopt, rounded.view());
   const std::vector<std::int16_t> weights(kCheckedRows, -32767);
   const float step = 1;
   kernels.bytes.dots(bytes.const_rows(), {weights.data(), 1, 0}, {&step, 1, 0}, kCheckedCols,
                      {thin[0], 1, 0});
   kernels.bytes.combine(bytes.const_rows(), {weights.data(), 1, 0}, {&step, 1, 0}, kCheckedCols,
-                        {thin[1], 1, 0});
+                        {thin[1], 1, 0}, 0);
 
   const auto column = [&](Index row) {
     return strided(thin[row], kCheckedCols, kCheckedCols, 1, 0);
@@ -59,7 +59,7 @@ Kernels with_checked_integers(Kernels kernels) {
               [](Index t, Index i, Index j) {
                 return (extreme_byte(t, i) - 128) * (extreme_byte(t, j) - 128);
               }) &&
-      sums_to(rounded.view(), kCheckedCols, kCheckedRows, 1e-3,
+      sums_to(rounded.view(), kCheckedCols, kCheckedRows, 0,
               [](Index t, Index i, Index j) { return extreme_byte(t, i) * extreme_byte(t, j); }) &&
       sums_to(column(0), kCheckedCols, kCheckedCols, 1e-6,
               [](Index t, Index i, Index) { return -32767 * extreme_byte(i, t); }) &&

@@ -9,9 +9,13 @@ using Words = hn::Vec<WordTag>;
 inline constexpr Index kTileVectors = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON ? 8 : 4;
 inline constexpr Index kTileSpan = 3;
 
+inline constexpr int kToFirstLevel = 3;
+inline constexpr int kToSecondLevel = 2;
+
 /// The address may lie outside the array, so it is computed as an integer.
-template <class T>
+template <int kCache = kToFirstLevel, class T>
 HWY_INLINE void prefetch(const T* base, Index offset) {
   const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(base) + offset * sizeof(T);
-  __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, kCache);
 }

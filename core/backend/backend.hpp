@@ -72,12 +72,19 @@ class Backend {
   /// symmetric += a' a. Without Capabilities::centers_in_products, `a` is real and contiguous,
   /// without terms.
   virtual void syrk(const Centered& a, MutableView symmetric) = 0;
-  /// The same in float32, after each entry of `a` has been rounded up or down at random, without
-  /// bias, to a multiple of a step. Returns the largest step. `first_row` is that of `a` in the
-  /// whole sum, and seeds the random numbers. It needs a product of Arithmetic::rounded_data.
-  virtual double rounded_syrk(const Centered& /*a*/, Index /*first_row*/,
-                              MutableView /*symmetric*/) {
-    throw BackendError("this backend has no rounded product");
+  /// The same after each entry of `a` has been rounded to an integer: the nearest, or with a `seed`
+  /// one of the two around it, at random and without bias. The terms and `symmetric` are float64,
+  /// but `a` is evaluated in float32. It is fast where the integers fit 16 bits, and needs a
+  /// product kind with that input.
+  virtual void rounded_syrk(const Centered& /*a*/, std::optional<std::uint64_t> /*seed*/,
+                            MutableView /*symmetric*/) {
+    throw BackendError("this backend has no 16-bit product");
+  }
+  /// As `moments`, but d is what rounding (in - shift) * scale to the nearest integer takes away.
+  /// `in` is real. It comes with rounded_syrk.
+  virtual void rounding_errors(MatrixView /*in*/, MatrixView /*shift*/, double /*scale*/,
+                               MutableView /*sums*/) {
+    throw BackendError("this backend has no 16-bit product");
   }
   /// out = vectors symmetric.
   virtual void symm(MatrixView vectors, MatrixView symmetric, MutableView out) = 0;
@@ -136,7 +143,7 @@ class Backend {
 /// The CUDA module's entry point. It returns a new backend, or throws BackendError.
 using CreateBackend = Backend* (*)(int device, void* stream);
 /// Its name. Raise the number with every change to Backend, its types or the views.
-#define GPUPCA_BACKEND_ENTRY gpupca_create_backend_v5
+#define GPUPCA_BACKEND_ENTRY gpupca_create_backend_v6
 
 /// Calls `function` with a zero of the C++ type of a real `type`.
 template <class Function>

@@ -20,18 +20,29 @@ struct ProductKind {
   Operation operation = Operation::cross_product;
   Arithmetic arithmetic = Arithmetic::floating_point;
   /// The type that is multiplied. A fused product needs data that is stored in it, an exact one
-  /// data whose values it holds, and the others convert any data to it.
+  /// data on a grid that it can count, and the others convert any data to it.
   ElementType input = ElementType::float64;
   ElementType accumulator = ElementType::float64;
   double roundoff = 0;  ///< the relative error of one term
   double rate = 0;      ///< operations per second
 
   [[nodiscard]] bool is_exact() const { return arithmetic == Arithmetic::exact_integer; }
+  /// Whether it is Backend::byte_syrk.
+  [[nodiscard]] bool takes_bytes() const { return is_exact() && input == ElementType::uint8; }
+  /// Whether it is Backend::rounded_syrk.
+  [[nodiscard]] bool takes_16_bits() const {
+    return operation == Operation::cross_product && input == ElementType::uint16;
+  }
   [[nodiscard]] bool rounds_data() const { return arithmetic == Arithmetic::rounded_data; }
   [[nodiscard]] bool rounds_vectors() const { return arithmetic == Arithmetic::rounded_vectors; }
 
   static ProductKind floating_point(Operation operation, ElementType type, double rate = 0) {
     return {operation, Arithmetic::floating_point, type, type, epsilon_of(type), rate};
+  }
+  /// Backend::rounded_syrk, of data that is on a grid or is rounded to one.
+  static ProductKind in_16_bits(Arithmetic arithmetic, double rate) {
+    return {Operation::cross_product, arithmetic, ElementType::uint16,
+            ElementType::float64,     0,          rate};
   }
   /// Backend::byte_syrk and byte_gemm.
   static ProductKind exact_bytes(double rate) {
@@ -60,7 +71,7 @@ struct Capabilities {
 
   /// The exact cross-product of bytes, if there is one.
   [[nodiscard]] std::optional<ProductKind> exact_bytes() const {
-    const auto found = std::ranges::find(products, ElementType::int32, &ProductKind::accumulator);
+    const auto found = std::ranges::find_if(products, &ProductKind::takes_bytes);
     return found == products.end() ? std::nullopt : std::optional(*found);
   }
 

@@ -39,8 +39,18 @@ constexpr double byte_speedup(bool vnni, Family family) {
 }
 /// VNNI multiplies half as many 16-bit integers as bytes, and rounding them takes some time too.
 constexpr double rounded_speedup(double bytes, bool vnni) { return 0.8 * bytes / (vnni ? 2 : 1); }
-inline constexpr Index kLeastRoundedOrder =
-    192;  ///< below it, the rounding takes as long as it saves
+/// The part of that rate which is left at this order, since rounding takes time for each entry, and
+/// for integers of this standard deviation, since the larger they are the sooner int32 is flushed.
+constexpr double rounded_efficiency(double order, double deviation) {
+  return 1 / (1 + 60 / order + squared(deviation / 7000));
+}
+/// The range of the largest feature's deviation, in steps, that data may be rounded to. Within the
+/// first, slabs have their full depth; beyond the second, outliers would soon exceed 16 bits.
+inline constexpr double kCoarsestRounding = 1700;
+inline constexpr double kFinestRounding = 3600;
+inline constexpr double kMostGridDeviation = 5000;
+/// Data is on a grid if its distance from it is at most this many eps of its own norm.
+inline constexpr double kMostOffGrid = 4;
 constexpr double fused_byte_speedup(double bytes) { return std::min(1.6, 0.85 * bytes); }
 inline constexpr double kQrEfficiency = 0.5;
 // And as multiples of a thin gemm's.

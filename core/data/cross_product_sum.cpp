@@ -11,17 +11,17 @@ CrossProductSum::CrossProductSum(Workspace& ws, MatrixView like, const ProductKi
                  (depth_ > run_ || !ws.ranks().is_alone())),
       sum_(ws.zeros(kind.accumulator, like.cols, like.cols)),
       total_(ws.zeros(ElementType::float64, has_total_ ? like.cols : 0, like.cols)) {
-  const bool exact = kind.is_exact();
+  const bool exact = kind.takes_bytes();
   if (exact ? like.type != kind.input || !is_contiguous(like) || !ws.can_read(like)
             : !ws.capabilities().centers_in_products) {
     step_ = panel_.emplace(ws, like, kind.input, exact ? 4096 : kBlasPanelRows).capacity();
     return;
   }
   // Calls of about a tenth of a second, so that the fit can be cancelled between them.
-  const double rows =
-      0.1 * (exact ? kind.rate : ws.costs().gemm) / squared(to_double(like.cols + 32));
+  const double rows = 0.1 * (exact || kind.takes_16_bits() ? kind.rate : ws.costs().gemm) /
+                      squared(to_double(like.cols + 32));
   step_ = round_up(static_cast<Index>(std::min(rows, to_double(depth_))) + 1,
-                   exact || kind.rounds_data() ? 1024 : 256);
+                   exact || kind.takes_16_bits() ? 4096 : 1024);
 }
 
 void CrossProductSum::add(const Centered& rows) {
@@ -30,10 +30,10 @@ void CrossProductSum::add(const Centered& rows) {
     const Index count = std::min({step_, rows.rows() - first, run_ - added_ % run_});
     const Centered part = rows.row_range(first, count);
     const Centered ready = panel_ ? Centered{panel_->load(part)} : part;
-    if (kind_.rounds_data()) {
-      largest_step_ = std::max(largest_step_, backend.rounded_syrk(ready, added_, sum_));
+    if (kind_.takes_16_bits()) {
+      backend.rounded_syrk(ready, kind_.rounds_data() ? std::optional(added_) : std::nullopt, sum_);
     } else {
-      kind_.is_exact() ? backend.byte_syrk(ready.raw, sum_) : backend.syrk(ready, sum_);
+      kind_.takes_bytes() ? backend.byte_syrk(ready.raw, sum_) : backend.syrk(ready, sum_);
     }
     first += count;
     added_ += count;

@@ -8,28 +8,25 @@ namespace gpupca::detail {
 /// float64. That keeps integers from overflowing, and float32's rounding errors from growing with
 /// the rows.
 inline Index run_length(const ProductKind& kind) {
-  return kind.is_exact()                            ? kMaxByteDepth
+  return kind.takes_bytes()                         ? kMaxByteDepth
          : kind.accumulator == ElementType::float32 ? 16384
                                                     : INT64_MAX;
 }
 
-/// The lower triangle of B' B, summed as the rows of B arrive. An exact kind takes raw data that
-/// holds bytes, and sums (B - 128)' (B - 128).
+/// The lower triangle of B' B, summed as the rows of B arrive. The kind for bytes takes raw data
+/// and sums (B - 128)' (B - 128), and those for 16 bits round B to integers.
 class CrossProductSum {
  public:
   /// `like` has B's type and layout, and at least as many rows as will come.
   CrossProductSum(Workspace& ws, MatrixView like, const ProductKind& kind);
 
   void add(const Centered& rows);
-  /// Of a kind that rounds the data, or else 0.
-  [[nodiscard]] double largest_step() const { return largest_step_; }
   /// The sum over all ranks. Its type is the accumulator's, or float64 after several runs or ranks.
   Buffer finish() &&;
 
  private:
   Workspace& ws_;
   ProductKind kind_;
-  double largest_step_ = 0;
   Index depth_;
   Index run_;
   bool has_total_;

@@ -71,10 +71,9 @@ Operator DataMatrix::implicit_operator(const ProductSpec& spec) {
 CrossProduct DataMatrix::cross_product(const ProductSpec& spec) {
   CrossProductSum sum(ws_, block_shape(spec.side), spec.kind);
   for_each_block(spec.side, spec.precision, [&](const Centered& block) { sum.add(block); });
-  const double step = sum.largest_step();
   Buffer matrix = std::move(sum).finish();
   if (matrix.view().type != spec.precision) matrix = ws_.copy(matrix, spec.precision);
-  return {std::move(matrix), spec, 0, step};
+  return {std::move(matrix), spec};
 }
 
 void DataMatrix::for_each_scores(Side side, MatrixView vectors,

@@ -13,7 +13,7 @@ struct CrossProduct {
   /// How much the sums exceeded the centered entries. It adds eps times this to each eigenvalue's
   /// error.
   double excess = 0;
-  double step = 0;  ///< the largest quantization step of B's entries; 0 if none were rounded
+  double off_grid = 0;  ///< the Frobenius norm of what moving B's entries to their grid has changed
 };
 
 /// The centered and scaled data A of ColumnStatistics, which is never stored. Every solver reaches
@@ -45,7 +45,8 @@ class DataMatrix {
 
   /// The operator of B' B, which is not formed. It must not outlive this object.
   virtual Operator implicit_operator(const ProductSpec& spec);
-  /// The lower triangle of B' B, in the spec's precision.
+  /// The lower triangle of B' B, in the spec's precision. Its matrix is empty if the spec counts on
+  /// a grid that the data turns out not to lie on.
   virtual CrossProduct cross_product(const ProductSpec& spec);
   /// The same in float32, from about `rows` of B's rows that are evenly spread, and so smaller by
   /// that fraction. It is empty if they cannot be reached without a pass.

@@ -15,6 +15,7 @@ struct ProductSpec {
   Side side = Side::scatter;
   ElementType precision = ElementType::float64;  ///< of the results
   ProductKind kind = ProductKind::floating_point(Operation::cross_product, ElementType::float64);
+  double step = 0;  ///< what A's entries are rounded to multiples of, if the kind rounds the data
 
   /// Whether a cross-product matrix that was formed in this way can stand in for `other`.
   [[nodiscard]] bool serves(const ProductSpec& other) const {
@@ -30,6 +31,9 @@ struct DataProfile {
   bool rows_contiguous = true;
   bool cols_contiguous = false;
   bool holds_bytes = false;  ///< every entry is an integer from 0 to 255
+  /// The features' largest standard deviation, in steps of a grid that a sample of the entries lies
+  /// on; 0 if there is none.
+  double grid_deviation = 0;
   bool standardized = false;
   bool mean_is_small = true;    ///< as in ColumnStatistics
   bool streams = false;         ///< the data crosses the bus to a device in every pass

@@ -112,7 +112,7 @@ DenseData::DenseData(Workspace& ws, const Samples& data, Preparation preparation
                      CrossProduct& product, std::uint64_t seed)
     : DenseData(ws, data, {preparation, data.rows()}, arrival) {
   const ProductSpec spec = product.spec;
-  const bool is_exact = spec.kind.is_exact();
+  const bool is_exact = spec.kind.takes_bytes();
   const std::vector<double> zeros(data.cols());
   const std::vector<double> guess = is_exact || preparation == Preparation::none
                                         ? zeros
@@ -130,7 +130,9 @@ DenseData::DenseData(Workspace& ws, const Samples& data, Preparation preparation
 }
 
 CrossProduct DenseData::cross_product(const ProductSpec& spec) {
-  if (!spec.kind.is_exact()) return DataMatrix::cross_product(spec);
+  if (spec.kind.takes_16_bits())
+    return spec.kind.is_exact() ? grid_cross_product(spec) : rounded_cross_product(spec);
+  if (!spec.kind.takes_bytes()) return DataMatrix::cross_product(spec);
   CrossProductSum sum(ws_, block_shape(spec.side), spec.kind);
   raw_.for_each_block(ws_, spec.side, {}, [&](const Centered& block) { sum.add(block); });
   return {center_exact(std::move(sum).finish(), spec), spec};

@@ -38,6 +38,7 @@ void DenseData::measure(const Samples& data, const Visit& visit) {
   }
   require_no_underflow(shift);
   columns_.set_scaling(data.type() == ElementType::float64);
+  if (!columns_.holds_bytes) find_grid();
 }
 
 /// One pass, which gives Backend::moments about the shift. `visit` sees each chunk on the backend.
@@ -119,6 +120,10 @@ DataProfile DenseData::profile() const {
   DataProfile profile = raw_.profile();
   profile.standardized = columns_.preparation == Preparation::standardize;
   profile.holds_bytes = columns_.holds_bytes;
+  if (grid_) {
+    profile.grid_deviation =
+        std::sqrt(std::ranges::max(columns_.squares) / to_double(columns_.samples)) / grid_->step;
+  }
   profile.mean_is_small = columns_.mean_is_small;
   profile.streams = !ws_.can_read(raw_.own());
   return profile;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/data/data_matrix.hpp"
+#include "core/data/grid.hpp"
 #include "core/data/samples.hpp"
 
 namespace gpupca::detail {
@@ -58,9 +59,15 @@ class DenseData : public DataMatrix {
   bool take_moments(const Table& sums);
   void multiply_raw(Side side, MatrixView terms, MatrixView vectors, MutableView out);
   Buffer center_exact(Buffer sum, const ProductSpec& spec);
+  void find_grid();
+  /// Q' Q or Q Q', where Q is the data with these terms, rounded.
+  Buffer integer_product(const ProductSpec& spec, const Table& terms);
+  CrossProduct rounded_cross_product(const ProductSpec& spec);
+  CrossProduct grid_cross_product(const ProductSpec& spec);
 
   Arrival arrival_;
-  Resident copy_;  // on a device
+  std::optional<Grid> grid_;  // that a sample of the entries lies on
+  Resident copy_;             // on a device
   Samples raw_;
   Buffer float_terms_, double_terms_;
 };

@@ -32,13 +32,16 @@ Eigenpairs solve_densely(EigenProblem& problem, MatrixView triangle, std::option
       triangle.type == ElementType::float64 ? Buffer() : ws.copy(triangle, ElementType::float64);
   const MatrixView c = widened.view().empty() ? triangle : widened;
   RitzPairs pairs = known ? std::move(*known)
-                          : leading_pairs(ws, c, pairs_to_compute(problem.selection, c.rows, 0),
+                          : leading_pairs(ws, c, pairs_to_compute(problem.selection, c.rows, 1),
                                           problem.selection.enough());
   refine(c, pairs);
   const Index count = problem.selection.count(pairs.values);
   std::vector<double> residuals = sampled_residuals(ws, c, pairs, count);
-  return keep_first(count, std::move(pairs.values), std::move(residuals), std::move(pairs.vectors),
-                    problem.selection);
+  const double next = count < std::ssize(pairs.values) ? pairs.values[count] : HUGE_VAL;
+  Eigenpairs kept = keep_first(count, std::move(pairs.values), std::move(residuals),
+                               std::move(pairs.vectors), problem.selection);
+  kept.next_value = next;
+  return kept;
 }
 
 Eigenpairs solve_by_svd(EigenProblem& problem, MatrixView factor) {

@@ -35,10 +35,9 @@ struct Eigenpairs {
   Buffer vectors;                 ///< orthonormal rows
   /// The smallest eigenvalue that had a say in the result.
   double smallest_used = 0;
-  /// Only Lanczos gives these: an upper bound on the first value left out, and
-  /// KrylovBasis::product_error.
+  /// An upper bound on the first value left out, where the solver has one.
   double next_value = std::numeric_limits<double>::infinity();
-  double product_error = 0;
+  double product_error = 0;  ///< as in KrylovBasis; 0 for other solvers
 };
 
 /// Randomized subspace iteration (Halko, Martinsson and Tropp, 2011), run until it converges.

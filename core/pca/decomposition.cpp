@@ -74,7 +74,7 @@ class Decomposer {
         columns_.total > 0) {
       const double smallest =
           columns_.total * fitted::eigenvalue_fraction(to_double(workload.count));
-      workload.rounding_headroom = rounding_headroom(contract_, columns_, smallest);
+      workload.rounding = allowed_rounding(contract_, columns_, smallest);
     }
     Constraints constraints = request_.constraints();
     if (!columns_.suits_float32) constraints.least_precision = ElementType::float64;
@@ -87,7 +87,7 @@ class Decomposer {
   }
 
   void record(Outcome outcome) {
-    const auto& [side, precision, kind] = plan_.method.product;
+    const auto& [side, precision, kind, step] = plan_.method.product;
     report_.solver = plan_.method.solver;
     report_.precision = precision;
     report_.products = problem_.products;
@@ -115,13 +115,14 @@ class Decomposer {
 
   /// The matrix that the first pass or the last attempt has left, if it serves, or else a new one.
   CrossProduct cross_product() {
-    const ProductSpec& spec = plan_.method.product;
+    ProductSpec& spec = plan_.method.product;
     CrossProduct kept = std::exchange(loaded_.product, {});
     if (!kept.matrix.view().empty() && kept.spec.serves(spec)) {
-      if (kept.step > 0) plan_.method.product.kind = kept.spec.kind;  // for the report
+      spec.kind = kept.spec.kind;
+      spec.step = kept.spec.step;
       if (kept.spec.precision == spec.precision) return kept;
       if (ws_.ranks().is_alone() && 2 * kept.matrix.bytes() + data_.bytes() <= ws_.memory_limit())
-        return {ws_.copy(kept.matrix, spec.precision), spec, kept.excess, kept.step};
+        return {ws_.copy(kept.matrix, spec.precision), spec, kept.excess, kept.off_grid};
     }
     kept = {};
     ws_.timer().begin("product");
@@ -130,14 +131,19 @@ class Decomposer {
 
   void solve_formed(Solution& solution) {
     CrossProduct product = cross_product();
-    ws_.timer().begin("eigensolve");
     const MatrixView c = product.matrix;
+    if (c.empty()) {
+      solution.findings.outcome = Outcome::rounding_too_coarse;
+      return;
+    }
+    ws_.timer().begin("eigensolve");
     const Table diagonal =
         download(ws_, {c.data, c.type, c.rows, 1, c.row_stride + 1, 1, c.memory});
     for (Index i = 0; i < c.rows; ++i)
       solution.errors.largest_diagonal = std::max(solution.errors.largest_diagonal, diagonal(i, 0));
     solution.errors.excess = product.excess;
-    solution.errors.step = product.step;
+    solution.errors.off_grid = product.off_grid;
+    solution.errors.method = plan_.method;
     const auto solve = [&](const Operator& formed) -> std::optional<Eigenpairs> {
       if (!plan_.method.uses_dense_eigensolver())
         return solve_by_lanczos(problem_, formed, plan_, solution.findings);
@@ -188,7 +194,11 @@ class Decomposer {
       outcome = Outcome::rounding_too_coarse;
       return false;
     }
-    if (solution.errors.step > 0) {
+    if (!solution.errors.tolerates_grid(pairs)) {
+      outcome = Outcome::rounding_too_coarse;
+      return false;
+    }
+    if (spec.kind.rounds_data()) {
       if (solution.errors.tolerates_rounded_data(pairs)) return true;
       const bool floats_will_do =
           solution.errors.tolerates(pairs, spec.precision) || may_refine_values(solution);

@@ -66,7 +66,7 @@ Loaded load(Workspace& ws, const Request& request) {
   // side, only the exact product can do without the mean.
   const bool is_gram = method.product.side == Side::gram;
   if (is_in_place || !method.forms_cross_product() || is_gram != arrival.by_features ||
-      (is_gram && !method.product.kind.is_exact()) || request.selection.fixed_count() == 0)
+      (is_gram && !method.product.kind.takes_bytes()) || request.selection.fixed_count() == 0)
     return {std::make_unique<DenseData>(ws, data, preparation, arrival)};
   Loaded loaded{nullptr, method, {{}, method.product}};
   loaded.data = std::make_unique<DenseData>(ws, data, preparation, arrival, loaded.product,

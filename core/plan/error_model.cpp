@@ -17,14 +17,20 @@ double rounding_residual(const ColumnStatistics& columns, double step, double va
 
 }  // namespace
 
-double rounding_headroom(const Contract& contract, const ColumnStatistics& columns,
-                         double smallest) {
-  const double deviation =
-      0x1p-12 * std::sqrt(columns.largest_feature / to_double(columns.samples));
-  const double residual = rounding_residual(columns, 2 * deviation, smallest, smallest);
-  const bool holds =
-      contract.relative_residual(smallest, residual, smallest) <= contract.tolerance() / 2;
-  return holds ? contract.value_tolerance(smallest, smallest) / 2 / deviation : 0;
+Workload::Rounding allowed_rounding(const Contract& contract, const ColumnStatistics& columns,
+                                    double smallest) {
+  const double per_step = contract.relative_residual(
+      smallest, rounding_residual(columns, 1, smallest, smallest), smallest);
+  return {std::sqrt(columns.largest_feature / to_double(columns.samples)),
+          contract.value_tolerance(smallest, smallest), contract.tolerance() / 2 / per_step};
+}
+
+// By Weyl's inequality, no singular value moves by more than the norm of the change.
+bool ErrorModel::tolerates_grid(const Eigenpairs& pairs) const {
+  const double top = pairs.values[0];
+  return off_grid <= contract.value_tolerance(pairs.smallest_used, top) / 2 &&
+         contract.relative_residual(pairs.smallest_used, 2 * off_grid * std::sqrt(top), top) <=
+             contract.tolerance() / 4;
 }
 
 // To first order, a singular value moves by u' E v. To second order, each other value at the
@@ -33,6 +39,7 @@ double rounding_headroom(const Contract& contract, const ColumnStatistics& colum
 bool ErrorModel::tolerates_rounded_data(const Eigenpairs& pairs) const {
   const std::vector<double>& values = pairs.values;
   const Index order = std::ssize(columns.shift);
+  const double step = method.product.step;
   const double d = step / 2;
   const double top = values[0];
   std::vector<double> singular(values.size());
@@ -89,7 +96,7 @@ bool ErrorModel::allows_refinement(const Eigenpairs& pairs) const {
 double ErrorModel::max_residual(const Eigenpairs& pairs, const std::vector<double>& values) const {
   const ProductKind& kind = method.product.kind;
   const double top = values[0];
-  const double unseen = bound(top, method.product.precision) +
+  const double unseen = bound(top, method.product.precision) + 2 * off_grid * std::sqrt(top) +
                         fitted::kOutputResidual * epsilon_of(contract.result_type()) * top +
                         (kind.rounds_vectors() ? 2 * pairs.product_error : 0);
   // Rounded vectors and long float64 sums, such as a component's norm, err in proportion to a
@@ -100,7 +107,7 @@ double ErrorModel::max_residual(const Eigenpairs& pairs, const std::vector<doubl
   double largest = 0;
   for (std::size_t i = 0; i < values.size(); ++i) {
     const double seen = (i < pairs.residuals.size() ? pairs.residuals[i] : 0) +
-                        rounding_residual(columns, step, values[i], top);
+                        rounding_residual(columns, method.product.step, values[i], top);
     largest = std::max(
         largest, contract.relative_residual(values[i], seen + unseen + relative * values[i], top));
   }

@@ -14,7 +14,7 @@ struct ErrorModel {
   Method method;
   double largest_diagonal = 0;  ///< of the cross-product matrix, if the method forms one
   double excess = 0;            ///< as in CrossProduct
-  double step = 0;              ///< the same
+  double off_grid = 0;          ///< the same
 
   /// The most that an eigenvalue may be off, had the work been done in `precision`. The eigensolver
   /// adds a multiple of the largest eigenvalue, and the sums one of the largest diagonal entry.
@@ -26,8 +26,10 @@ struct ErrorModel {
   }
   /// The same for the error that Lanczos has measured in a product with rounded operands.
   [[nodiscard]] bool tolerates_rounding(const Eigenpairs& pairs, Index rank) const;
-  /// The same for every pair, if the data was rounded to multiples of `step`.
+  /// The same for every pair, if the data was rounded at random.
   [[nodiscard]] bool tolerates_rounded_data(const Eigenpairs& pairs) const;
+  /// The same for what moving the data to its grid has changed.
+  [[nodiscard]] bool tolerates_grid(const Eigenpairs& pairs) const;
   /// Whether the span of float32 vectors is good enough for Rayleigh-Ritz from the data to meet the
   /// contract.
   [[nodiscard]] bool allows_refinement(const Eigenpairs& pairs) const;
@@ -40,8 +42,8 @@ struct ErrorModel {
 /// standard deviations of one entry's error. It takes a cluster of equal values to come near that.
 inline double clustered_error(Index order) { return 4 + std::sqrt(2 * to_double(order)); }
 
-/// Workload::rounding_headroom, if the smallest wanted eigenvalue is `smallest`.
-double rounding_headroom(const Contract& contract, const ColumnStatistics& columns,
-                         double smallest);
+/// Workload::rounding, if the smallest wanted eigenvalue is `smallest`.
+Workload::Rounding allowed_rounding(const Contract& contract, const ColumnStatistics& columns,
+                                    double smallest);
 
 }  // namespace gpupca::detail

@@ -80,13 +80,23 @@ class Estimator {
  private:
   [[nodiscard]] bool is_gram() const { return base_.product.side == Side::gram; }
 
-  /// Rounded data must be expected to have this much of Workload::rounding_headroom.
-  [[nodiscard]] bool applies(const ProductKind& kind, double headroom) const {
-    if (kind.rounds_data() &&
-        (is_gram() || order_ < fitted::kLeastRoundedOrder || work_.rounding_headroom < headroom))
-      return false;
+  /// The coarsest step that the data needs to be rounded to, or 0 if none is fine enough.
+  [[nodiscard]] double rounding_step() const {
+    const auto [deviation, value_step, residual_step] = work_.rounding;
+    const double step = std::min({deviation / fitted::kCoarsestRounding,
+                                  value_step / fitted::kSeparatedHeadroom, residual_step});
+    return step * fitted::kFinestRounding >= deviation ? step : 0;
+  }
+
+  [[nodiscard]] bool applies(const ProductKind& kind) const {
+    // On the Gram side, the back-projection would magnify the errors of rounded data.
+    if (kind.rounds_data())
+      return !is_gram() && base_.product.precision == ElementType::float32 && rounding_step() > 0;
     // Standardizing scales the terms of a Gram matrix's sums, which are then no integers.
-    if (kind.is_exact()) return data_.holds_bytes && !(is_gram() && data_.standardized);
+    if (kind.is_exact() && is_gram() && data_.standardized) return false;
+    if (kind.takes_bytes()) return data_.holds_bytes;
+    if (kind.is_exact())
+      return data_.grid_deviation > 0 && data_.grid_deviation <= fitted::kMostGridDeviation;
     if (kind.accumulator != base_.product.precision ||
         (kind.rounds_vectors() && !allowed_.allows_rounding))
       return false;
@@ -95,14 +105,20 @@ class Estimator {
             (is_gram() ? data_.cols_contiguous : data_.rows_contiguous));
   }
 
-  /// The fastest product that applies, of this operation or the `other`.
-  [[nodiscard]] ProductKind fastest(Operation operation, std::optional<Operation> other = {},
-                                    double headroom = HUGE_VAL) const {
+  /// The fastest product that applies, of this operation or the `other`, with its rate on this
+  /// data.
+  [[nodiscard]] ProductKind fastest(Operation operation,
+                                    std::optional<Operation> other = {}) const {
     ProductKind best;
-    for (const ProductKind& kind : machine_.products) {
-      if ((kind.operation == operation || kind.operation == other) && kind.rate > best.rate &&
-          applies(kind, headroom))
-        best = kind;
+    for (ProductKind kind : machine_.products) {
+      if ((kind.operation != operation && kind.operation != other) || !applies(kind)) continue;
+      if (kind.takes_16_bits()) {
+        kind.rate *= fitted::rounded_efficiency(
+            m_,
+            kind.is_exact() ? data_.grid_deviation : work_.rounding.deviation / rounding_step());
+      }
+      // An exact product is worth a little time, since it is never too coarse.
+      if (kind.rate > best.rate * (best.is_exact() ? 1.2 : 1)) best = kind;
     }
     return best;
   }
@@ -111,12 +127,12 @@ class Estimator {
     Method method = base_;
     method.solver = solver;
     method.product.kind = kind;
+    method.product.step = kind.rounds_data() ? rounding_step() : 0;
     return method;
   }
 
   [[nodiscard]] Method dense() const {
-    // Without the next eigenvalue, the last one has to be taken for part of a cluster.
-    Method method = cross_product(clustered_error(order_));
+    Method method = cross_product();
     method.seconds += costs_.eigh_seconds(order_, work_.needs_all_values ? order_ : work_.count);
     method.bytes += 8 * m_ * ((size_ == 4 ? 4.75 : 3.75) * m_ + 2 * k_);
     return method;
@@ -124,8 +140,7 @@ class Estimator {
 
   [[nodiscard]] Method formed_lanczos(Index block) const {
     const double read = memory_seconds(m_ * m_ * size_ / 2) / to_double(block);
-    return with_lanczos(cross_product(fitted::kSeparatedHeadroom), block,
-                        2 * m_ * m_ / (costs_.thin * flops_) + read);
+    return with_lanczos(cross_product(), block, 2 * m_ * m_ / (costs_.thin * flops_) + read);
   }
 
   [[nodiscard]] Method implicit_lanczos(Index block) const {
@@ -147,20 +162,26 @@ class Estimator {
     return method;
   }
 
+  /// Bytes on the Gram side are read again for their centering terms, and floats on a grid to make
+  /// sure of it.
+  [[nodiscard]] bool needs_second_pass(const ProductKind& kind) const {
+    return kind.takes_bytes() ? is_gram() : kind.is_exact() && data_.type != ElementType::uint16;
+  }
+
   /// Forming the matrix, without an eigensolver yet.
-  [[nodiscard]] Method cross_product(double headroom) const {
-    Method method = with(is_gram() ? Solver::gram : Solver::covariance,
-                         fastest(Operation::cross_product, {}, headroom));
+  [[nodiscard]] Method cross_product() const {
+    Method method =
+        with(is_gram() ? Solver::gram : Solver::covariance, fastest(Operation::cross_product));
     const ProductKind& kind = method.product.kind;
     if (data_.has_rows && !(work_.kept && work_.kept->serves(method.product))) {
       method.forming_seconds = m_ * m_ * depth_ / kind.rate +
                                2 * m_ * m_ * size_ / costs_.bandwidth +
-                               convert_seconds() * (kind.is_exact() && is_gram() ? 1.5 : 0.5) +
+                               convert_seconds() * (needs_second_pass(kind) ? 1.5 : 0.5) +
                                read_seconds() + exchange_seconds(4 * m_ * m_);
     }
     method.seconds += method.forming_seconds;
     const bool in_runs = data_.ranks > 1 || depth_ > to_double(run_length(kind));
-    const bool two_matrices = size_ == 8 ? kind.is_exact() : in_runs;
+    const bool two_matrices = kind.takes_16_bits() || (size_ == 8 ? kind.takes_bytes() : in_runs);
     method.bytes += m_ * m_ * (two_matrices ? 12 : size_);
     return method;
   }

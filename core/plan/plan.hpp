@@ -17,9 +17,13 @@ struct Workload {
   double slowdown = 1;
   bool is_flat = false;
   bool float32_suffices = false;  ///< a sample of the data has shown that
-  /// How many standard deviations of the errors of rounded data the values are expected to
-  /// tolerate.
-  double rounding_headroom = 0;
+  /// What the data may be rounded to; all 0 if it may not.
+  struct Rounding {
+    double deviation = 0;  ///< of A's largest feature
+    double value_step =
+        0;  ///< the step at which one deviation of the error is all that a value allows
+    double residual_step = 0;  ///< the largest step that the residuals allow
+  } rounding = {};
   std::optional<ProductSpec> kept = {};  ///< a cross-product matrix that an attempt has left
 };
 

@@ -76,8 +76,12 @@ Plan next_plan(const Plan& last, const Findings& findings, const Machine& machin
   if (outcome == Outcome::precision_too_low) {
     require_more_precision(last, constraints);
   } else if (outcome == Outcome::rounding_too_coarse) {
-    constraints.allows_rounding = false;
-    workload.rounding_headroom = 0;
+    if (method.product.kind.is_exact()) {
+      workload.data.grid_deviation = 0;
+    } else {
+      constraints.allows_rounding = false;
+      workload.rounding = {};
+    }
   } else if (lanczos_gave_up) {
     workload.count = findings.count;
     workload.count_is_known = true;

@@ -38,10 +38,8 @@ bool probe_precision(DataMatrix& data, const EigenProblem& problem, Plan& plan) 
   const auto tolerates = [&](double factor) {
     return problem.contract.tolerates(factor * error, smallest, values[0]);
   };
-  double& headroom = plan.workload.rounding_headroom;
-  if (headroom > 0)
-    headroom =
-        rounding_headroom(problem.contract, data.columns(), smallest / fitted::kSampleMargin);
+  if (Workload::Rounding& rounding = plan.workload.rounding; rounding.deviation > 0)
+    rounding = allowed_rounding(problem.contract, data.columns(), smallest / fitted::kSampleMargin);
   if (tolerates(fitted::kSampleMargin)) return plan.workload.float32_suffices = true;
   if (!tolerates(method.uses_dense_eigensolver() ? 1 : 1 / fitted::kRefinableError))
     plan.constraints.least_precision = ElementType::float64;

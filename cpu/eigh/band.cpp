@@ -6,7 +6,6 @@
 
 #include "core/base/cholesky.hpp"
 #include "core/base/narrow.hpp"
-#include "cpu/blas.hpp"
 #include "cpu/lapack.hpp"
 
 namespace gpupca::detail::cpu {
@@ -108,14 +107,17 @@ void BandReduction::reflect_both_sides(MatrixView reflectors, MutableView symmet
   Table small(count, count);
   backend_.gemm(1, reflectors, reflectors.transposed(), small.mutable_view(), false);
   for (Index i = 0; i < count; ++i) small(i, i) = 1;
-  const Scratch<double> v(count, symmetric.rows);
-  const Scratch<double> w(count, symmetric.rows);
-  backend_.gemm(1, lower_inverse(small).view().transposed(), reflectors, v.view(), false);
-  backend_.symm(v.view(), symmetric, w.view());
-  backend_.gemm(1, w.view(), v.view().transposed(), small.mutable_view(), false);
-  backend_.gemm(-0.5, small.view(), reflectors, w.view(), true);
-  const BlasThreads threads(threads_);
-  blas::subtract_both_ways(reflectors, w.view(), symmetric);
+  const Scratch<double> v(count, symmetric.rows);          // -V
+  const Scratch<double> stack(3 * count, symmetric.rows);  // U, -W and U again
+  const MutableView w = stack.view().row_range(count, count);
+  backend_.gemm(-1, lower_inverse(small).view().transposed(), reflectors, v.view(), false);
+  backend_.symm(v.view(), symmetric, w);
+  backend_.gemm(1, w, v.view().transposed(), small.mutable_view(), false);
+  backend_.gemm(0.5, small.view(), reflectors, w, true);
+  for (const Index first : {Index{0}, 2 * count})
+    backend_.convert({reflectors}, stack.view().row_range(first, count));
+  backend_.gemm_lower(stack.view().row_range(0, 2 * count),
+                      stack.view().row_range(count, 2 * count), symmetric);
 }
 
 void BandReduction::chase() {

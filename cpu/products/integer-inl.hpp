@@ -1,16 +1,15 @@
 // Integer multiply-add instructions. Included once per instruction set.
 
-/// Adds to each 32-bit lane the products of its two signed 16-bit halves in `a` and `b`. The lanes
-/// may be floats in name.
-template <bool kVnni, class Register>
-HWY_INLINE Register add_pair_products(Register sum, Register a, Register b) {
+/// Adds to each 32-bit lane the products of its two signed 16-bit halves in `a` and `b`.
+template <bool kVnni>
+HWY_INLINE Words add_pair_products(Words sum, Words a, Words b) {
 #if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
   if constexpr (kVnni) {
     // Highway 1.0 has no operation for VNNI; select_kernels tests the processor for it.
     asm("vpdpwssd %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
   } else {
     // As one statement, lest GCC hoist all products of a tile and then spill its sums.
-    Register products;
+    Words products;
     asm("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
         : "+v"(sum.raw), "=&v"(products.raw)
         : "v"(b.raw), "vm"(a.raw));
@@ -21,9 +20,7 @@ HWY_INLINE Register add_pair_products(Register sum, Register a, Register b) {
   Words upper = hn::Zero(WordTag());
   const Words lower = hn::ReorderWidenMulAccumulate(
       WordTag(), hn::BitCast(halves, a), hn::BitCast(halves, b), hn::Zero(WordTag()), upper);
-  const Words total =
-      hn::Add(hn::BitCast(WordTag(), sum), hn::RearrangeToOddPlusEven(lower, upper));
-  return hn::BitCast(hn::DFromV<Register>(), total);
+  return hn::Add(sum, hn::RearrangeToOddPlusEven(lower, upper));
 #endif
 }
 

@@ -1,7 +1,7 @@
 // Products of packed operands, and the packing of reals. Included once per instruction set. An
 // `Ops` class gives the type of the words and their multiply-add.
 
-template <class Ops>
+template <class Ops, class Sum = typename Ops::Word>
 struct Packed {
   using Word = typename Ops::Word;
   using Tag = hn::ScalableTag<Word>;
@@ -9,10 +9,25 @@ struct Packed {
   static constexpr Index kWidth = hn::MaxLanes(Tag());
   static constexpr Index kTileRows = std::min(kTileVectors, kWidth);
 
+  static HWY_INLINE void add_to(Sum* slot, Register sums) {
+    if constexpr (std::is_same_v<Sum, Word>) {
+      hn::StoreU(hn::Add(sums, hn::LoadU(Tag(), slot)), Tag(), slot);
+    } else {
+#if HWY_TARGET != HWY_SCALAR
+      const hn::ScalableTag<Sum> wide;
+      const hn::Half<Tag> half;
+      for (const auto part : {hn::LowerHalf(half, sums), hn::UpperHalf(half, sums)}) {
+        hn::StoreU(hn::Add(hn::PromoteTo(wide, part), hn::LoadU(wide, slot)), wide, slot);
+        slot += kWidth / 2;
+      }
+#endif
+    }
+  }
+
   /// kTileRows x kSpan strips of the result, from (row, col).
   template <Index kSpan>
   static HWY_INLINE void tile(const Word* left, const Word* right, Index groups, Index row,
-                              Index col, Index col_end, Rows<Word> out) {
+                              Index col, Index col_end, Rows<Sum> out) {
     const Index strip_size = (groups + 1) * kWidth;
     const Word* rows = left + row / kWidth * strip_size + row % kWidth;
     const Word* cols = right + col / kWidth * strip_size;
@@ -21,8 +36,9 @@ struct Packed {
     for (Index r = 0; r < kTileRows; ++r) {
       GPUPCA_UNROLL
       for (Index s = 0; s < kSpan; ++s) {
-        sums[r][s] = hn::Set(Tag(), Ops::kHasSteps ? Word{} : rows[r]);
-        prefetch(out.data, (row + r) * out.stride + col + s * kWidth);
+        sums[r][s] = hn::Set(Tag(), rows[r]);
+        for (Index j = 0; j < kWidth; j += 64 / sizeof(Sum))
+          prefetch(out.data, (row + r) * out.stride + col + s * kWidth + j);
       }
     }
     for (Index at = kWidth; at < strip_size; at += kWidth) {
@@ -40,22 +56,11 @@ struct Packed {
           sums[r][s] = Ops::add_products(sums[r][s], columns[s], repeated);
       }
     }
-    if constexpr (Ops::kHasSteps) {
-      GPUPCA_UNROLL
-      for (Index r = 0; r < kTileRows; ++r) {
-        GPUPCA_UNROLL
-        for (Index s = 0; s < kSpan; ++s)
-          sums[r][s] = Ops::scaled(sums[r][s], rows[r], hn::Load(Tag(), cols + s * strip_size));
-      }
-    }
     if (row + kTileRows <= out.count && col + kSpan * kWidth <= col_end) {
       GPUPCA_UNROLL
       for (Index r = 0; r < kTileRows; ++r) {
         GPUPCA_UNROLL
-        for (Index s = 0; s < kSpan; ++s) {
-          Word* slot = out[row + r] + col + s * kWidth;
-          hn::StoreU(hn::Add(sums[r][s], hn::LoadU(Tag(), slot)), Tag(), slot);
-        }
+        for (Index s = 0; s < kSpan; ++s) add_to(out[row + r] + col + s * kWidth, sums[r][s]);
       }
       return;
     }
@@ -67,17 +72,18 @@ struct Packed {
     }
     const Index width = std::min(kSpan * kWidth, col_end - col);
     for (Index r = 0; r < std::min(kTileRows, out.count - row); ++r) {
-      Word* entries = out[row + r] + col;
+      Sum* entries = out[row + r] + col;
 #pragma omp simd
       for (Index j = 0; j < width; ++j) entries[j] += result[r][j];
     }
   }
 
-  static void multiply(const Word* left, const Word* right, Index groups, Index row_begin,
-                       Index row_end, Index col_begin, Index col_end, Rows<Word> out) {
-    for (Index row = row_begin; row < row_end; row += kTileRows) {
-      const Index end = left == right ? std::min(col_end, row + kTileRows) : col_end;
-      Index col = col_begin;
+  static void multiply(const Word* left, const Word* right, Index groups, const Block& block,
+                       Rows<Sum> out) {
+    const Index col_end = block.col_end;
+    for (Index row = block.row_begin; row < block.row_end; row += kTileRows) {
+      const Index end = block.is_lower ? std::min(col_end, row + kTileRows) : col_end;
+      Index col = block.col_begin;
       for (Index strips = divide_up(end - col, kWidth); strips > 0 && col < end;) {
         const Index span = strips == 4 ? 2 : std::min(strips, kTileSpan);  // one alone is slow
         if (span == kTileSpan) tile<kTileSpan>(left, right, groups, row, col, col_end, out);
@@ -130,6 +136,16 @@ HWY_INLINE void transpose_words(const void* rows, Index stride, Index count, Wor
   }
 }
 
+/// Prefetches the start of some rows. Short rows far apart are more than the processor foresees.
+HWY_INLINE void fetch_rows(MatrixView raw, Index first, Index count) {
+  if (raw.col_stride != 1) return;
+  const Index size = size_of(raw.type);
+  for (Index i = first; i < std::min(first + count, raw.rows); ++i) {
+    for (Index at = 0; at < 256; at += 64)
+      prefetch(static_cast<const char*>(raw.data), i * raw.row_stride * size + at);
+  }
+}
+
 template <class T>
 struct PackedReals {
   using Word = T;
@@ -137,21 +153,9 @@ struct PackedReals {
   using Register = hn::Vec<Tag>;
   static constexpr Index kWidth = hn::MaxLanes(Tag());
 
-  static constexpr bool kHasSteps = false;  // a strip's first line has starting values
-
   static HWY_INLINE Register as_column(Register entries) { return entries; }
   static HWY_INLINE Register add_products(Register sum, Register columns, Register row) {
     return hn::MulAdd(columns, row, sum);
-  }
-
-  /// Short rows far apart are more than the processor foresees.
-  static HWY_INLINE void fetch_rows(MatrixView raw, Index first, Index count) {
-    if (raw.col_stride != 1) return;
-    const Index size = size_of(raw.type);
-    for (Index i = first; i < std::min(first + count, raw.rows); ++i) {
-      for (Index at = 0; at < 256; at += 64)
-        prefetch(static_cast<const char*>(raw.data), i * raw.row_stride * size + at);
-    }
   }
 
   /// A piece at a time is converted in the layout that it has, and rearranged from the cache.

@@ -9,7 +9,6 @@ struct PackedBytes {
   static constexpr Index kWidth = hn::MaxLanes(WordTag());
   static constexpr Index kGroup = kVnni ? 4 : 2;
   static constexpr int kBits = 32 / kGroup;
-  static constexpr bool kHasSteps = false;
 
   /// Flips the top bit of each byte: between x and x - 128.
   static HWY_INLINE Words flipped(Words words) {

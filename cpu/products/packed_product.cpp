@@ -1,154 +1,85 @@
-// Products that convert and center the data while they pack it. BLAS has none for bytes, and its
-// syrk reaches half the speed of its gemm at the orders that matter here.
-
-#include <algorithm>
-#include <atomic>
+// Products that convert and center the data while they pack it. BLAS has none for bytes, its syrk
+// reaches half the speed of its gemm at the orders that matter here, and a distribution's OpenBLAS
+// may not know a newer processor.
 
 #include "cpu/cpu_backend.hpp"
-#include "cpu/scratch.hpp"
-#include "cpu/threads.hpp"
+#include "cpu/products/packed_panel.hpp"
 
 namespace gpupca::detail::cpu {
 namespace {
 
-constexpr Index kBlockBytes = 384 << 10;  // of strips, which stay in the second-level cache
-constexpr Index kBlockRows = 32;
-constexpr Index kSmallOrder = 1024;
-
-/// Packs floats as rounded integers, and notes the largest step.
-struct Rounder {
-  static constexpr Index kBatch = 128;  // columns whose floats stay in the second-level cache
-  static constexpr Index kScratchBytes = 2 * kBatch * (kPackedGroups + 1) * sizeof(float);
-
-  /// `row` and `col` are the place of `a` in the call's matrix; they seed the random numbers.
-  void pack(const Centered& a, Index row, Index col, float* strips) {
-    const auto& floats = std::get<PackedKernels<float>>(kernels.packed);
-    const Index width = floats.width;
-    const Index groups = divide_up(a.rows(), 2);
-    const std::array halves = {a.row_range(0, groups), a.row_range(groups, a.rows() - groups)};
-    const Scratch<float> lines(2, kBatch * (groups + 1));
-    const auto strip_of = [&](int half, Index j) {
-      return Rows<const float>{lines[half] + j * (halves[half].rows() + 1) + width,
-                               halves[half].rows(), width};
-    };
-    float largest = 0;
-    for (Index first = 0; first < a.cols(); first += kBatch) {
-      const Index count = std::min(kBatch, a.cols() - first);
-      for (const int half : {0, 1})
-        floats.pack(halves[half].col_range(first, count), halves[half].rows(), lines[half]);
-      for (Index j = 0; j < count; j += width) {
-        const Random random((seed + row) * 0x1000003 + col + first + j);
-        largest = std::max(largest, kernels.rounded.round({strip_of(0, j), strip_of(1, j)}, random,
-                                                          strips + (first + j) * (groups + 1)));
-      }
-    }
-#pragma omp critical(gpupca_largest_step)
-    largest_step = std::max(largest_step, largest);
-  }
-
-  const Kernels& kernels;
-  std::uint64_t seed;
-  float largest_step = 0;
-};
-
-/// One slab of the data's rows, packed for the kernel.
-template <class Word>
-class Slab {
- public:
-  Slab(const PackedKernels<Word>& kernels, Index depth, Index order)
-      : kernels_(kernels),
-        strips_(1, round_up(order, kernels.width) * (std::min(depth, kPackedGroups) + 1)) {}
-
-  /// Packs one part's columns: through `rounder` if there is one, for which these are rows from
-  /// `row` on.
-  void pack(const Centered& rows, int part, int parts, Rounder* rounder = nullptr,
-            Index row = 0) const {
-    const auto [first, count] = part_of(rows.cols(), part, parts, kernels_.width);
-    if (count == 0) return;
-    const Index groups = divide_up(rows.rows(), kernels_.group);
-    Word* const strips = strips_[0] + first * (groups + 1);
-    if constexpr (std::is_same_v<Word, float>) {
-      if (rounder != nullptr)
-        return rounder->pack(rows.col_range(first, count), row, first, strips);
-    }
-    kernels_.pack(rows.col_range(first, count), groups, strips);
-  }
-
-  [[nodiscard]] const Word* strips() const { return strips_[0]; }
-
- private:
-  const PackedKernels<Word>& kernels_;
-  Scratch<Word> strips_;
-};
-
-/// out += a' b, or the lower triangle of a' a if `b` is empty. The threads pack each slab together,
-/// then take blocks as they come, which changes no sum.
+/// out += a' b, or a' a if `b` is empty.
 template <class Word>
 void add_product(const PackedKernels<Word>& kernels, int parts, const Centered& a,
-                 const Centered& b, MutableView out, Rounder* rounder = nullptr,
-                 Index first_row = 0) {
-  constexpr Index kBlockCols = kBlockBytes / kPackedGroups / sizeof(Word);
-  const bool is_symmetric = b.raw.empty();
-  const Slab left(kernels, a.rows(), a.cols());
-  const Slab right(kernels, a.rows(), b.cols());
-  const Index row_blocks = divide_up(out.rows, kBlockRows);
-  const Index blocks = row_blocks * divide_up(out.cols, kBlockCols);
+                 const Centered& b, bool is_lower, MutableView out) {
   const Index slabs = divide_up(a.rows(), kPackedGroups * kernels.group);
-  const Index step = round_up(divide_up(a.rows(), std::max<Index>(slabs, 1)), 16);
-  for (Index first = 0; first < a.rows(); first += step) {
-    const Index depth = std::min(step, a.rows() - first);
+  if (slabs == 0) return;
+  const Index depth = round_up(divide_up(a.rows(), slabs), 16);
+  const Index at_once =
+      std::min(slabs, slabs_per_panel(parts, slab_bytes<Word>(a.cols() + b.cols())));
+  const Index lines = at_once * (depth / kernels.group + 1);
+  const PackedPanel left(kernels, a.cols(), lines);
+  const PackedPanel right(kernels, b.cols(), lines);
+  for (Index first = 0; first < a.rows(); first += at_once * depth) {
+    const Index rows = std::min(at_once * depth, a.rows() - first);
     run_parts(parts, [&](int part) {
-      left.pack(a.row_range(first, depth), part, parts, rounder, first_row + first);
-      if (!is_symmetric) right.pack(b.row_range(first, depth), part, parts);
+      left.pack(a.row_range(first, rows), depth, part, parts);
+      if (!b.raw.empty()) right.pack(b.row_range(first, rows), depth, part, parts);
     });
-    std::atomic<Index> next = 0;
-    run_parts(parts, [&](int /*part*/) {
-      for (Index block = next++; block < blocks; block = next++) {  // down each band of columns
-        const Index row = block % row_blocks * kBlockRows;
-        const Index col = block / row_blocks * kBlockCols;
-        kernels.multiply(left.strips(), (is_symmetric ? left : right).strips(),
-                         divide_up(depth, kernels.group), row, std::min(out.rows, row + kBlockRows),
-                         col, std::min(out.cols, col + kBlockCols), rows_of<Word>(out));
-      }
-    });
+    left.multiply(b.raw.empty() ? left : right, rows, depth, is_lower, parts, out);
   }
 }
 
 template <class Word>
 void add_cross_product(const PackedKernels<Word>& kernels, int parts, const Centered& a,
-                       MutableView symmetric, Rounder* rounder = nullptr) {
-  const Index slab_bytes = (a.cols() + kernels.width) * kPackedGroups * Index{sizeof(Word)};
-  if (a.cols() * Index{sizeof(Word)} > 4 * kSmallOrder || a.rows() < 2 * a.cols() * parts ||
-      parts_that_fit(parts, bytes_per_sum(symmetric) + slab_bytes) < parts)
-    return add_product(kernels, parts, a, {}, symmetric, rounder);
-  // A small result has too few blocks to share, so each thread sums its own rows.
-  add_parts<Word>(parts, symmetric, [&](int part, MutableView sum) {
-    const auto [first, count] = part_of(a.rows(), part, parts, kernels.group);
-    add_product(kernels, 1, a.row_range(first, count), {}, sum, rounder, first);
-  });
+                       MutableView symmetric) {
+  share_cross_product<Word, Word>(
+      parts, a.rows(), symmetric, [&](int own_parts, Index first, Index count, MutableView sum) {
+        add_product(kernels, own_parts, a.row_range(first, count), {}, true, sum);
+      });
 }
 
-/// Each thread packs and uses its own bands of `b`, which then never leave its cache.
+/// out += a' b. Where one operand is wide, each thread packs and uses its own bands of it, which
+/// then never leave its cache.
 template <class Word>
-void add_wide_product(const Kernels& all, int parts, const Centered& a, const Centered& b,
-                      MutableView out) {
+void add_general_product(const Kernels& all, int parts, const Centered& a, const Centered& b,
+                         MutableView out) {
   const auto& kernels = std::get<PackedKernels<Word>>(all.packed);
   constexpr Index kBand = kBlockBytes / kPackedGroups / sizeof(Word);
-  if (b.cols() < 2 * kBand * parts) return add_product(kernels, parts, a, b, out);
-  const Index step = kPackedGroups * kernels.group;
-  const Slab left(kernels, a.rows(), a.cols());
+  const bool by_rows = a.cols() > b.cols();
+  const Centered& wide = by_rows ? a : b;
+  const Centered& narrow = by_rows ? b : a;
+  if (wide.cols() < kBand * parts || narrow.cols() > 2 * kBand)
+    return add_product(kernels, parts, a, b, false, out);
+  const Index depth = std::min(a.rows(), kPackedGroups * kernels.group);
+  const Index lines = divide_up(depth, kernels.group) + 1;
+  const Index at_once =
+      parts_that_fit(static_cast<int>(std::min<Index>(16, divide_up(a.rows(), depth))),
+                     slab_bytes<Word>(narrow.cols()));
+  const PackedPanel shared(kernels, narrow.cols(), at_once * lines);
   parts = parts_that_fit(parts, kBlockBytes);
-  for (Index first = 0; first < a.rows(); first += step) {
-    const Index depth = std::min(step, a.rows() - first);
-    run_parts(parts, [&](int part) { left.pack(a.row_range(first, depth), part, parts); });
-    run_parts(parts, [&](int part) {
-      const Slab right(kernels, depth, kBand);
-      const auto [start, count] = part_of(b.cols(), part, parts, kernels.width);
-      for (Index col = start; col < start + count; col += kBand) {
-        const Index width = std::min(kBand, start + count - col);
-        right.pack(b.row_range(first, depth).col_range(col, width), 0, 1);
-        kernels.multiply(left.strips(), right.strips(), divide_up(depth, kernels.group), 0,
-                         out.rows, 0, width, rows_of<Word>(out.col_range(col, width)));
+  const Index bands = round_up(divide_up(wide.cols(), kBand / 2), parts);
+  for (Index first = 0; first < a.rows(); first += at_once * depth) {
+    const Index rows = std::min(at_once * depth, a.rows() - first);
+    run_parts(parts,
+              [&](int part) { shared.pack(narrow.row_range(first, rows), depth, part, parts); });
+    std::atomic<int> next = 0;
+    run_parts(parts, [&](int /*part*/) {
+      const PackedPanel own(kernels, kBand, lines);
+      for (int band = next++; band < bands; band = next++) {
+        const auto [start, width] =
+            part_of(wide.cols(), band, static_cast<int>(bands), 3 * kernels.width);
+        const MutableView part =
+            by_rows ? out.row_range(start, width) : out.col_range(start, width);
+        for (Index i = 0; i * depth < rows && width > 0; ++i) {
+          const Index count = std::min(depth, rows - i * depth);
+          own.pack(wide.row_range(first + i * depth, count).col_range(start, width), depth, 0, 1);
+          const Word* mine = own.slab(0, depth);
+          const Word* theirs = shared.slab(i, depth);
+          kernels.multiply(by_rows ? mine : theirs, by_rows ? theirs : mine,
+                           divide_up(count, kernels.group), {0, part.rows, 0, part.cols, false},
+                           rows_of<Word>(part));
+        }
       }
     });
   }
@@ -165,13 +96,12 @@ void CpuBackend::syrk(const Centered& a, MutableView symmetric) {
   });
 }
 
-double CpuBackend::rounded_syrk(const Centered& a, Index first_row, MutableView symmetric) {
+void CpuBackend::gemm_lower(MatrixView a, MatrixView b, MutableView symmetric) {
   const ScratchScope scope(meter_);
-  const int parts = threads_for_flops(to_double(a.rows()) * squared(to_double(a.cols())) / 2);
-  Rounder rounder{kernels_, static_cast<std::uint64_t>(first_row)};
-  add_cross_product(kernels_.rounded.packed, parts_that_fit(parts, Rounder::kScratchBytes), a,
-                    symmetric, &rounder);
-  return rounder.largest_step;
+  const int parts = threads_for_flops(to_double(a.rows) * squared(to_double(a.cols)));
+  with_real_type(symmetric.type, [&]<class T>(T) {
+    add_product(std::get<PackedKernels<T>>(kernels_.packed), parts, {a}, {b}, true, symmetric);
+  });
 }
 
 void CpuBackend::byte_syrk(MatrixView a, MutableView symmetric) {
@@ -184,15 +114,16 @@ void CpuBackend::centered_gemm(const Centered& a, const Centered& b, MutableView
   const ScratchScope scope(meter_);
   const int parts =
       threads_for_flops(2 * to_double(out.rows) * to_double(out.cols) * to_double(b.rows()));
-  with_real_type(out.type,
-                 [&]<class T>(T) { add_wide_product<T>(kernels_, parts, a.transposed(), b, out); });
+  with_real_type(out.type, [&]<class T>(T) {
+    add_general_product<T>(kernels_, parts, a.transposed(), b, out);
+  });
 }
 
 void CpuBackend::byte_gemm(MatrixView a, MatrixView b, MutableView out) {
   const ScratchScope scope(meter_);
   const int parts =
       threads_for_flops(to_double(a.rows) * to_double(a.cols) * to_double(b.cols) / 2);
-  add_wide_product<std::int32_t>(kernels_, parts, {a}, {b}, out);
+  add_general_product<std::int32_t>(kernels_, parts, {a}, {b}, out);
 }
 
 }  // namespace gpupca::detail::cpu

@@ -1,9 +1,8 @@
-// Real products: thin ones by the kernels, the others by BLAS.
+// Real products with a few vectors. Those with more go to packed_product.cpp.
 
 #include <algorithm>
 #include <cmath>
 
-#include "cpu/blas.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "cpu/scratch.hpp"
 #include "cpu/threads.hpp"
@@ -47,7 +46,7 @@ void add_combinations(const Kernels& kernels, int parts, T alpha, MatrixView wei
         for (Index i = 0; i < band.rows; ++i) scaled[j][i] = alpha * *weights.at<T>(j, row + i);
       }
       kernels.thin<T>().combine(rows_of<T>(band), scaled.const_rows(), {}, data.cols,
-                                rows_of<T>(sum));
+                                rows_of<T>(sum), 0);
     }
   });
 }
@@ -56,7 +55,8 @@ void add_combinations(const Kernels& kernels, int parts, T alpha, MatrixView wei
 /// stands for its mirror image too, so it is read once and used twice.
 template <class T>
 void add_symmetric_band(const Kernels& kernels, MatrixView vectors, MatrixView symmetric, Index row,
-                        const Scratch<T>& block, const Scratch<T>& dots, MutableView out) {
+                        Index next_row, const Scratch<T>& block, const Scratch<T>& dots,
+                        MutableView out) {
   const auto& thin = kernels.thin<T>();
   const Index count = std::min(kBandRows, symmetric.rows - row);
   const MatrixView band = symmetric.row_range(row, count);
@@ -65,10 +65,11 @@ void add_symmetric_band(const Kernels& kernels, MatrixView vectors, MatrixView s
     for (Index j = 0; j <= i; ++j) block[i][j] = block[j][i] = *band.at<T>(i, row + j);
   }
   thin.combine({block[0], count, block.rows().stride}, weights, {}, count,
-               rows_of<T>(out.col_range(row, count)));
+               rows_of<T>(out.col_range(row, count)), 0);
   if (row == 0) return;
   thin.dots(rows_of<T>(band), rows_of<T>(vectors), {}, row, dots.rows());
-  thin.combine(rows_of<T>(band), weights, {}, row, rows_of<T>(out));
+  thin.combine(rows_of<T>(band), weights, {}, row, rows_of<T>(out),
+               (next_row - row) * band.row_stride);
   for (Index j = 0; j < vectors.rows; ++j) {
     for (Index i = 0; i < count; ++i) *out.at<T>(j, row + i) += dots[j][i];
   }
@@ -92,20 +93,27 @@ void CpuBackend::gemm(double alpha, MatrixView a, MatrixView b, MutableView c, b
       add_dots(kernels_, parts, factor, b.transposed(), a, c.transposed());
     } else if (b.col_stride == 1 && c.rows <= kMaxThinVectors && c.cols >= 16) {
       add_combinations(kernels_, b.rows >= kBandRows ? parts : 1, factor, a, b, c);
+    } else if (alpha == 1) {
+      centered_gemm({a}, {b}, c);
     } else {
-      const BlasThreads threads(parts);
-      blas::gemm(alpha, a, b, c);
+      const Scratch<T> terms(Centered::kTerms, a.cols);
+      zero_rows(terms.view());
+      std::fill_n(terms[Centered::kScale], a.cols, factor);
+      centered_gemm({a, terms.view()}, {b}, c);
     }
   });
 }
 
 void CpuBackend::symm(MatrixView vectors, MatrixView symmetric, MutableView out) {
+  if (vectors.rows > kMaxThinVectors) {
+    for (Index first = 0; first < vectors.rows; first += kMaxThinVectors) {
+      const Index count = std::min(kMaxThinVectors, vectors.rows - first);
+      symm(vectors.row_range(first, count), symmetric, out.row_range(first, count));
+    }
+    return;
+  }
   zero(out);
   int parts = threads_for_flops(2 * to_double(out.rows) * squared(to_double(symmetric.rows)));
-  if (vectors.rows > kMaxThinVectors) {
-    const BlasThreads threads(parts);
-    return blas::symm(vectors, symmetric, out);
-  }
   const ScratchScope scope(meter_);
   const Index band_bytes = (kBandRows + vectors.rows) * kBandRows * size_of(out.type);
   parts = parts_that_fit(parts, bytes_per_sum(out) + band_bytes);
@@ -114,13 +122,13 @@ void CpuBackend::symm(MatrixView vectors, MatrixView symmetric, MutableView out)
       const Scratch<T> block(kBandRows, kBandRows);
       const Scratch<T> dots(vectors.rows, kBandRows);
       // Bands are dealt there and back, longest first, which evens out the threads' areas.
-      const Index bands = divide_up(symmetric.rows, kBandRows);
-      for (Index dealt = 0; dealt < bands; ++dealt) {
-        const Index slot = dealt % (2 * Index{parts});
-        if (slot != part && slot != 2 * parts - 1 - part) continue;
-        add_symmetric_band(kernels_, vectors, symmetric, (bands - 1 - dealt) * kBandRows, block,
+      const auto row_of = [&](Index turn) {
+        const Index dealt = turn * parts + (turn % 2 == 0 ? part : parts - 1 - part);
+        return (divide_up(symmetric.rows, kBandRows) - 1 - dealt) * kBandRows;
+      };
+      for (Index turn = 0; row_of(turn) >= 0; ++turn)
+        add_symmetric_band(kernels_, vectors, symmetric, row_of(turn), row_of(turn + 1), block,
                            dots, sum);
-      }
     });
   });
 }

@@ -113,6 +113,7 @@ struct Thin {
     Rows<const Real> steps;
     Index length;
     Rows<Real> out;
+    Index next = 0;  // as in ThinKernels::combine
   };
 
   static Real step_of(const Operands& in, Index vector) {
@@ -244,10 +245,9 @@ struct Thin {
       GPUPCA_UNROLL
       for (Index s = 0; s < kSpan; ++s) {
         entries[s] = Ops::across(row + s * kLanes, next_row + s * kLanes);
-        if (kPrefetches && s * kLanes * sizeof(Data) % 64 == 0)
-          prefetch(row + s * kLanes, kCombineAhead);
+        if (kPrefetches && s * kLanes * sizeof(Data) % 64 == 0) fetch_ahead(in, row + s * kLanes);
       }
-      if constexpr (kPrefetches && Ops::kPerLane > 1) prefetch(next_row, kCombineAhead);
+      if constexpr (kPrefetches && Ops::kPerLane > 1) fetch_ahead(in, next_row);
       GPUPCA_UNROLL
       for (Index j = 0; j < kCount; ++j) {
         const Sum weight = Ops::repeated(weights + j * stride + i);
@@ -268,7 +268,11 @@ struct Thin {
       }
     }
   }
-  static constexpr Index kCombineAhead = 2 * kTileSpan * kLanes;
+
+  static HWY_INLINE void fetch_ahead(const Operands& in, const Data* entries) {
+    prefetch(entries, 2 * kTileSpan * kLanes);
+    prefetch<kToSecondLevel>(entries, in.next);
+  }
 
   template <Index kCount>
   static void combine_vectors(const Operands in, Index vector) {
@@ -281,6 +285,7 @@ struct Thin {
       for (; at + kLine <= in.length; at += kLine) {
         for (Index i = 0; i < in.data.count; ++i) {
           std::memcpy(lines[i], in.data[i] + at, kLine);
+          prefetch<kToSecondLevel>(in.data[i] + at, in.next);
         }
         const Operands band{{lines[0], in.data.count, kLine},
                             in.vectors,
@@ -301,8 +306,8 @@ struct Thin {
   }
 
   static void combine(Rows<const Data> data, Rows<const Vector> weights, Rows<const Real> steps,
-                      Index length, Rows<Real> out) {
-    const Operands in{data, weights, steps, length, out};
+                      Index length, Rows<Real> out, Index next) {
+    const Operands in{data, weights, steps, length, out, next};
     if (length < kLanes) {
       for (Index j = 0; j < weights.count; ++j) {
         for (Index at = 0; at < length; ++at) {

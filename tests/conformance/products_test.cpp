@@ -118,40 +118,84 @@ TEST_P(Conformance, CentersWithinItsProducts) {
   }
 }
 
-TEST_P(Conformance, RoundsWithoutBiasAndWithinTheStepThatItReports) {
-  if (std::ranges::count(ws().capabilities().products, Arithmetic::rounded_data,
-                         &ProductKind::arithmetic) == 0)
-    GTEST_SKIP() << "not offered";
+class Conformance16 : public Conformance {
+ protected:
+  void SetUp() override {
+    Conformance::SetUp();
+    if (!IsSkipped() &&
+        std::ranges::none_of(ws().capabilities().products, &ProductKind::takes_16_bits))
+      GTEST_SKIP() << "not offered";
+  }
+
+  Table rounded_syrk(const Table& a, bool by_columns, std::optional<std::uint64_t> seed) {
+    const MutableView sum = put(Table(a.cols(), a.cols()), ElementType::float64);
+    backend().rounded_syrk({put(a, ElementType::float32, by_columns)}, seed, sum);
+    return lower(get(sum));
+  }
+};
+
+// Small integers, those that need shallow slabs, and those that 16 bits do not hold.
+TEST_P(Conformance16, MultipliesIntegersOfAnySizeExactly) {
   for (const auto& [depth, order] :
-       {std::pair<Index, Index>(1, 1), {2, 9}, {1031, 141}, {40'000, 19}}) {
+       {std::pair<Index, Index>(1, 1), {2, 9}, {1571, 141}, {5003, 19}, {71, 1101}}) {
     const Table noise = gaussian(depth, order, 30);
-    // Two values only, which rounding to the nearest would get wrong alike; one huge entry; and
-    // zeros.
+    for (const double size : {100.0, 4000.0, 9000.0}) {
+      const auto integer = [&](Index i, Index j) {
+        const double usual = std::clamp(std::round(size * noise(i, j)), -32766.0, 32766.0);
+        return size == 100 && i == noise.rows() / 2 && j == 1 ? 65535 : usual;
+      };
+      const Table exact = tabulate(depth, order, integer);
+      const Table expected = lower(product(transposed(exact), exact));
+      const Table near = tabulate(
+          depth, order, [&](Index i, Index j) { return exact(i, j) + (i % 3 - 1) * 0.25; });
+      for (const bool by_columns : {false, true}) {
+        EXPECT_EQ(largest_difference(rounded_syrk(near, by_columns, {}).view(), expected.view()), 0)
+            << depth << " " << size;
+      }
+    }
+  }
+}
+
+TEST_P(Conformance16, RoundsAtRandomWithoutBias) {
+  for (const auto& [depth, order] : {std::pair<Index, Index>(1031, 141), {40'000, 19}}) {
+    const Table noise = gaussian(depth, order, 30);
+    // Two values only, which rounding to the nearest would get wrong alike; and one huge entry.
     const Table a = tabulate(depth, order, [&](Index i, Index j) {
-      const double x = static_cast<float>(noise(i, j));
-      return j == 0                            ? (i % 2 == 0 ? 0.75 : -0.25)
-             : j == 1 && i == noise.rows() / 2 ? 50.0
-             : j == 2                          ? 0.0
-                                               : x;
+      if (j == 0) return i % 2 == 0 ? 750.375 : -250.375;
+      return j == 1 && i == 5 ? 50'000.0 : std::round(8000 * noise(i, j)) / 8;
     });
     const Table expected = product(transposed(a), a);
     for (const bool by_columns : {false, true}) {
-      const MutableView sum = put(Table(order, order), ElementType::float32);
-      const double step =
-          backend().rounded_syrk({put(a, ElementType::float32, by_columns)}, 7, sum);
-      EXPECT_LT(step, 2e-3);
-      const Table found = get(sum);
+      const Table found = rounded_syrk(a, by_columns, 7);
       for (Index i = 0; i < order; ++i) {
         for (Index j = 0; j <= i; ++j) {
           const double norms = std::sqrt(expected(i, i)) + std::sqrt(expected(j, j));
-          EXPECT_NEAR(found(i, j), expected(i, j),
-                      2 * step * norms + 1e-6 * std::abs(expected(i, j)))
+          EXPECT_NEAR(found(i, j), expected(i, j), 2 * norms + 1e-6 * std::abs(expected(i, j)))
               << i << " " << j;
         }
       }
     }
   }
 }
+
+TEST_P(Conformance16, SumsTheErrorsOfRounding) {
+  const Table a = tabulate(301, 37, [](Index i, Index j) {
+    return 3 + to_double(i * j % 11) / 4 + (i % 3 == 0 ? 1.0 / 32 : 0);
+  });
+  const Table shift = tabulate(1, 37, [](Index, Index) { return 3.5; });
+  const Table expected =
+      tabulate(2, 37, [](Index i, Index) { return 101 / (i == 0 ? 8.0 : 64.0); });
+  for (const ElementType type : kReals) {
+    for (const bool by_columns : {false, true}) {
+      const MutableView sums = output(2, 37, ElementType::float64);
+      backend().rounding_errors(put(a, type, by_columns), put(shift, ElementType::float64), 4,
+                                sums);
+      EXPECT_EQ(error(sums, expected), 0);
+    }
+  }
+}
+
+RUN_ON(Conformance16, "vnni", "avx512", "avx2", "neon");
 
 TEST(IntegerKernels, AreDroppedIfTheyFailTheirKnownAnswers) {
   const cpu::Kernels& sound = cpu::select_kernels("");

@@ -1,0 +1,105 @@
+// Cross-products of dense data as 16-bit integers Q, which the backend multiplies exactly.
+//
+// Data on a grid is counted in steps from the grid point next to each feature's mean, and centered
+// after the product. Other data is centered first, and then rounded at random.
+
+#include <numeric>
+
+#include "core/data/cross_product_sum.hpp"
+#include "core/data/dense_data.hpp"
+#include "core/linalg/scaling.hpp"
+
+namespace gpupca::detail {
+namespace {
+
+/// The scatter matrix is Q' Q - s s' / n, for Q's column sums s.
+Table grid_scatter_terms(const ColumnStatistics& columns, const std::vector<double>& sums,
+                         double step) {
+  Table terms(kW + 1, std::ssize(sums));
+  for (Index j = 0; j < terms.cols(); ++j) {
+    terms(kF, j) = sums[j] / to_double(2 * columns.samples);
+    terms(kG, j) = sums[j];
+    terms(kW, j) = step * columns.factors[j];
+  }
+  return terms;
+}
+
+/// The Gram matrix is G_ij - r_i - r_j + mean(r), where r has the row means of G = Q Q'.
+Table grid_gram_terms(Workspace& ws, MatrixView gram, double scale) {
+  const double n = to_double(gram.rows);
+  const std::vector<double> ones(gram.rows, 1);
+  const Buffer products = ws.allocate(gram.type, 1, gram.rows);
+  ws.backend().symm(upload(ws, row_major(ones.data(), 1, gram.rows), gram.type), gram, products);
+  const std::vector<double> sums = download(ws, products).row(0);
+  const double mean = std::accumulate(sums.begin(), sums.end(), 0.0) / n;
+  Table terms(kW + 1, gram.rows);
+  for (Index i = 0; i < terms.cols(); ++i) {
+    terms(kU, i) = 1;
+    terms(kV, i) = (sums[i] - mean / 2) / n;
+    terms(kW, i) = scale;
+  }
+  return terms;
+}
+
+}  // namespace
+
+// The backend finds Q's entries in float32, which must tell the grid's points apart.
+void DenseData::find_grid() {
+  constexpr Index kLeastEntries = 1 << 17;  // fewer are multiplied in no more time than this takes
+  if (columns_.preparation == Preparation::none || !raw_.profile().is_local() || !ws_.on_host() ||
+      raw_.rows() * raw_.cols() < kLeastEntries || !columns_.suits_float32)
+    return;
+  grid_ = guess_grid(raw_.own());
+  if (grid_ && std::abs(std::ilogb(grid_->step)) > 50) grid_.reset();
+  for (Index j = 0; grid_ && j < raw_.cols(); ++j) {
+    if (std::abs(columns_.shift[j] + columns_.rest[j]) > 0x1p18 * grid_->step) grid_.reset();
+  }
+}
+
+Buffer DenseData::integer_product(const ProductSpec& spec, const Table& terms) {
+  CrossProductSum sum(ws_, block_shape(spec.side), spec.kind);
+  raw_.for_each_block(ws_, spec.side, upload(ws_, terms.view(), ElementType::float64),
+                      [&](const Centered& block) { sum.add(block); });
+  return std::move(sum).finish();
+}
+
+CrossProduct DenseData::rounded_cross_product(const ProductSpec& spec) {
+  Table terms = host_terms(ElementType::float32);
+  for (Index j = 0; j < terms.cols(); ++j) terms(Centered::kScale, j) /= spec.step;
+  Table scaling(kW + 1, profile().order(spec.side));
+  for (Index j = 0; j < scaling.cols(); ++j) scaling(kW, j) = spec.step;
+  return {center_sum(ws_, integer_product(spec, terms), scaling, spec.precision), spec};
+}
+
+CrossProduct DenseData::grid_cross_product(const ProductSpec& spec) {
+  const Index p = raw_.cols();
+  const double step = grid_->step;
+  Table terms(Centered::kTerms, p);
+  for (Index j = 0; j < p; ++j) {
+    terms(Centered::kShift, j) = grid_->nearest(columns_.shift[j] + columns_.rest[j]);
+    terms(Centered::kScale, j) = 1 / step;
+  }
+  Table errors(2, p);
+  if (raw_.type() == ElementType::float32 || raw_.type() == ElementType::float64) {
+    ws_.backend().rounding_errors(raw_.own(), terms.view().row_range(Centered::kShift, 1), 1 / step,
+                                  errors.mutable_view());
+  }
+  double squares = 0;
+  std::vector<double> sums(p);
+  for (Index j = 0; j < p; ++j) {
+    squares += errors(1, j) * squared(step * columns_.factors[j]);
+    const double mean = (columns_.shift[j] - terms(Centered::kShift, j)) + columns_.rest[j];
+    sums[j] = std::round(to_double(columns_.samples) * mean / step - errors(0, j));
+  }
+  const double rounding = fitted::kMostOffGrid * epsilon_of(result_type_of(raw_.type()));
+  if (!(squares <= squared(rounding) * columns_.total)) return {};
+
+  Buffer product = integer_product(spec, terms);
+  const Table centering = spec.side == Side::gram
+                              ? grid_gram_terms(ws_, product, step * columns_.unit)
+                              : grid_scatter_terms(columns_, sums, step);
+  return {center_sum(ws_, std::move(product), centering, spec.precision), spec, 0,
+          std::sqrt(squares)};
+}
+
+}  // namespace gpupca::detail
