@@ -10,10 +10,12 @@ add_executable(
   eigen/syevd_test.cpp
   manifold/manifold_test.cpp
   model/model_test.cpp
+  pca/attempts_test.cpp
   pca/contract_test.cpp
   pca/errors_test.cpp
   pca/fit_test.cpp
   pca/many_test.cpp
+  pca/quantized_test.cpp
   pca/ranks_test.cpp
   pca/streaming_test.cpp
   plan/planner_test.cpp

@@ -1,58 +1,10 @@
 // Every solver against the accuracy contract.
 
-#include <cmath>
-
-#include "core/backend/host_backend.hpp"
-#include "core/base/arithmetic.hpp"
 #include "core/base/random.hpp"
-#include "tests/support/contract_check.hpp"
-#include "tests/support/targets.hpp"
+#include "tests/pca/accuracy_fixture.hpp"
 
 namespace gpupca::test {
 namespace {
-
-constexpr std::array kSolvers = {Solver::automatic, Solver::covariance, Solver::gram,
-                                 Solver::lanczos,   Solver::svd,        Solver::randomized};
-
-Table changed(const Table& data, const std::function<double(double entry, Index col)>& change) {
-  return tabulate(data.rows(), data.cols(),
-                  [&](Index i, Index j) { return change(data(i, j), j); });
-}
-
-bool has_outcome(const Report& report, Outcome outcome) {
-  return std::ranges::count(report.attempts, outcome, &Attempt::outcome) > 0;
-}
-
-class Accuracy : public OnEveryTarget {
- protected:
-  /// Every solver but those whose square matrix would have the order of a very long side.
-  void check(MatrixView data, std::initializer_list<Index> counts, bool standardize = false) {
-    const Reference reference(data, standardize);
-    for (const Index k : counts) {
-      for (const Solver solver : kSolvers) {
-        if ((solver == Solver::gram && data.rows > 1500) ||
-            (solver == Solver::covariance && data.cols > 1500))
-          continue;
-        const Model model =
-            fit(context(), data, {.components = k, .solver = solver, .standardize = standardize});
-        EXPECT_EQ(model.n_components(), k);
-        EXPECT_TRUE(reference.holds_for(model)) << name_of(solver) << " on " << data.rows << " x "
-                                                << data.cols << " " << name_of(data.type);
-      }
-    }
-  }
-
-  /// For tests of the route, which depends on the threads.
-  Context with_two_threads() {
-    ContextOptions options = context().options();
-    options.threads = 2;
-    return context().with(options);
-  }
-
-  void check_both_precisions(const Table& data, std::initializer_list<Index> counts) {
-    for (const ElementType type : kReals) check(Stored(data, type), counts);
-  }
-};
 
 TEST_P(Accuracy, EveryTypeAndLayout) {
   for (const auto& [rows, cols] : {std::pair<Index, Index>(151, 67), {59, 173}}) {
@@ -278,101 +230,6 @@ TEST_P(Accuracy, UnderATightMemoryLimit) {
   }
 }
 
-TEST_P(Accuracy, MovesUpAndSaysSo) {
-  const Table data = planted(900, 300, power_law(300, 5), 20);
-  const Report single = fit(context(), Stored(data, ElementType::float32),
-                            {.components = 6, .solver = Solver::randomized})
-                            .report();
-  EXPECT_EQ(single.precision, ElementType::float64);
-  EXPECT_TRUE(has_outcome(single, Outcome::precision_too_low)) << single.reason;
-  const FitOptions covariance{.components = 6, .solver = Solver::covariance};
-  const Report wide = fit(context(), data.view(), covariance).report();
-  EXPECT_TRUE(has_outcome(wide, Outcome::small_values_refined)) << wide.reason;
-  const Table steep = planted(200, 60, power_law(60, 9), 21);
-  const Report last = fit(context(), steep.view(), {.solver = Solver::covariance}).report();
-  EXPECT_EQ(last.solver, Solver::svd);
-  EXPECT_TRUE(has_outcome(last, Outcome::precision_too_low)) << last.reason;
-}
-
-TEST_P(Accuracy, ASampleOfTallDataShowsItsPrecisionBeforeAWholePass) {
-  if (!on_cpu()) GTEST_SKIP() << "a GPU forms the product while the data arrives";
-  const Table noise = gaussian(200'000, 48, 29);
-  for (const auto& [decay, precision] :
-       {std::pair(0.1, ElementType::float32), {2.5, ElementType::float64}}) {
-    const std::vector<double> scales = power_law(48, decay);
-    const Stored data(changed(noise, [&](double x, Index j) { return x * scales[j]; }),
-                      ElementType::float32);
-    for (const Index k : {20, 48}) {
-      const Model model = fit(with_two_threads(), data, {.components = k});
-      EXPECT_EQ(model.report().attempts.size(), 1) << model.report().reason;
-      EXPECT_EQ(model.report().precision, precision) << model.report().reason;
-      EXPECT_TRUE(Reference(data).holds_for(model));
-    }
-  }
-}
-
-/// Tall data whose k leading values are about equal, so that rounding it to 16 bits looks safe. The
-/// trial picks what makes it less so.
-Table hard_to_round(Index rows, Index cols, Index k, int trial) {
-  Table data = gaussian(rows, cols, 100 + trial);
-  const Table other = gaussian(rows, 1, 200 + trial);
-  const std::vector<double> scales = power_law(cols, 0.1 + 0.15 * (trial / 8 % 4));
-  for (Index i = 0; i < rows; ++i) {
-    for (Index j = 0; j < cols; ++j) {
-      double& x = data(i, j);
-      switch (trial % 8) {
-        case 1: x = x * x * x / (0.3 + std::abs(other(i, 0))); break;           // heavy tails
-        case 2: x *= i == rows - 3 && j % 50 == 0 ? 300 : 1; break;             // a late outlier
-        case 3: x = std::round(3 * x) / 255 * (1 + 1e-5 * other(i, 0)); break;  // nearly on a grid
-        case 4: x = x > 1 ? 0.7 : 0.2; break;                                   // two values
-        case 5: x = i < 256 ? x : data(i - 256, j) / scales[j]; break;          // rows that repeat
-        case 6: x = j % 4 == 0 ? x : data(i, j - 1) / scales[j - 1]; break;  // columns that repeat
-        case 7: x = j >= 2 * k ? x / 9 : ((i >> j & 1) - 0.5) / scales[j]; break;  // equal values
-        default: break;
-      }
-      x *= scales[j];
-    }
-  }
-  return data;
-}
-
-TEST_P(Accuracy, TallDataThatIsRoundedTo16Bits) {
-  const auto host = make_host_backend(1);
-  const auto pays = [&](const ProductKind& kind) {
-    return kind.rounds_data() && kind.rate > host->costs().gemm;
-  };
-  if (!on_cpu() || std::ranges::none_of(host->capabilities().products, pays))
-    GTEST_SKIP() << "not faster than floats here";
-  const char* more = std::getenv("GPUPCA_TRIALS");
-  Index rounded = 0;
-  Index accepted = 0;
-  for (int trial = 0; trial < (more != nullptr ? std::atoi(more) / 4 : 11); ++trial) {
-    const Index k = 4 + trial % 3;
-    const Stored data(hard_to_round(16'384, 192 + trial % 5, k, trial), ElementType::float32,
-                      trial % 3 == 0 ? Layout::columns : Layout::rows);
-    const Model model =
-        fit(with_two_threads(), data, {.components = k, .solver = Solver::covariance});
-    EXPECT_TRUE(Reference(data).holds_for(model)) << trial;
-    rounded += model.report().attempts.front().arithmetic == Arithmetic::rounded_data ? 1 : 0;
-    accepted += model.report().attempts.back().arithmetic == Arithmetic::rounded_data ? 1 : 0;
-  }
-  EXPECT_GT(accepted, 0);
-  EXPECT_GT(rounded, accepted);
-}
-
-TEST_P(Accuracy, LanczosMovesUpWhereRoundingKeepsItFromConverging) {
-  for (std::uint64_t seed = 0; seed < 6; ++seed) {
-    Table data = product(gaussian(400, 150, seed), gaussian(150, 400, seed + 10));
-    for (Index i = 0; i < 400; ++i)
-      data(i, 0) = 1.7e9 + to_double(i) * 2e6 * to_double(1 + seed);  // times
-    ContextOptions bounded = options();
-    bounded.progress = [steps = 0](const Progress&) mutable { return ++steps < 5000; };
-    const Model model =
-        fit(context().with(bounded), data.view(), {.components = 20, .solver = Solver::lanczos});
-    EXPECT_TRUE(Reference(data.view()).holds_for(model));
-  }
-}
-
 TEST_P(Accuracy, TheNullComponentBesideNearlyEqualValues) {
   for (const double step : {1e-3, 2e-5, 1e-7}) {
     std::vector<double> spectrum(45);
@@ -388,41 +245,6 @@ TEST_P(Accuracy, StandardizedBytesWithRarelyLitColumns) {
   }
   check(Stored(data, ElementType::uint8), {12}, true);
   check(Stored(data, ElementType::uint8, Layout::columns), {12}, true);
-}
-
-TEST_P(Accuracy, BytesWhoseSmallValuesAreTheirRounding) {
-  for (const Index rank : {9, 12}) {
-    const Table data =
-        changed(planted(140, 100, std::vector(rank, 4800 / std::sqrt(to_double(rank))), 26),
-                [](double x, Index) { return std::clamp(std::round(128 + x / 1.5), 0.0, 255.0); });
-    const Stored bytes(data, ElementType::uint8);
-    check(bytes, {rank + 6});
-    const Model model =
-        fit(with_two_threads(), bytes, {.components = rank + 6, .solver = Solver::lanczos});
-    EXPECT_EQ(
-        has_outcome(model.report(), Outcome::rounding_too_coarse),
-        GetParam() == "cpu" && make_host_backend(1)->capabilities().exact_bytes().has_value());
-  }
-}
-
-TEST_P(Accuracy, ValuesJustTooSmallForFloat32AreMeasuredAgain) {
-  for (const auto& [rows, cols] : {std::pair<Index, Index>(260, 150), {150, 260}}) {
-    const Stored data(planted(rows, cols, power_law(149, 1.8), 27), ElementType::float32);
-    check(data, {12});
-    if (GetParam() != "cpu") continue;  // a GPU starts so small a fit in float64
-    const Report report =
-        fit(with_two_threads(), data, {.components = 12, .solver = Solver::lanczos}).report();
-    EXPECT_TRUE(has_outcome(report, Outcome::values_refined)) << report.reason;
-  }
-}
-
-TEST_P(Accuracy, AShareThatTakesManyMoreComponentsThanGuessed) {
-  const Stored data(planted(900, 800, power_law(799, 0.35), 28), ElementType::float32);
-  const Model model = fit(with_two_threads(), data, {.components = Components::variance(0.5)});
-  EXPECT_TRUE(Reference(data, false).holds_for(model));
-  EXPECT_EQ(model.n_components(), 113);  // the sum of i^-0.7 passes half its total there
-  if (GetParam() == "gpu") return;       // whose rates are not known
-  EXPECT_TRUE(has_outcome(model.report(), Outcome::more_components)) << model.report().reason;
 }
 
 TEST_P(Accuracy, TheNullComponentBesideAStep) {
@@ -445,7 +267,7 @@ TEST_P(Accuracy, SmallValuesBesideLargeOnes) {
   }
 }
 
-RUN_ON_EVERY_TARGET(Accuracy);
+RUN_ON_EVERY_TARGET(Accuracy);  // for all files that use the fixture
 
 }  // namespace
 }  // namespace gpupca::test

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cmath>
+
+#include "core/base/arithmetic.hpp"
+#include "tests/support/contract_check.hpp"
+#include "tests/support/targets.hpp"
+
+namespace gpupca::test {
+
+inline constexpr std::array kSolvers = {Solver::automatic, Solver::covariance, Solver::gram,
+                                        Solver::lanczos,   Solver::svd,        Solver::randomized};
+
+inline Table changed(const Table& data,
+                     const std::function<double(double entry, Index col)>& change) {
+  return tabulate(data.rows(), data.cols(),
+                  [&](Index i, Index j) { return change(data(i, j), j); });
+}
+
+inline bool has_outcome(const Report& report, Outcome outcome) {
+  return std::ranges::count(report.attempts, outcome, &Attempt::outcome) > 0;
+}
+
+class Accuracy : public OnEveryTarget {
+ protected:
+  /// Every solver but those whose square matrix would have the order of a very long side.
+  void check(MatrixView data, std::initializer_list<Index> counts, bool standardize = false) {
+    const Reference reference(data, standardize);
+    for (const Index k : counts) {
+      for (const Solver solver : kSolvers) {
+        if ((solver == Solver::gram && data.rows > 1500) ||
+            (solver == Solver::covariance && data.cols > 1500))
+          continue;
+        const Model model =
+            fit(context(), data, {.components = k, .solver = solver, .standardize = standardize});
+        EXPECT_EQ(model.n_components(), k);
+        EXPECT_TRUE(reference.holds_for(model)) << name_of(solver) << " on " << data.rows << " x "
+                                                << data.cols << " " << name_of(data.type);
+      }
+    }
+  }
+
+  /// For tests of the route, which depends on the threads.
+  Context with_two_threads() {
+    ContextOptions options = context().options();
+    options.threads = 2;
+    return context().with(options);
+  }
+
+  void check_both_precisions(const Table& data, std::initializer_list<Index> counts) {
+    for (const ElementType type : kReals) check(Stored(data, type), counts);
+  }
+};
+
+}  // namespace gpupca::test
