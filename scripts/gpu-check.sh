@@ -43,7 +43,11 @@ step() {
 }
 
 tests=("$here/bin/gpupca-tests" --gtest_brief=1)
-step tests 130 env LD_LIBRARY_PATH="$libraries" "${tests[@]}" --gtest_filter="*/$target"
+# Most of the tests' time goes into their references on the CPU, so shards run side by side.
+shards=$(($(nproc) < 12 ? $(nproc) : 12))
+step tests 130 xargs -a <(seq 0 $((shards - 1))) -P "$shards" -I{} env OMP_NUM_THREADS=2 \
+  OMP_WAIT_POLICY=passive LD_LIBRARY_PATH="$libraries" GTEST_TOTAL_SHARDS="$shards" \
+  GTEST_SHARD_INDEX={} "${tests[@]}" --gtest_filter="*/$target"
 if [[ $target == gpu ]] && command -v compute-sanitizer >/dev/null; then
   # Failed API calls are not errors here: the tests of bad input provoke them.
   step memcheck 70 env LD_LIBRARY_PATH="$libraries" compute-sanitizer --error-exitcode 1 \
