@@ -58,6 +58,7 @@ add_library(
   runtime/collectives.cpp
   runtime/context.cpp
   runtime/device_copy.cpp
+  runtime/gpu.cpp
   runtime/reason.cpp
   runtime/stage_timer.cpp
   runtime/transfers.cpp

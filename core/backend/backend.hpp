@@ -43,7 +43,8 @@ class Backend {
   /// Sets where the operations count their temporary memory, if anywhere. Returns the meter before.
   MemoryMeter* count_scratch_in(MemoryMeter* meter) { return std::exchange(meter_, meter); }
 
-  /// Memory aligned to 64 bytes. Throws MemoryError.
+  /// Memory aligned to 64 bytes. Throws MemoryError. It may be released outside `enter` and
+  /// `leave`.
   virtual void* allocate(Index bytes) = 0;
   virtual void release(void* memory) noexcept = 0;
   /// Copies between views of one type and shape, both with contiguous rows that do not overlap.

@@ -22,7 +22,7 @@ double estimated_seconds(const Context& context, BackendKind kind, const Estimat
 }
 
 bool is_short(const Context& context, double cpu_seconds) {
-  return cpu_seconds < fitted::kCudaStartSeconds && !BackendGuard::cuda_is_open(context);
+  return cpu_seconds < fitted::kCudaStartSeconds && !BackendGuard::cuda_is_ready(context);
 }
 
 Choice choose(const Context& context, const Estimate& seconds) {

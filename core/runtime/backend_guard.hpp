@@ -2,19 +2,9 @@
 
 #include <initializer_list>
 #include <memory>
-#include <mutex>
-#include <string>
 
 #include "core/backend/backend.hpp"
 #include "gpupca/context.hpp"
-
-/// A context's CUDA backend, opened on first need.
-struct gpupca::Context::Gpu {
-  std::recursive_mutex mutex;  // recursive, because a progress callback may use the context
-  bool tried = false;
-  std::unique_ptr<detail::Backend> backend;
-  std::string failure;
-};
 
 namespace gpupca::detail {
 
@@ -25,7 +15,7 @@ class BackendGuard {
   BackendGuard(const Context& context, BackendKind kind);
   BackendGuard(const BackendGuard&) = delete;
   BackendGuard& operator=(const BackendGuard&) = delete;
-  ~BackendGuard() { backend_->leave(); }
+  ~BackendGuard();
 
   [[nodiscard]] Backend& backend() const { return *backend_; }
 
@@ -33,12 +23,12 @@ class BackendGuard {
   /// InputError for a view marked as on the device that is not, or that meets the CPU backend.
   static BackendKind required_by(const Context& context, std::initializer_list<MatrixView> views);
 
-  /// Whether the context has paid for CUDA's start-up already.
-  static bool cuda_is_open(const Context& context);
+  /// Whether the GPU could start at once: CUDA has started, and no other thread is using it.
+  static bool cuda_is_ready(const Context& context);
 
  private:
   std::unique_ptr<Backend> host_;
-  std::unique_lock<std::recursive_mutex> lock_;
+  std::shared_ptr<Context::Gpu> gpu_;
   Backend* backend_;
 };
 

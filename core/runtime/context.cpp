@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/backend/cuda_loader.hpp"
 #include "core/backend/host_backend.hpp"
 #include "core/base/text.hpp"
 #include "core/runtime/backend_guard.hpp"
+#include "core/runtime/gpu.hpp"
 #include "gpupca/error.hpp"
 
 namespace gpupca {
@@ -53,18 +53,7 @@ BackendStatus Context::cpu_status() const {
   return {true, make_host_backend(options_.threads)->description()};
 }
 
-BackendStatus Context::cuda_status() const {
-  const std::lock_guard lock(gpu_->mutex);
-  if (!std::exchange(gpu_->tried, true)) {
-    try {
-      gpu_->backend = load_cuda_backend(options_.device, options_.stream);
-    } catch (const Error& error) {
-      gpu_->failure = error.what();
-    }
-  }
-  if (gpu_->backend) return {true, gpu_->backend->description()};
-  return {false, gpu_->failure};
-}
+BackendStatus Context::cuda_status() const { return gpu_->open(options_.device, options_.stream); }
 
 BackendGuard::BackendGuard(const Context& context, BackendKind kind) {
   if (kind == BackendKind::cpu) {
@@ -74,9 +63,12 @@ BackendGuard::BackendGuard(const Context& context, BackendKind kind) {
   }
   const BackendStatus status = context.cuda_status();
   if (!status.available) throw BackendError("the cuda backend is not available: " + status.detail);
-  lock_ = std::unique_lock(context.gpu_->mutex);
-  backend_ = context.gpu_->backend.get();
-  backend_->enter(context.threads());
+  gpu_ = context.gpu_;
+  backend_ = &gpu_->begin_turn(context.threads());
+}
+
+BackendGuard::~BackendGuard() {
+  if (gpu_) gpu_->end_turn();
 }
 
 BackendKind BackendGuard::required_by(const Context& context,
@@ -92,9 +84,6 @@ BackendKind BackendGuard::required_by(const Context& context,
   return kind;
 }
 
-bool BackendGuard::cuda_is_open(const Context& context) {
-  const std::lock_guard lock(context.gpu_->mutex);
-  return context.gpu_->backend != nullptr;
-}
+bool BackendGuard::cuda_is_ready(const Context& context) { return context.gpu_->is_ready(); }
 
 }  // namespace gpupca

@@ -2,6 +2,7 @@
 
 #include "core/base/host_memory.hpp"
 #include "core/runtime/backend_guard.hpp"
+#include "core/runtime/gpu.hpp"
 #include "core/runtime/transfers.hpp"
 
 namespace gpupca::detail {
@@ -14,9 +15,7 @@ void copy_to_host(const Context& context, MatrixView callers, MutableView out) {
 }
 
 DeviceCopy::~DeviceCopy() {
-  if (view_.data == nullptr) return;
-  const std::lock_guard lock(context_.gpu_->mutex);
-  context_.gpu_->backend->release(view_.data);
+  if (view_.data != nullptr) context_.gpu_->release(view_.data);
 }
 
 MatrixView DeviceCopy::of(const Matrix& matrix) {

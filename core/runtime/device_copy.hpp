@@ -21,7 +21,7 @@ class DeviceCopy {
 
  private:
   Context context_;
-  MutableView view_;  // guarded by the GPU's mutex
+  MutableView view_;  // set during a turn on the GPU
 };
 
 }  // namespace gpupca::detail
