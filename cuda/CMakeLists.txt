@@ -7,7 +7,8 @@ set(host_sources cuda_backend.cpp pool.cpp products.cpp statuses.cpp transfers.c
 add_library(gpupca_cuda MODULE ${host_sources} device_code.cu)
 gpupca_configure(gpupca_cuda)
 set_target_properties(gpupca_cuda PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
-target_link_libraries(gpupca_cuda PRIVATE CUDA::cudart CUDA::cublas CUDA::cusolver
+target_link_libraries(gpupca_cuda PRIVATE CUDA::cuda_driver CUDA::cudart CUDA::cublas
+                                          CUDA::cusolver
                                           OpenMP::OpenMP_CXX)
 target_link_options(gpupca_cuda PRIVATE -Wl,--no-undefined)
 # A host-only call in device code is only a warning, and leaves the kernel empty: always an error

@@ -61,7 +61,7 @@ class Packed {
 
 /// The rows to pack at a time.
 Index packed_depth(const Pool& pool, Index cols) {
-  const Index bytes = std::min(kPackedBytes, pool.free_bytes() / 4);
+  const Index bytes = pool.budget(2 * kPackedBytes) / 2;
   return std::max(kUnit, bytes / round_up(cols, kUnit) / kUnit * kUnit);
 }
 
@@ -98,7 +98,9 @@ void CudaBackend::add_byte_products(MatrixView rows, MatrixView cols, MutableVie
                      narrow(rows.cols), &one, cols.data, CUDA_R_8I, narrow(cols.row_stride),
                      rows.data, CUDA_R_8I, narrow(rows.row_stride), &one, out.data, CUDA_R_32I,
                      narrow(out.row_stride), CUBLAS_COMPUTE_32I, CUBLAS_GEMM_DEFAULT);
-    if (status != CUBLAS_STATUS_NOT_SUPPORTED) return check(status, "int8 gemm");
+    if (status == CUBLAS_STATUS_SUCCESS) return;
+    if (is_testing_int8_) use_int8_ = false;
+    if (use_int8_ && status != CUBLAS_STATUS_NOT_SUPPORTED) check(status, "int8 gemm");
   }
   const Scratch products(pool_, ElementType::float32, rows.rows, cols.rows);
   for (Index first = 0; first < rows.cols; first += kFloatDepth) {
@@ -164,7 +166,11 @@ bool CudaBackend::int8_is_exact() {
   const MutableView symmetric = memory.view().col_range(0, kOrder);
   upload(row_major(bytes.data(), kDepth, kOrder), data.view());
   zero(symmetric);
-  byte_syrk(data.view(), symmetric);
+  is_testing_int8_ = true;
+  // In two halves, so that the second is added to sums that are not 0.
+  byte_syrk(data.view().row_range(0, kDepth / 2), symmetric);
+  byte_syrk(data.view().row_range(kDepth / 2, kDepth - kDepth / 2), symmetric);
+  is_testing_int8_ = false;
   std::vector<std::int32_t> found(kOrder * kOrder);
   download(symmetric, row_major(found.data(), kOrder, kOrder));
 
@@ -182,7 +188,7 @@ bool CudaBackend::int8_is_exact() {
     for (Index j = 0; j <= i; ++j)
       difference -= weights[i] * weights[j] * found[i * kOrder + j] * (i == j ? 1 : 2);
   }
-  return difference == 0;
+  return use_int8_ && difference == 0;
 }
 
 }  // namespace gpupca::detail::cuda

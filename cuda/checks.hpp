@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cublas_v2.h>
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 #include <cusolverDn.h>
 
@@ -13,16 +14,30 @@
 
 namespace gpupca::detail::cuda {
 
+/// A failure of ours must not surface in the caller's next cudaGetLastError. Nothing else reads
+/// that slot here, so an error of the caller's stays in it.
+inline cudaError_t taken(cudaError_t status) noexcept {
+  if (status != cudaSuccess) cudaGetLastError();
+  return status;
+}
+
 [[noreturn]] inline void throw_out_of_memory(const char* call, Index bytes = 0) {
-  cudaGetLastError();  // this error is not sticky, and must not surface in the caller's CUDA code
   const std::string size = bytes > 0 ? " for " + bytes_text(static_cast<double>(bytes)) : "";
   throw MemoryError(text("the GPU is out of memory in ", call, size), bytes);
 }
 
 inline void check(cudaError_t status, const char* call) {
-  if (status == cudaErrorMemoryAllocation) throw_out_of_memory(call);
+  if (taken(status) == cudaErrorMemoryAllocation) throw_out_of_memory(call);
   if (status != cudaSuccess)
     throw BackendError(text(call, " failed: ", cudaGetErrorString(status)));
+}
+
+inline void check(CUresult status, const char* call) {
+  if (status == CUDA_SUCCESS) return;
+  if (status == CUDA_ERROR_OUT_OF_MEMORY) throw_out_of_memory(call);
+  const char* words = nullptr;
+  cuGetErrorString(status, &words);
+  throw BackendError(text(call, " failed: ", words != nullptr ? words : "unknown error"));
 }
 
 inline void check(cublasStatus_t status, const char* call) {
@@ -44,7 +59,8 @@ template <auto kDestroy>
 struct Destroy {
   template <class Handle>
   void operator()(Handle handle) const noexcept {
-    static_cast<void>(kDestroy(handle));
+    const auto status = kDestroy(handle);
+    if constexpr (std::is_same_v<decltype(status), const cudaError_t>) taken(status);
   }
 };
 

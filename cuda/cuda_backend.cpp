@@ -12,16 +12,21 @@ int attribute(cudaDeviceAttr which, int device) {
   return value;
 }
 
-std::string name_of_device(int device) {
+cudaDeviceProp properties_of(int device) {
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, device), "cudaGetDeviceProperties");
-  return text(properties.name, ", ", bytes_text(static_cast<double>(properties.totalGlobalMem)),
-              ", compute capability ", properties.major, ".", properties.minor);
+  return properties;
+}
+
+int solver_version() {
+  int version = 0;
+  check(cusolverGetVersion(&version), "cusolverGetVersion");
+  return version;
 }
 
 void require_device(int device) {
   int count = 0;  // a failed call leaves it as it is
-  const cudaError_t status = cudaGetDeviceCount(&count);
+  const cudaError_t status = taken(cudaGetDeviceCount(&count));
   int driver = 0;
   if (status == cudaErrorInsufficientDriver && cudaDriverGetVersion(&driver) == cudaSuccess) {
     if (driver == 0) throw BackendError("no NVIDIA driver is installed");
@@ -35,32 +40,18 @@ void require_device(int device) {
   }
 }
 
-/// Makes a device current on this thread while it lives.
-class CurrentDevice {
- public:
-  explicit CurrentDevice(int device) {
-    check(cudaGetDevice(&before_), "cudaGetDevice");
-    check(cudaSetDevice(device), "cudaSetDevice");
-  }
-  CurrentDevice(const CurrentDevice&) = delete;
-  CurrentDevice& operator=(const CurrentDevice&) = delete;
-  ~CurrentDevice() { static_cast<void>(cudaSetDevice(before_)); }
-
- private:
-  int before_ = 0;
-};
-
 }  // namespace
 
 CudaBackend::CudaBackend(int device, cudaStream_t callers_stream)
-    : device_(device),
-      name_(name_of_device(device)),
-      multiprocessors_(attribute(cudaDevAttrMultiProcessorCount, device)),
+    : context_(device),
+      device_(device),
+      properties_(properties_of(device)),
+      solver_version_(solver_version()),
       float64_slowdown_(attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, device)),
       callers_stream_(callers_stream),
       stream_(new_stream()),
       callers_work_(new_event()),
-      pool_(device, stream()),
+      pool_(device, stream(), meter_),
       statuses_(stream()),
       transfers_(stream()),
       blas_(created<decltype(blas_)>("cublasCreate", cublasCreate)),
@@ -75,16 +66,26 @@ CudaBackend::CudaBackend(int device, cudaStream_t callers_stream)
 #endif
   // This also fails here, and not in a fit, on a GPU that the module has no code for.
   use_int8_ = int8_is_exact();
+  context_.pop();
 }
 
-CudaBackend::~CudaBackend() { static_cast<void>(cudaStreamSynchronize(stream())); }
+// The members are destroyed with the context current; the last of them pops it.
+CudaBackend::~CudaBackend() {
+  context_.push();
+  taken(cudaStreamSynchronize(stream()));
+}
 
 std::string CudaBackend::description() const {
-  return use_int8_ ? name_ : name_ + " (bytes multiply in float32: cuBLAS's int8 product failed)";
+  return text(properties_.name, ", ", bytes_text(static_cast<double>(properties_.totalGlobalMem)),
+              ", compute capability ", properties_.major, ".", properties_.minor,
+              use_int8_ ? "" : " (bytes multiply in float32: cuBLAS's int8 product failed)");
 }
 
 CostModel CudaBackend::costs() const {
-  return fitted::gpu_costs(multiprocessors_, float64_slowdown_);
+  CostModel costs = fitted::gpu_costs(properties_.multiProcessorCount, float64_slowdown_);
+  // CUDA 12's Xsyevd is documented up to order 32768, but has failed from about 23,000.
+  if (solver_version_ < 12000) costs.most_eigh_order = 23'000;
+  return costs;
 }
 
 Capabilities CudaBackend::capabilities() const {
@@ -97,25 +98,32 @@ Index CudaBackend::free_bytes() const { return pool_.free_bytes() / 8 * 7; }
 
 void CudaBackend::enter(int host_threads) {
   transfers_.set_host_threads(host_threads);
-  int before = 0;
-  check(cudaGetDevice(&before), "cudaGetDevice");
-  {
-    const CurrentDevice ours(device_);
+  context_.push();
+  try {
     check(cudaEventRecord(callers_work_.get(), callers_stream_), "cudaEventRecord");
     check(cudaStreamWaitEvent(stream(), callers_work_.get(), 0), "cudaStreamWaitEvent");
+  } catch (const Error&) {
+    context_.pop();
+    throw;
   }
-  check(cudaSetDevice(device_), "cudaSetDevice");
-  callers_devices_.push_back(before);
 }
 
 void CudaBackend::leave() noexcept {
   // A call that failed may have left work that reads the caller's memory.
   if (std::uncaught_exceptions() > 0) {
-    static_cast<void>(cudaStreamSynchronize(stream()));
+    taken(cudaStreamSynchronize(stream()));
     statuses_.forget();
   }
-  static_cast<void>(cudaSetDevice(callers_devices_.back()));
-  callers_devices_.pop_back();
+  // What stays serves the next call, for which mapping memory again would take milliseconds.
+  if (context_.depth() == 1) pool_.trim(static_cast<Index>(properties_.totalGlobalMem / 32));
+  context_.pop();
+}
+
+void CudaBackend::release(void* memory) noexcept {
+  if (context_.depth() > 0) return pool_.release(memory);
+  context_.push();
+  pool_.release(memory);
+  leave();
 }
 
 // A kernel that follows a wrong pointer ends CUDA for the whole process.
@@ -146,6 +154,5 @@ void CudaBackend::synchronize() {
 
 extern "C" GPUPCA_API gpupca::Backend* GPUPCA_BACKEND_ENTRY(int device, void* stream) {
   gpupca::detail::cuda::require_device(device);
-  const gpupca::detail::cuda::CurrentDevice current(device);
   return new gpupca::detail::cuda::CudaBackend(device, static_cast<cudaStream_t>(stream));
 }

@@ -6,6 +6,7 @@
 #include "core/backend/backend.hpp"
 #include "cuda/checks.hpp"
 #include "cuda/pool.hpp"
+#include "cuda/primary_context.hpp"
 #include "cuda/statuses.hpp"
 #include "cuda/transfers.hpp"
 
@@ -14,7 +15,6 @@ namespace gpupca::detail::cuda {
 /// The backend on one GPU. All its work runs on one stream of its own. One thread at a time.
 class CudaBackend final : public Backend {
  public:
-  /// `device` must be current.
   CudaBackend(int device, cudaStream_t callers_stream);
   CudaBackend(const CudaBackend&) = delete;
   CudaBackend& operator=(const CudaBackend&) = delete;
@@ -31,7 +31,7 @@ class CudaBackend final : public Backend {
   void require_accessible(MatrixView view) override;
 
   void* allocate(Index bytes) override { return pool_.allocate(bytes); }
-  void release(void* memory) noexcept override { pool_.release(memory); }
+  void release(void* memory) noexcept override;
   void upload(MatrixView host, MutableView out) override { transfers_.upload(host, out); }
   void download(MatrixView in, MutableView host) override;
   void synchronize() override;
@@ -74,13 +74,17 @@ class CudaBackend final : public Backend {
   template <class Query, class Run>
   void factorize(const char* routine, const Query& query, const Run& run);
   bool jacobi_svd(MatrixView matrix, MutableView values, MutableView vectors);
+  bool is_svd_of(MatrixView matrix, MatrixView values, MatrixView vectors);
+  /// eigh_many of as many leading matrices as the memory limit allows. Returns their number.
+  Index eigh_batch(MatrixView squares, MutableView values, MutableView vectors,
+                   MutableView failures);
 
+  PrimaryContext context_;
   int device_;
-  std::string name_;
-  int multiprocessors_;
+  cudaDeviceProp properties_;
+  int solver_version_;  // of the library that was loaded, which may be older than the headers
   int float64_slowdown_;
   cudaStream_t callers_stream_;
-  std::vector<int> callers_devices_;  // one for each enter() that has not left
   Stream stream_;
   Event callers_work_;
   Pool pool_;
@@ -91,6 +95,7 @@ class CudaBackend final : public Backend {
   Owned<cusolverDnParams_t, cusolverDnDestroyParams> solver_params_;
   std::vector<std::byte> host_workspace_;
   bool use_int8_ = true;
+  bool is_testing_int8_ = false;
 };
 
 }  // namespace gpupca::detail::cuda

@@ -1,15 +1,23 @@
 // A set of row vectors is, to cuSOLVER, a column-major matrix of column vectors. Its routines have
 // no contract for NaN or huge entries; core/ has checked the data and scaled it to about 1.
 
+#include <cmath>
+
 #include "core/base/narrow.hpp"
+#include "core/base/table.hpp"
 #include "cuda/cuda_backend.hpp"
 #include "cuda/for_each.hpp"
+
+#if CUSOLVER_VERSION >= 11701  // so that the module also loads beside an older cuSOLVER
+#pragma weak cusolverDnXsyevBatched
+#pragma weak cusolverDnXsyevBatched_bufferSize
+#endif
 
 namespace gpupca::detail::cuda {
 namespace {
 
-/// Beyond this order Jacobi is slower than gesvd.
-constexpr Index kMaxJacobiOrder = 512;
+/// Beyond this order, Jacobi is slower than gesvd on spectra of many decades, and less accurate.
+constexpr Index kMaxJacobiOrder = 64;
 
 /// The lower triangle, with zeros above it.
 template <class T>
@@ -67,6 +75,8 @@ void CudaBackend::factorize(const char* routine, const Query& query, const Run& 
 Index CudaBackend::eigh(MatrixView symmetric, MutableView values, MutableView vectors,
                         double /*enough*/) {
   const Index m = symmetric.rows;
+  if (m > costs().most_eigh_order)
+    throw BackendError(text("an eigenproblem of order ", m, " needs CUDA 13 or newer"));
   const Scratch all(pool_, symmetric.type, m, m);
   const Scratch ascending(pool_, symmetric.type, m, 1);
   copy_lower(stream(), symmetric, all.view());
@@ -84,44 +94,87 @@ Index CudaBackend::eigh(MatrixView symmetric, MutableView values, MutableView ve
   return vectors.rows;
 }
 
-void CudaBackend::eigh_many(MatrixView squares, MutableView values, MutableView vectors,
-                            MutableView failures) {
+Index CudaBackend::eigh_batch(MatrixView squares, MutableView values, MutableView vectors,
+                              MutableView failures) {
   const Index m = squares.cols;
-  const Index count = values.rows;
 #if CUSOLVER_VERSION >= 11701
-  const Scratch all(pool_, ElementType::float64, count * m, m);
-  const Scratch ascending(pool_, ElementType::float64, count, m);
-  const Scratch infos(pool_, ElementType::int32, count, 1);
-  convert({squares}, all.view());
-  const auto call = [&](auto* routine, auto... rest) {
-    check(routine(solver_.get(), solver_params_.get(), CUSOLVER_EIG_MODE_VECTOR,
-                  CUBLAS_FILL_MODE_UPPER, m, CUDA_R_64F, all.data(), m, CUDA_R_64F,
-                  ascending.data(), CUDA_R_64F, rest..., count),
-          "XsyevBatched");
-  };
-  std::size_t device_bytes = 0;
-  std::size_t host_bytes = 0;
-  call(cusolverDnXsyevBatched_bufferSize, &device_bytes, &host_bytes);
-  std::vector<std::byte> host_workspace(host_bytes);
-  const Scratch workspace(pool_, ElementType::uint8, 1, static_cast<Index>(device_bytes) + 1);
-  zero(workspace.view());  // one release gives wrong vectors otherwise
-  call(cusolverDnXsyevBatched, workspace.data(), device_bytes, host_workspace.data(), host_bytes,
-       static_cast<int*>(infos.data()));
-  convert({ascending.view()}, values);
-  convert({all.view()}, vectors);
-  convert({infos.view()}, failures);
-  synchronize();  // before the host's workspace goes
-#else
+  if (solver_version_ >= 11701) {
+    Index count = values.rows;
+    const auto call = [&](auto* routine, void* matrices, void* ascending, auto... rest) {
+      check(routine(solver_.get(), solver_params_.get(), CUSOLVER_EIG_MODE_VECTOR,
+                    CUBLAS_FILL_MODE_UPPER, m, CUDA_R_64F, matrices, m, CUDA_R_64F, ascending,
+                    CUDA_R_64F, rest..., count),
+            "XsyevBatched");
+    };
+    std::size_t device_bytes = 0;
+    std::size_t host_bytes = 0;
+    for (;; count = (count + 1) / 2) {
+      call(cusolverDnXsyevBatched_bufferSize, vectors.data, values.data, &device_bytes,
+           &host_bytes);
+      const Index bytes = static_cast<Index>(device_bytes) + 8 * count * (m + 1) * (m + 1);
+      if (count == 1 || pool_.budget(bytes) == bytes) break;
+    }
+    const Scratch all(pool_, ElementType::float64, count * m, m);
+    const Scratch ascending(pool_, ElementType::float64, count, m);
+    const Scratch infos(pool_, ElementType::int32, count, 1);
+    const Scratch workspace(pool_, ElementType::uint8, 1, static_cast<Index>(device_bytes) + 1);
+    std::vector<std::byte> host_workspace(host_bytes);
+    convert({squares.row_range(0, count * m)}, all.view());
+    zero(infos.view());
+    zero(workspace.view());  // one release gives wrong vectors otherwise
+    call(cusolverDnXsyevBatched, all.data(), ascending.data(), workspace.data(), device_bytes,
+         host_workspace.data(), host_bytes, static_cast<int*>(infos.data()));
+    convert({ascending.view()}, values.row_range(0, count));
+    convert({all.view()}, vectors.row_range(0, count * m));
+    convert({infos.view()}, failures.row_range(0, count));
+    synchronize();  // before the host's workspace goes
+    return count;
+  }
+#endif
   const Scratch descending(pool_, ElementType::float64, m + 1, m);
   const MutableView found = descending.view().row_range(0, m);
   const MutableView found_values = descending.view().row_range(m, 1);
-  for (Index i = 0; i < count; ++i) {
-    eigh(squares.row_range(i * m, m), found_values, found, HUGE_VAL);
-    convert({last_rows(found_values.transposed(), m).transposed()}, values.row_range(i, 1));
-    convert({last_rows(found, m)}, vectors.row_range(i * m, m));
+  eigh(squares.row_range(0, m), found_values, found, HUGE_VAL);
+  convert({last_rows(found_values.transposed(), m).transposed()}, values.row_range(0, 1));
+  convert({last_rows(found, m)}, vectors.row_range(0, m));
+  zero(failures.row_range(0, 1));
+  return 1;
+}
+
+void CudaBackend::eigh_many(MatrixView squares, MutableView values, MutableView vectors,
+                            MutableView failures) {
+  for (Index done = 0; done < values.rows;) {
+    const auto rest = [&](auto stack) {
+      const Index first = done * (stack.rows / values.rows);
+      return stack.row_range(first, stack.rows - first);
+    };
+    done += eigh_batch(rest(squares), rest(values), rest(vectors), rest(failures));
   }
-  zero(failures);
-#endif
+}
+
+// U U' must be the identity and W W' diagonal, for W = U A, and W's rows must have the values as
+// their norms: each well within the accuracy contract.
+bool CudaBackend::is_svd_of(MatrixView matrix, MatrixView values, MatrixView vectors) {
+  const Index m = matrix.rows;
+  const Scratch images(pool_, ElementType::float64, m, m);
+  const Scratch products(pool_, ElementType::float64, 2 * m + 1, m);
+  gemm(1, vectors, matrix, images.view(), false);
+  gemm(1, vectors, vectors.transposed(), products.view().row_range(0, m), false);
+  gemm(1, images.view(), images.view().transposed(), products.view().row_range(m, m), false);
+  convert({values}, products.view().row_range(2 * m, 1));
+  Table found(2 * m + 1, m);
+  download(products.view(), found.mutable_view());
+  const double* s = &found(2 * m, 0);
+  const double floor = 20 * epsilon_of(ElementType::float64) * s[0];
+  bool holds = true;
+  for (Index i = 0; i < m; ++i) {
+    holds = holds && std::abs(std::sqrt(found(m + i, i)) - s[i]) <= 1e-11 * s[i] + floor;
+    for (Index j = 0; j <= i; ++j) {
+      holds = holds && std::abs(found(i, j) - (i == j ? 1 : 0)) <= 1e-12 &&
+              (i == j || std::abs(found(m + i, j)) <= 1e-9 * s[i] * s[i] + floor * s[j]);
+    }
+  }
+  return holds;
 }
 
 // cuSOLVER sees the matrix transposed, so its right singular vectors are the left ones wanted.
@@ -148,7 +201,7 @@ bool CudaBackend::jacobi_svd(MatrixView matrix, MutableView values, MutableView 
   const int info = statuses_.take_last();
   statuses_.require_success();
   if (info < 0) throw BackendError(text("cuSOLVER's gesvdj failed with info = ", info));
-  return info == 0;
+  return info == 0 && is_svd_of(matrix, values, vectors);
 }
 
 void CudaBackend::svd(MatrixView matrix, MutableView values, MutableView vectors) {

@@ -18,6 +18,7 @@ class Statuses {
   template <class Run>
   void record(const char* routine, const Run& run) {
     int* info = static_cast<int*>(device_.get()) + routines_.size();
+    check(cudaMemsetAsync(info, 0, sizeof(int), stream_), "cudaMemsetAsync");
     check(run(info), routine);
     check(cudaMemcpyAsync(static_cast<int*>(host_.get()) + routines_.size(), info, sizeof(int),
                           cudaMemcpyDeviceToHost, stream_),

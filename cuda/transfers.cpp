@@ -66,8 +66,8 @@ Transfers::Transfers(cudaStream_t compute) : compute_(compute), bus_(new_stream(
 }
 
 Transfers::~Transfers() {
-  static_cast<void>(cudaStreamSynchronize(bus_.get()));
-  static_cast<void>(cudaStreamSynchronize(compute_));
+  taken(cudaStreamSynchronize(bus_.get()));
+  taken(cudaStreamSynchronize(compute_));
 }
 
 void Transfers::copy_rows(MatrixView in, MutableView out, cudaMemcpyKind kind) {

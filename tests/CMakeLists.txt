@@ -42,11 +42,10 @@ if(GPUPCA_HAS_CUDA)
     gpupca_mock OBJECT ${GPUPCA_CUDA_HOST_SOURCES} cuda_mock/cublas.cpp cuda_mock/cusolver.cpp
                          cuda_mock/device.cpp cuda_mock/kernels.cpp cuda_mock/runtime.cpp)
   gpupca_configure(gpupca_mock)
-  list(TRANSFORM CUDAToolkit_INCLUDE_DIRS APPEND /cccl OUTPUT_VARIABLE thrust_dirs)
-  target_include_directories(gpupca_mock SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} ${thrust_dirs})
-  target_compile_definitions(gpupca_mock PRIVATE THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
+  target_include_directories(gpupca_mock SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
   target_link_libraries(gpupca_mock PUBLIC OpenMP::OpenMP_CXX LAPACK::LAPACK)
-  target_sources(gpupca-tests PRIVATE cuda_mock/backend_test.cpp cuda_mock/strictness_test.cpp)
+  target_sources(gpupca-tests PRIVATE cuda_mock/backend_test.cpp cuda_mock/sharing_test.cpp
+                                      cuda_mock/strictness_test.cpp)
   target_link_libraries(gpupca-tests PRIVATE gpupca_mock)
 
   # A folder in which other programs meet the mock: a copy of libgpupca, the mock as the CUDA

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 
 #include "core/base/arithmetic.hpp"
 
@@ -20,6 +21,7 @@ struct CostModel {
   double eigh_cubic = 0;
   double eigh_vectors =
       0;  ///< the fraction of that time that is proportional to the vectors wanted
+  Index most_eigh_order = INT64_MAX;
   double step_seconds = 0;  ///< the fixed cost of one iteration
   Index least_block = 8;    ///< a product with fewer vectors takes no less time
   Index cache_bytes = 0;    ///< a matrix of this size is not read from main memory again

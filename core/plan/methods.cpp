@@ -52,7 +52,7 @@ class Estimator {
   void add_methods(std::vector<Method>& methods) const {
     // On the Gram side, each product with data that is not local would take many passes.
     const bool implicit = !is_gram() || data_.is_local();
-    methods.push_back(dense());
+    if (order_ <= costs_.most_eigh_order) methods.push_back(dense());
     if (implicit && allowed_.solver == Solver::randomized) methods.push_back(randomized());
     for (Index block = 4; block <= (data_.has_source() ? 256 : 64); block *= 2) {
       // Where the basis would fill most of the space, the dense eigensolver is faster.

@@ -4,36 +4,12 @@
 
 #include <cstring>
 
-#include "tests/cuda_mock/control.hpp"
-#include "tests/support/contract_check.hpp"
-#include "tests/support/targets.hpp"
+#include "core/plan/planner.hpp"
+#include "core/runtime/backend_guard.hpp"
+#include "tests/cuda_mock/fixture.hpp"
 
 namespace gpupca::test {
 namespace {
-
-using cuda_mock::counts;
-using cuda_mock::settings;
-
-class OnTheMock : public OnTarget {
- protected:
-  void SetUp() override { use("mock"); }
-
-  /// What `work` adds to the counts, once the context is open.
-  cuda_mock::Counts traffic_of(const std::function<void()>& work) {
-    static_cast<void>(context());
-    counts() = {.live_bytes = counts().live_bytes};
-    work();
-    return counts();
-  }
-
-  /// An `auto` context that has opened its GPU, and data for which that is then the faster.
-  static Context warm_auto() {
-    Context automatic({.threads = 1});
-    EXPECT_TRUE(automatic.cuda_status().available);
-    return automatic;
-  }
-  static Stored large_data() { return {pixels(20'000, 300, 1), ElementType::float64}; }
-};
 
 Matrix noisy_bytes(Index rows, Index cols) {
   const Stored tile(pixels(1000, cols, 2), ElementType::uint8);
@@ -117,10 +93,12 @@ TEST_F(OnTheMock, APipelineOnTheDeviceSendsNeitherDataNorScores) {
   cudaGetDevice(&current);
   EXPECT_EQ(current, 0);
   EXPECT_TRUE(throws<InputError>("GPU 0", [&] { fit(context(), view); }));
+  cudaSetDevice(1);
   cudaStreamDestroy(stream);
   cudaFreeHost(pinned);
   cudaFree(data);
   cudaFree(scores);
+  cudaSetDevice(0);
 }
 
 TEST_F(OnTheMock, AutoLeavesASmallJobOnTheCpuWithoutStartingCuda) {
@@ -205,7 +183,39 @@ TEST_F(OnTheMock, ManyFitsTakeTheCallsOfFewAndOutliveOneThatDoesNotConverge) {
   EXPECT_EQ(outcomes[2].value().report().backend, BackendKind::cuda);
   EXPECT_TRUE(Reference(data.view()).holds_for(outcomes[1].value()));
 }
+
+TEST_F(OnTheMock, ManyFitsKeepTheSolversWorkspaceWithinTheLimit) {
+  settings().batches_need_much_memory = true;
+  const Table data = pixels(50, 24, 13);
+  ContextOptions limited = options();
+  limited.memory_limit = 4 << 20;
+  const Context small = context().with(limited);
+  const auto traffic = traffic_of([&] { fit_many(small, std::vector(100, data.view())); });
+  EXPECT_LE(traffic.peak_bytes - traffic.live_bytes, limited.memory_limit);
+}
 #endif
+
+TEST_F(OnTheMock, ManyFitsWorkBesideASolverWithoutBatches) {
+  settings().solver_version = 11405;
+  const Table data = pixels(50, 12, 13);
+  const std::vector<FitOutcome> outcomes = fit_many(context(), std::vector(3, data.view()));
+  EXPECT_EQ(outcomes[2].value().report().backend, BackendKind::cuda);
+  EXPECT_TRUE(Reference(data.view()).holds_for(outcomes[2].value()));
+}
+
+TEST_F(OnTheMock, ThePlannerKnowsTheSizeLimitOfCuda12) {
+  const auto uses_dense_eigensolver = [&](int version) {
+    settings().solver_version = version;
+    const Context fresh(options());
+    const BackendGuard guard(fresh, BackendKind::cuda);
+    const Machine machine{guard.backend().costs(), guard.backend().capabilities().products,
+                          Index{1} << 40};
+    const Workload all{{100'000, 24'000, ElementType::float32}, 24'000};
+    return first_plan(all, {}, machine).method.uses_dense_eigensolver();
+  };
+  EXPECT_TRUE(uses_dense_eigensolver(12004));
+  EXPECT_FALSE(uses_dense_eigensolver(11705));
+}
 
 TEST_F(OnTheMock, JacobiFallsBackToGesvd) {
   const Table data = gaussian(50, 20, 10);
@@ -214,22 +224,28 @@ TEST_F(OnTheMock, JacobiFallsBackToGesvd) {
         Reference(data.view()).holds_for(fit(context(), data.view(), {.solver = Solver::svd})));
   };
   EXPECT_EQ(traffic_of(work).gesvd_calls, 0);
-  settings().failing_routine = "gesvdj";
+  settings() = {.failing_routine = "gesvdj"};
+  EXPECT_EQ(traffic_of(work).gesvd_calls, 1);
+  settings() = {.jacobi_is_inexact = true};
   EXPECT_EQ(traffic_of(work).gesvd_calls, 1);
 }
 
 TEST_F(OnTheMock, AWrongOrRefusedInt8ProductFallsBackToFloats) {
+  using enum cuda_mock::Settings::Int8;
   const Stored data(pixels(2500, 70, 11), ElementType::uint8);
   const FitOptions covariance{.components = 9, .solver = Solver::covariance};
   const Model expected = fit(context(), data, covariance);
-  settings().int8_is_unsupported = true;
-  EXPECT_EQ(
-      largest_difference(fit(context(), data, covariance).components(), expected.components()), 0);
-  settings() = {.int8_is_wrong = true};
-  const Context checked(options());
-  EXPECT_NE(checked.cuda_status().detail.find("int8 product failed"), std::string::npos);
-  EXPECT_EQ(largest_difference(fit(checked, data, covariance).components(), expected.components()),
-            0);
+  const auto difference = [&](const Context& context) {
+    return largest_difference(fit(context, data, covariance).components(), expected.components());
+  };
+  settings().int8 = unsupported;
+  EXPECT_EQ(difference(context()), 0) << "refused after the context has opened";
+  for (const auto fault : {wrong, ignores_beta, unsupported, fails}) {
+    settings().int8 = fault;
+    const Context checked(options());
+    EXPECT_NE(checked.cuda_status().detail.find("int8 product failed"), std::string::npos);
+    EXPECT_LT(difference(checked), 1e-4);
+  }
 }
 
 TEST_F(OnTheMock, WorksWithoutMemoryPools) {

@@ -143,6 +143,9 @@ cublasStatus_t cublasCreate(cublasHandle_t* handle) {
 }
 
 cublasStatus_t cublasDestroy(cublasHandle_t handle) {
+  require_running();
+  if (context_stack().empty() || context_stack().back() != handle->device)
+    record_violation("destroying a cuBLAS handle of a device that is not current");
   delete handle;
   return CUBLAS_STATUS_SUCCESS;
 }
@@ -198,7 +201,9 @@ cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t op_a, cubla
                             int ldb, const void* beta, void* c, cudaDataType c_type, int ldc,
                             cublasComputeType_t compute, cublasGemmAlgo_t algorithm) {
   return product(handle, alpha, beta, [&] {
-    const std::int32_t keep = *static_cast<const std::int32_t*>(beta);
+    using enum Settings::Int8;
+    const Settings::Int8 int8 = settings().int8;
+    const std::int32_t keep = int8 == ignores_beta ? 0 : *static_cast<const std::int32_t*>(beta);
     const auto aligned = [](const void* address) {
       return reinterpret_cast<std::uintptr_t>(address) % 16 == 0;
     };
@@ -211,12 +216,13 @@ cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t op_a, cubla
     require(
         (m | n | k | lda | ldb) % 16 == 0 && ldc % 4 == 0 && aligned(a) && aligned(b) && aligned(c),
         "a misaligned int8 product");
-    if (settings().int8_is_unsupported || n > 65536) throw Refusal{Refusal::Kind::unsupported};
+    if (int8 == unsupported || n > 65536) throw Refusal{Refusal::Kind::unsupported};
+    if (int8 == fails) throw Refusal{};
     ++counts().int8_products;
     std::vector<double> products =
         times_transpose(operand<double, std::int8_t>(a, op_a, m, k, lda),
                         operand<double, std::int8_t>(b, op_b, k, n, ldb, true));
-    if (settings().int8_is_wrong) products[Index{n / 2} * m] += 1;
+    if (int8 == wrong) products[Index{n / 2} * m] += 1;
     auto* out = matrix<std::int32_t>(c, m, n, ldc);
     for (Index j = 0; j < n; ++j) {
       for (Index i = 0; i < m; ++i) {

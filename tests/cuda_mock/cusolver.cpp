@@ -83,7 +83,8 @@ cusolverStatus_t solve(cusolverDnHandle_t handle, const std::string& routine,
     poison(resolve(given.device, size).get(), size);
     if (host_bytes > 0) poison(given.host, static_cast<Index>(host_bytes));
     int* word = matrix<int>(info, 1, 1, 1);
-    *word = settings().failing_routine == routine ? 1 : body();
+    // No manual promises that a routine which succeeds writes its word.
+    if (const int status = settings().failing_routine == routine ? 1 : body()) *word = status;
     note_info_written(info, routine);
   });
 }
@@ -166,6 +167,10 @@ cusolverStatus_t cusolverDnDestroyParams(cusolverDnParams_t params) { return des
 cusolverStatus_t cusolverDnCreateGesvdjInfo(gesvdjInfo_t* info) { return create(info); }
 cusolverStatus_t cusolverDnDestroyGesvdjInfo(gesvdjInfo_t info) { return destroy(info); }
 
+cusolverStatus_t cusolverGetVersion(int* version) {
+  return solver_call([&] { *version = settings().solver_version; });
+}
+
 cusolverStatus_t cusolverDnSetStream(cusolverDnHandle_t handle, cudaStream_t stream) {
   return solver_call([&] { handle->stream = stream; });
 }
@@ -183,6 +188,7 @@ cusolverStatus_t cusolverDnXsyevd_bufferSize(cusolverDnHandle_t, cusolverDnParam
                                              cudaDataType, const void*, int64_t, cudaDataType,
                                              const void*, cudaDataType, size_t* device_bytes,
                                              size_t* host_bytes) {
+  if (settings().solver_version < 12000 && n > 23000) return CUSOLVER_STATUS_INVALID_VALUE;
   return query(n, n, device_bytes, host_bytes, true);
 }
 
@@ -205,7 +211,9 @@ cusolverStatus_t cusolverDnXsyevBatched_bufferSize(cusolverDnHandle_t, cusolverD
                                                    cudaDataType, const void*, int64_t, cudaDataType,
                                                    const void*, cudaDataType, size_t* device_bytes,
                                                    size_t* host_bytes, int64_t count) {
-  return query(count, n, device_bytes, host_bytes, true);
+  if (settings().solver_version < 11701) record_violation("this cuSOLVER has no XsyevBatched");
+  return query(count * (settings().batches_need_much_memory ? 14 * n * n : 1), n, device_bytes,
+               host_bytes, true);
 }
 
 // With `failing_routine`, the second matrix does not converge.
@@ -226,7 +234,7 @@ cusolverStatus_t cusolverDnXsyevBatched(cusolverDnHandle_t handle, cusolverDnPar
     int* infos = matrix<int>(info, count, 1, count);
     for (Index i = 0; i < count; ++i) {
       const bool fails = i == 1 && settings().failing_routine == "syevBatched";
-      infos[i] = fails ? 1 : with_type({a_type, w_type, compute}, [&]<class T>(T) {
+      infos[i] += fails ? 1 : with_type({a_type, w_type, compute}, [&]<class T>(T) {
         return lapack_syevd<T>(ws, uplo, n, static_cast<T*>(a) + i * n * lda, lda,
                                static_cast<T*>(w) + i * n);
       });
@@ -310,6 +318,7 @@ cusolverStatus_t cusolverDnDgesvdj(cusolverDnHandle_t handle, cusolverEigMode_t,
                  for (Index j = 0; j < count; ++j) {
                    for (Index i = 0; i < n; ++i) out[j * ldv + i] = vt[i * count + j];
                  }
+                 if (settings().jacobi_is_inexact) out[0] += 1e-10;
                  return status;
                });
 }

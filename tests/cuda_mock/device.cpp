@@ -1,9 +1,13 @@
 #include "tests/cuda_mock/device.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <map>
+#include <numeric>
 #include <utility>
 
 #include "gpupca/error.hpp"
@@ -26,7 +30,11 @@ struct State {
   std::uintptr_t next_address = std::uintptr_t{0x2000} << 32U;  // never used twice
   std::map<std::uintptr_t, std::string> unread_infos;
   CUstream_st null_stream;
+  Index idle_pool_bytes = 0;
+  std::deque<std::vector<int>> stacks;  // here, so that they outlive their threads' other objects
 };
+
+bool has_exited = false;
 
 State& state() {
   static State the_state;
@@ -75,15 +83,41 @@ std::recursive_mutex& big_lock() {
   return mutex;
 }
 
+void require_running() {
+  if (!has_exited) return;
+  std::fputs("a call of CUDA after its exit handlers\n", stderr);
+  std::abort();
+}
+
 void begin_call() {
+  require_running();
   ++counts().calls;
+  // CUDA registers its exit handlers when it starts.
+  static const pid_t starter = (std::atexit([] { has_exited = true; }), getpid());
+  require(getpid() == starter, "a call of CUDA in a forked child");
   if (is_due(settings().calls_until_lost)) throw Refusal{Refusal::Kind::lost};
 }
 
-int& current_device() {
-  thread_local int device = 0;
-  return device;
+std::vector<int>& context_stack() {
+  const std::lock_guard lock(big_lock());
+  thread_local auto* stack = &state().stacks.emplace_back();
+  return *stack;
 }
+
+bool start_device(int device) {
+  counts().started_devices.insert(device);
+  return device != settings().taken_device;
+}
+
+int current_device() {
+  if (context_stack().empty()) {
+    require(start_device(0), "a call without a context, while device 0 is taken");
+    context_stack().push_back(0);
+  }
+  return context_stack().back();
+}
+
+Index& idle_pool_bytes() { return state().idle_pool_bytes; }
 
 void poison(void* memory, Index bytes) { std::memset(memory, 0xff, bytes); }  // NaN, or -1
 
@@ -106,6 +140,8 @@ void* allocate(std::size_t bytes) {
 void release(void* address) {
   const auto found = state().allocations.find(number(address));
   if (found == state().allocations.end()) return record_violation("freeing what is not allocated");
+  if (context_stack().empty() || context_stack().back() != found->second.device)
+    record_violation("freeing memory of a device that is not current");
   counts().live_bytes -= found->second.bytes;
   state().allocations.erase(found);
 }
@@ -153,6 +189,7 @@ void retire(CUstream_st& stream, std::size_t count) {
 void launch_on(cudaStream_t stream) {
   require(stream != nullptr, "work on the null stream");
   require(stream->device == current_device(), "a stream of a device that is not current");
+  ++counts().launches;
   run(*stream, stream->queued);
 }
 
@@ -171,12 +208,19 @@ void note_delivered(const void* address, Index bytes) {
 // What cuda/for_each.hpp asks of a host build.
 namespace gpupca::detail::cuda {
 
-void before_kernel(cudaStream_t stream) try {
-  const std::lock_guard lock(cuda_mock::big_lock());
-  cuda_mock::begin_call();
-  cuda_mock::launch_on(stream);
-} catch (const cuda_mock::Refusal&) {
-  throw BackendError("a kernel failed");
+// A step that shares no factor with `outer` visits every row once.
+void run_kernel(cudaStream_t stream, Index outer, const std::function<void(Index, bool)>& row) {
+  try {
+    const std::lock_guard lock(cuda_mock::big_lock());
+    cuda_mock::begin_call();
+    cuda_mock::launch_on(stream);
+  } catch (const cuda_mock::Refusal&) {
+    throw BackendError("a kernel failed: an illegal memory access was encountered");
+  }
+  Index step = 1 + outer * 5 / 8;
+  while (std::gcd(step, outer) != 1) ++step;
+  for (Index done = 0, i = outer / 2; done < outer; ++done, i = (i + step) % outer)
+    row(i, done % 2 == 0);
 }
 
 const void* address_in_kernel(MatrixView view) try {

@@ -44,7 +44,9 @@ void record_violation(const std::string& rule);
 void require(bool condition, const std::string& rule);
 
 std::recursive_mutex& big_lock();
-/// Throws Refusal if the device is lost.
+/// Ends the process if `main` has returned. Every function of the mock calls it.
+void require_running();
+/// Throws Refusal if the device is lost, or in a forked child.
 void begin_call();
 
 /// Runs `body` as one call of the API. `statuses` are in the order of Refusal::Kind.
@@ -60,7 +62,12 @@ Status api_call(const std::array<Status, 4>& statuses, const Body& body) {
   }
 }
 
-int& current_device();
+/// This thread's stack of contexts, as the numbers of their devices.
+std::vector<int>& context_stack();
+/// Starts a device's primary context. Returns false if another process has the device.
+bool start_device(int device);
+/// The device of the current context. A thread without one starts device 0, as CUDA does.
+int current_device();
 
 /// Real memory, kept alive for as long as a queued step needs it.
 using Memory = std::shared_ptr<std::byte>;
@@ -90,6 +97,9 @@ void run(CUstream_st& stream, std::size_t count);
 void retire(CUstream_st& stream, std::size_t count);
 /// Work that executes at once, a kernel or a library's routine, first lets its stream catch up.
 void launch_on(cudaStream_t stream);
+
+/// The bytes that pools hold without using them.
+Index& idle_pool_bytes();
 
 /// An `info` word has been written, or has reached the host.
 void note_info_written(const void* address, const std::string& routine);

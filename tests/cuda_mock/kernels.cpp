@@ -1,2 +1,2 @@
-// The backend's device code, compiled for Thrust's host system.
+// The backend's device code, compiled for the host.
 #include "cuda/device_code.cu"  // NOLINT(bugprone-suspicious-include)

@@ -1,9 +1,13 @@
-// The runtime API. The real header declares these functions, and so checks their signatures.
+// The runtime API, and the driver's functions for contexts. The real headers declare them, and so
+// check their signatures.
+
+#include <cuda.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <map>
+#include <utility>
 
 #include "tests/cuda_mock/device.hpp"
 
@@ -16,34 +20,60 @@ struct CUevent_st {
   std::size_t position = 0;
 };
 
-struct CUmemPoolHandle_st {};
+struct CUmemPoolHandle_st {
+  std::map<void*, Index> blocks;
+  Index used = 0;
+  Index reserved = 0;  // what is freed stays reserved, until the pool is trimmed
+
+  void resize(Index new_used, Index new_reserved) {
+    idle_pool_bytes() += (new_reserved - new_used) - (reserved - used);
+    used = new_used;
+    reserved = new_reserved;
+  }
+};
+
+struct CUctx_st {
+  int device;
+};
 
 namespace {
 
 std::map<const std::byte*, Index> pinned;
 std::deque<CUstream_st> streams;  // never freed, so that an event may outlive its stream
 
+std::set<cudaMemPool_t> pools;
+thread_local cudaError_t last_error = cudaSuccess;
+
+/// An error also stays in the thread's slot, until cudaGetLastError.
+cudaError_t noted(cudaError_t status) {
+  return status == cudaSuccess ? status : last_error = status;
+}
+
 template <class Body>
 cudaError_t runtime_call(const Body& body) {
-  return api_call<cudaError_t>({cudaErrorInvalidValue, cudaErrorNotSupported,
-                                cudaErrorIllegalAddress, cudaErrorMemoryAllocation},
-                               body);
+  return noted(api_call<cudaError_t>({cudaErrorInvalidValue, cudaErrorNotSupported,
+                                      cudaErrorIllegalAddress, cudaErrorMemoryAllocation},
+                                     body));
 }
 
 /// Freeing works on a lost device too, so that tests can check for leaks.
 template <class Body>
 cudaError_t clean_up(const Body& body) {
+  require_running();
   const std::lock_guard lock(big_lock());
   body();
   return cudaSuccess;
 }
 
-void require_pinned(const void* address, Index bytes) {
+bool is_pinned(const void* address, Index bytes) {
   const auto* start = static_cast<const std::byte*>(address);
   auto after = pinned.upper_bound(start);
-  require(after != pinned.begin() &&
-              start + bytes <= std::prev(after)->first + std::prev(after)->second,
-          "an asynchronous copy with host memory that is not pinned");
+  return after != pinned.begin() &&
+         start + bytes <= std::prev(after)->first + std::prev(after)->second;
+}
+
+void require_pinned(const void* address, Index bytes) {
+  require(is_pinned(address, bytes), "an asynchronous copy with host memory that is not pinned");
 }
 
 struct Shape {
@@ -113,8 +143,9 @@ void queue_copy(void* to, Index to_pitch, const void* from, Index from_pitch, Sh
 }  // namespace
 
 cudaError_t cudaGetDeviceCount(int* count) {
-  if (settings().driver_version < CUDART_VERSION / 1000 * 1000) return cudaErrorInsufficientDriver;
-  if (settings().devices == 0) return cudaErrorNoDevice;
+  if (settings().driver_version < CUDART_VERSION / 1000 * 1000)
+    return noted(cudaErrorInsufficientDriver);
+  if (settings().devices == 0) return noted(cudaErrorNoDevice);
   *count = settings().devices;
   return cudaSuccess;
 }
@@ -131,30 +162,64 @@ const char* cudaGetErrorString(cudaError_t error) {
 }
 
 const char* cudaGetErrorName(cudaError_t error) { return cudaGetErrorString(error); }
-cudaError_t cudaGetLastError() { return cudaSuccess; }
+cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }
 
 cudaError_t cudaGetDevice(int* device) {
-  return clean_up([&] { *device = current_device(); });
+  return clean_up([&] { *device = context_stack().empty() ? 0 : context_stack().back(); });
 }
 
 cudaError_t cudaSetDevice(int device) {
-  if (device < 0 || device >= settings().devices) return cudaErrorInvalidDevice;
-  return clean_up([&] { current_device() = device; });
+  if (device < 0 || device >= settings().devices) return noted(cudaErrorInvalidDevice);
+  if (!start_device(device)) return noted(cudaErrorDevicesUnavailable);
+  return clean_up([&] {
+    if (!context_stack().empty()) context_stack().pop_back();
+    context_stack().push_back(device);
+  });
+}
+
+CUresult cuGetErrorString(CUresult /*error*/, const char** words) {
+  *words = "CUDA-capable device(s) is/are busy or unavailable";
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGet(CUdevice* device, int number) {
+  *device = number;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
+  static std::array<CUctx_st, 2> contexts = {{{0}, {1}}};
+  *context = &contexts.at(device);
+  const std::lock_guard lock(big_lock());
+  return start_device(device) ? CUDA_SUCCESS : CUDA_ERROR_DEVICE_UNAVAILABLE;
+}
+
+CUresult cuCtxPushCurrent(CUcontext context) {
+  clean_up([&] { context_stack().push_back(context->device); });
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPopCurrent(CUcontext* /*context*/) {
+  clean_up([&] {
+    context_stack().empty() ? record_violation("a pop without a context")
+                            : context_stack().pop_back();
+  });
+  return CUDA_SUCCESS;
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) {
   return runtime_call([&] {
     *properties = {};
-    std::strncpy(properties->name, "test double (not a GPU)", sizeof(properties->name) - 1);
+    std::strncpy(properties->name, "CUDA mock (not a GPU)", sizeof(properties->name) - 1);
     properties->totalGlobalMem = settings().memory;
     properties->major = 9;
+    properties->multiProcessorCount = 132;
   });
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int /*device*/) {
   return runtime_call([&] {
     const std::map<cudaDeviceAttr, int> known = {
-        {cudaDevAttrMultiProcessorCount, 132},
         {cudaDevAttrSingleToDoublePrecisionPerfRatio, 2},
         {cudaDevAttrMemoryPoolsSupported, settings().has_pools ? 1 : 0}};
     *value = known.at(which);
@@ -164,14 +229,16 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int /*devic
 cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
   return runtime_call([&] {
     *total = settings().memory;
-    *free = settings().memory - counts().live_bytes;
+    *free = settings().memory - counts().live_bytes - idle_pool_bytes();
   });
 }
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* address) {
   return runtime_call([&] {
     attributes->device = device_of(address);
-    attributes->type = attributes->device < 0 ? cudaMemoryTypeUnregistered : cudaMemoryTypeDevice;
+    attributes->type = attributes->device >= 0 ? cudaMemoryTypeDevice
+                       : is_pinned(address, 1) ? cudaMemoryTypeHost
+                                               : cudaMemoryTypeUnregistered;
   });
 }
 
@@ -190,12 +257,16 @@ cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* prope
                 properties->location.type == cudaMemLocationTypeDevice,
             "wrong pool properties");
     ++counts().set_ups;
-    *pool = new CUmemPoolHandle_st;
+    pools.insert(*pool = new CUmemPoolHandle_st);
   });
 }
 
 cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
-  return clean_up([&] { delete pool; });
+  return clean_up([&] {
+    pool->resize(0, 0);
+    pools.erase(pool);
+    delete pool;
+  });
 }
 
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr /*which*/, void* value) {
@@ -204,9 +275,17 @@ cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr /*which*
   });
 }
 
-cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t /*pool*/, cudaMemPoolAttr /*which*/,
-                                    void* value) {
-  return runtime_call([&] { *static_cast<std::uint64_t*>(value) = counts().live_bytes; });
+cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, cudaMemPoolAttr which, void* value) {
+  return runtime_call([&] {
+    *static_cast<std::uint64_t*>(value) =
+        which == cudaMemPoolAttrUsedMemCurrent ? pool->used : pool->reserved;
+  });
+}
+
+cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, std::size_t kept) {
+  return runtime_call([&] {
+    pool->resize(pool->used, std::clamp(static_cast<Index>(kept), pool->used, pool->reserved));
+  });
 }
 
 cudaError_t cudaMallocFromPoolAsync(void** address, std::size_t bytes, cudaMemPool_t pool,
@@ -214,10 +293,27 @@ cudaError_t cudaMallocFromPoolAsync(void** address, std::size_t bytes, cudaMemPo
   return runtime_call([&] {
     require(pool != nullptr && stream != nullptr, "an allocation without a pool or a stream");
     *address = allocate(bytes);
+    const Index used = pool->used + (pool->blocks[*address] = static_cast<Index>(bytes));
+    pool->resize(used, std::max(used, pool->reserved));
   });
 }
 
-cudaError_t cudaFreeAsync(void* address, cudaStream_t /*stream*/) { return cudaFree(address); }
+cudaError_t cudaFreeAsync(void* address, cudaStream_t /*stream*/) {
+  return clean_up([&] {
+    for (cudaMemPool_t pool : pools) {
+      if (const auto block = pool->blocks.extract(address))
+        pool->resize(pool->used - block.mapped(), pool->reserved);
+    }
+    release(address);
+  });
+}
+
+cudaError_t cudaMemsetAsync(void* address, int value, std::size_t bytes, cudaStream_t stream) {
+  return runtime_call([&] {
+    const Memory memory = resolve(address, static_cast<Index>(bytes));
+    enqueue(stream_of(stream), {[=] { std::memset(memory.get(), value, bytes); }, {}});
+  });
+}
 
 cudaError_t cudaHostAlloc(void** address, std::size_t bytes, unsigned /*flags*/) {
   return runtime_call([&] {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "cuda/checks.hpp"
+#include "cuda/for_each.hpp"
 #include "tests/cuda_mock/control.hpp"
 
 namespace gpupca::detail::cuda {
@@ -109,6 +109,17 @@ TEST_F(Planted, MissingWaitForAnotherStream) {
   cudaEventRecord(sent.get(), other.get());
   cudaStreamWaitEvent(stream(), sent.get(), 0);
   EXPECT_EQ(downloaded(50), 9);
+}
+
+TEST_F(Planted, ItemsThatDependOnTheirOrder) {
+  const Grid<double> square = grid<double>(on_device(row_major(device(100), 8, 8)));
+  for (const bool down : {false, true}) {
+    for_each_item(stream(), 8, 8, [&](Index i, Index j) { square(i, j) = 0; });
+    for_each_item(stream(), 8, 8, [&](Index i, Index j) {
+      square(i, j) = 1 + (down ? (i > 0 ? square(i - 1, j) : 0) : (j > 0 ? square(i, j - 1) : 0));
+    });
+    EXPECT_LT(std::accumulate(&square(0, 0), &square(0, 0) + 64, 0.0), 8 * (8 * 9 / 2));
+  }
 }
 
 TEST_F(Planted, UnreadInfo) {
