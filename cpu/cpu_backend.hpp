@@ -28,7 +28,7 @@ class CpuBackend final : public Backend {
   void accumulate(MatrixView in, MutableView total) override;
   void moments(MatrixView in, MatrixView shift, MutableView sums) override;
   void rounding_errors(MatrixView in, MatrixView shift, double scale, MutableView sums) override;
-  bool holds_bytes(MatrixView in) override;
+  void fill_random(Random random, double size, MutableView out) override;
 
   void gemm(double alpha, MatrixView a, MatrixView b, MutableView c, bool add) override;
   void centered_gemm(const Centered& a, const Centered& b, MutableView out) override;
@@ -51,6 +51,7 @@ class CpuBackend final : public Backend {
   void gemm_lower(MatrixView a, MatrixView b, MutableView symmetric);
 
  private:
+  [[nodiscard]] bool holds_bytes(MatrixView in) const;
   [[nodiscard]] int threads_for_entries(MatrixView view) const;
   [[nodiscard]] int threads_for_flops(double flops) const;
 

@@ -64,7 +64,17 @@ void CpuBackend::sum_columns(MatrixView in, MatrixView shift, MutableView sums, 
 }
 
 void CpuBackend::moments(MatrixView in, MatrixView shift, MutableView sums) {
-  sum_columns(in, shift, sums, kernels_.add_moments);
+  sum_columns(in, shift, sums.row_range(0, 2), kernels_.add_moments);
+  if (sums.rows > 2)
+    std::fill_n(sums.at<double>(2), sums.cols,
+                in.type == ElementType::uint8 || holds_bytes(in) ? 0 : 1);
+}
+
+void CpuBackend::fill_random(Random random, double size, MutableView out) {
+  with_real_type(out.type, [&]<class T>(T) {
+    for (Index i = 0; i < out.rows; ++i)
+      std::generate_n(out.at<T>(i), out.cols, [&] { return static_cast<T>(size * random.next()); });
+  });
 }
 
 void CpuBackend::rounding_errors(MatrixView in, MatrixView shift, double scale, MutableView sums) {
@@ -74,7 +84,7 @@ void CpuBackend::rounding_errors(MatrixView in, MatrixView shift, double scale, 
               });
 }
 
-bool CpuBackend::holds_bytes(MatrixView in) {
+bool CpuBackend::holds_bytes(MatrixView in) const {
   const MatrixView rows = lies_by_columns(in) ? in.transposed() : in;
   std::atomic<bool> holds = kernels_.holds_bytes(rows.row_range(0, 1));
   if (!holds) return false;

@@ -47,7 +47,8 @@ CudaBackend::CudaBackend(int device, cudaStream_t callers_stream)
       device_(device),
       properties_(properties_of(device)),
       solver_version_(solver_version()),
-      float64_slowdown_(attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, device)),
+      model_{properties_.multiProcessorCount, 10 * properties_.major + properties_.minor,
+             attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, device)},
       callers_stream_(callers_stream),
       stream_(new_stream()),
       callers_work_(new_event()),
@@ -82,15 +83,29 @@ std::string CudaBackend::description() const {
 }
 
 CostModel CudaBackend::costs() const {
-  CostModel costs = fitted::gpu_costs(properties_.multiProcessorCount, float64_slowdown_);
+  CostModel costs = fitted::gpu_costs(model_);
   // CUDA 12's Xsyevd is documented up to order 32768, but has failed from about 23,000.
   if (solver_version_ < 12000) costs.most_eigh_order = 23'000;
   return costs;
 }
 
 Capabilities CudaBackend::capabilities() const {
-  const double speedup = use_int8_ ? fitted::kGpuByteSpeedup : fitted::kSyrkEfficiency;
-  return {costs(), {ProductKind::exact_bytes(speedup * costs().gemm)}, false};
+  using enum ElementType;
+  const CostModel rates = costs();
+  const double bytes = rates.gemm * (use_int8_ ? model_.byte_speedup() : fitted::kSyrkEfficiency);
+  std::vector<ProductKind> own = {ProductKind::exact_bytes(bytes)};
+  for (const ElementType type : {float32, float64}) {
+    own.push_back({Operation::fused, Arithmetic::floating_point, type, type, epsilon_of(type),
+                   rates.thin * rates.gemm_in(type), 2});
+  }
+  if (!use_int8_) return {rates, std::move(own), false};
+  // Two slices on both sides, or four on one, make four int8 products.
+  for (const Arithmetic arithmetic : {Arithmetic::exact_integer, Arithmetic::rounded_data})
+    own.push_back(ProductKind::in_16_bits(arithmetic, bytes / 4));
+  // Each of its two products reads the bytes, writes them as slices, and reads those.
+  own.push_back({Operation::fused, Arithmetic::floating_point, uint8, float32, epsilon_of(float32),
+                 bytes / 4, 6});
+  return {rates, std::move(own), false};
 }
 
 // An eighth stays for this backend's own temporaries and the libraries' workspaces.

@@ -7,6 +7,7 @@
 #include "cuda/checks.hpp"
 #include "cuda/pool.hpp"
 #include "cuda/primary_context.hpp"
+#include "cuda/slices.hpp"
 #include "cuda/statuses.hpp"
 #include "cuda/transfers.hpp"
 
@@ -40,13 +41,18 @@ class CudaBackend final : public Backend {
   void convert(const Centered& in, MutableView out) override;
   void accumulate(MatrixView in, MutableView total) override;
   void moments(MatrixView in, MatrixView shift, MutableView sums) override;
-  bool holds_bytes(MatrixView in) override;
+  void rounding_errors(MatrixView in, MatrixView shift, double scale, MutableView sums) override;
+  void fill_random(Random random, double size, MutableView out) override;
+  bool mirror(MutableView symmetric) override;
 
   void gemm(double alpha, MatrixView a, MatrixView b, MutableView c, bool add) override;
   void syrk(const Centered& plain, MutableView symmetric) override;
   void symm(MatrixView vectors, MatrixView symmetric, MutableView out) override;
   void byte_syrk(MatrixView a, MutableView symmetric) override;
   void byte_gemm(MatrixView a, MatrixView b, MutableView out) override;
+  void rounded_syrk(const Centered& a, std::optional<std::uint64_t> seed,
+                    MutableView symmetric) override;
+  void apply_scatter(const Centered& a, MatrixView vectors, MutableView out) override;
   void keep_smallest(MatrixView products, MatrixView offsets, Index first, MutableView keys,
                      MutableView indices) override;
   void center_cross_product(MatrixView in, MatrixView terms, MutableView out) override;
@@ -62,12 +68,23 @@ class CudaBackend final : public Backend {
  private:
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
 
-  /// out += rows cols', for rows of signed bytes that are padded to multiples of 16.
-  void add_byte_products(MatrixView rows, MatrixView cols, MutableView out);
-  /// The same for an `out` of any size and alignment, which may lack the padding.
-  void add_padded_products(MatrixView rows, MatrixView cols, MutableView out);
+  /// out = rows cols', or out += rows cols', for rows of Slices and an aligned int32 `out`.
+  void int8_gemm(MatrixView rows, MatrixView cols, MutableView out, bool add);
+  /// out += rows cols', for an `out` of any alignment, which may lack the padding.
+  void add_int8_products(MatrixView rows, MatrixView cols, MutableView out);
   /// Whether the int8 product gives a known answer. Some releases of cuBLAS do not.
   bool int8_is_exact();
+
+  /// out += L' R in float64, for the columns of `left` from `first` on and the first of `right`.
+  void add_sliced_products(const Slices& left, Index first, const Slices& right, MutableView out);
+  /// rounded_syrk of what Slices takes at once. It adds nothing and returns false on overflow.
+  bool add_rounded_panel(const Centered& a, std::optional<std::uint64_t> seed,
+                         MutableView symmetric);
+  /// out += integers (bytes - 128), where `integers` are float64 and at most 2^30 in size.
+  void add_products_with_bytes(MatrixView integers, MatrixView bytes, MutableView out);
+  /// out = vectors b, or out += vectors b, without a converted copy of b.
+  template <class T, class Weight>
+  void multiply_stored(MatrixView vectors, const Centered& b, MutableView out, bool add);
 
   /// Calls query(device bytes, host bytes), then run(workspace, bytes, host workspace, bytes,
   /// info).
@@ -83,7 +100,7 @@ class CudaBackend final : public Backend {
   int device_;
   cudaDeviceProp properties_;
   int solver_version_;  // of the library that was loaded, which may be older than the headers
-  int float64_slowdown_;
+  fitted::GpuModel model_;
   cudaStream_t callers_stream_;
   Stream stream_;
   Event callers_work_;

@@ -6,7 +6,7 @@
 #include "core/base/narrow.hpp"
 #include "core/base/table.hpp"
 #include "cuda/cuda_backend.hpp"
-#include "cuda/for_each.hpp"
+#include "cuda/grid.hpp"
 
 #if CUSOLVER_VERSION >= 11701  // so that the module also loads beside an older cuSOLVER
 #pragma weak cusolverDnXsyevBatched
@@ -30,7 +30,7 @@ struct LowerTriangle {
 void copy_lower(cudaStream_t stream, MatrixView in, MutableView out) {
   with_real_type(out.type, [&](auto entry) {
     using T = decltype(entry);
-    for_each_entry(stream, out.rows, out.cols, false, LowerTriangle<T>{grid<T>(in), grid<T>(out)});
+    for_each_item(stream, out.rows, out.cols, LowerTriangle<T>{grid<T>(in), grid<T>(out)});
   });
 }
 

@@ -10,6 +10,7 @@
 #include <functional>
 
 #include "core/backend/backend.hpp"
+#include "core/base/arithmetic.hpp"
 #include "cuda/checks.hpp"
 
 namespace gpupca::detail::cuda {
@@ -17,14 +18,14 @@ namespace gpupca::detail::cuda {
 #ifdef __CUDACC__
 inline const void* address_in_kernel(MatrixView view) { return view.data; }
 
-inline constexpr unsigned kBlockThreads = 256;
+/// Three such blocks on a multiprocessor leave each thread the 168 registers that slicing needs.
+inline constexpr unsigned kBlockThreads = 128;
 
 template <class Body>
-__global__ void __launch_bounds__(kBlockThreads) run_items(Body body, Index outer, Index inner) {
+__global__ void __launch_bounds__(kBlockThreads, 3) run_items(Body body, Index outer, Index inner) {
+  const Index i = (Index{blockIdx.z} * gridDim.y + blockIdx.y) * blockDim.y + threadIdx.y;
   const Index j = Index{blockIdx.x} * blockDim.x + threadIdx.x;
-  if (j >= inner) return;
-  const Index step = Index{gridDim.y} * blockDim.y;
-  for (Index i = Index{blockIdx.y} * blockDim.y + threadIdx.y; i < outer; i += step) body(i, j);
+  if (i < outer && j < inner) body(i, j);
 }
 
 /// Queues body(i, j) for all i < outer and j < inner. Neighboring threads take neighboring j.
@@ -33,8 +34,10 @@ __global__ void __launch_bounds__(kBlockThreads) run_items(Body body, Index oute
 template <class Body>
 void for_each_item(cudaStream_t stream, Index outer, Index inner, Body body) {
   const auto width = std::bit_ceil(static_cast<unsigned>(std::min<Index>(inner, 32)));
-  const dim3 block(width, kBlockThreads / width);
-  const dim3 blocks(divide_up(inner, block.x), std::min<Index>(divide_up(outer, block.y), 65535));
+  const dim3 block(width, std::min<Index>(kBlockThreads / width, outer));
+  const Index down = divide_up(outer, block.y);
+  const Index layers = divide_up(down, 65535);  // a grid's greatest height
+  const dim3 blocks(divide_up(inner, block.x), divide_up(down, layers), layers);
   void* arguments[] = {&body, &outer, &inner};
   check(cudaLaunchKernel(run_items<Body>, blocks, block, arguments, 0, stream), "a kernel");
 }
@@ -51,25 +54,6 @@ void for_each_item(cudaStream_t stream, Index outer, Index inner, const Body& bo
   });
 }
 #endif
-
-/// A matrix as device code sees it.
-template <class T>
-struct Grid {
-  T* data;
-  Index row_stride;
-  Index col_stride;
-
-  __host__ __device__ T& operator()(Index i, Index j) const {
-    return data[i * row_stride + j * col_stride];
-  }
-};
-
-template <class T, class Void>
-auto grid(BasicView<Void> view) {
-  using Entry = std::conditional_t<std::is_const_v<Void>, const T, T>;
-  return Grid<Entry>{static_cast<Entry*>(const_cast<void*>(address_in_kernel(view))),
-                     view.row_stride, view.col_stride};
-}
 
 template <class Body>
 struct Swapped {

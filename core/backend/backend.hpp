@@ -7,6 +7,7 @@
 #include "core/backend/capabilities.hpp"
 #include "core/backend/centered.hpp"
 #include "core/base/memory_meter.hpp"
+#include "core/base/random.hpp"
 
 namespace gpupca::detail {
 
@@ -18,8 +19,8 @@ inline constexpr Index kMaxByteDepth = 131071;
 /// Views point into the backend's memory unless they are called `host`, and are not empty. A set of
 /// vectors has one vector per row. "Real" is float32 or float64, the same throughout a call.
 /// Outputs have contiguous rows unless the operation says otherwise, and a symmetric matrix is its
-/// lower triangle: the rest is never read and may be overwritten. Work may be queued; `download`,
-/// `holds_bytes` and `synchronize` wait for it.
+/// lower triangle: the rest is never read and may be overwritten. Work may be queued; `download`
+/// and `synchronize` wait for it.
 class Backend {
  public:
   Backend() = default;
@@ -59,10 +60,11 @@ class Backend {
   /// total += in, where `total` is float64 and `in` has contiguous rows of any type.
   virtual void accumulate(MatrixView in, MutableView total) = 0;
   /// With d = in - shift, column by column: sums = [sum d; sum d^2]. `in` has any type and layout;
-  /// `shift` (1 x cols) and `sums` (2 x cols) are float64.
+  /// `shift` (1 x cols) and `sums` (2 x cols) are float64. If `sums` has a third row, that is all 0
+  /// if every entry is an integer from 0 to 255, and otherwise positive somewhere.
   virtual void moments(MatrixView in, MatrixView shift, MutableView sums) = 0;
-  /// Whether every entry, in any layout, is an integer from 0 to 255.
-  virtual bool holds_bytes(MatrixView in) = 0;
+  /// Fills a real matrix, row by row, with `size` times the generator's next numbers.
+  virtual void fill_random(Random random, double size, MutableView out) = 0;
 
   /// c = alpha a b, or c += alpha a b. Each operand has contiguous rows or contiguous columns.
   virtual void gemm(double alpha, MatrixView a, MatrixView b, MutableView c, bool add) = 0;
@@ -89,6 +91,8 @@ class Backend {
   }
   /// out = vectors symmetric.
   virtual void symm(MatrixView vectors, MatrixView symmetric, MutableView out) = 0;
+  /// Where gemm is faster than symm, copies the lower triangle to the upper one and returns true.
+  virtual bool mirror(MutableView /*symmetric*/) { return false; }
   /// symmetric += (a - 128)' (a - 128), exactly, from bytes with contiguous rows or columns to
   /// int32. The caller keeps the rows summed into one matrix within kMaxByteDepth.
   virtual void byte_syrk(MatrixView a, MutableView symmetric) = 0;
@@ -100,9 +104,9 @@ class Backend {
   /// symmetric; `in` is int32 or real, and `out` is real and may share the memory of an `in` of its
   /// size.
   virtual void center_cross_product(MatrixView in, MatrixView terms, MutableView out) = 0;
-  /// out = vectors a' a in one pass over the raw data, centering after each product. `a` has terms
-  /// and contiguous rows. Its type and the vectors' are the input and the accumulator of a product
-  /// kind of Operation::fused.
+  /// out = vectors a' a from the raw data as it is stored, centering after each product. `a` has
+  /// terms and contiguous rows. Its type and the vectors' are the input and the accumulator of a
+  /// product kind of Operation::fused.
   virtual void apply_scatter(const Centered& /*a*/, MatrixView /*vectors*/, MutableView /*out*/) {
     throw BackendError("this backend has no fused product");
   }
@@ -144,7 +148,7 @@ class Backend {
 /// The CUDA module's entry point. It returns a new backend, or throws BackendError.
 using CreateBackend = Backend* (*)(int device, void* stream);
 /// Its name. Raise the number with every change to Backend, its types or the views.
-#define GPUPCA_BACKEND_ENTRY gpupca_create_backend_v6
+#define GPUPCA_BACKEND_ENTRY gpupca_create_backend_v7
 
 /// Calls `function` with a zero of the C++ type of a real `type`.
 template <class Function>

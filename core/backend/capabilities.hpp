@@ -11,7 +11,7 @@ namespace gpupca::detail {
 enum class Operation {
   cross_product,  ///< A' A, as a matrix
   two_gemms,      ///< (V A') A, from converted panels of A
-  fused,          ///< the same in one pass over the data as it is stored: Backend::apply_scatter
+  fused,          ///< the same from the data as it is stored: Backend::apply_scatter
 };
 
 /// One way in which a backend multiplies the data. The planner takes the fastest that applies, and
@@ -25,6 +25,7 @@ struct ProductKind {
   ElementType accumulator = ElementType::float64;
   double roundoff = 0;  ///< the relative error of one term
   double rate = 0;      ///< operations per second
+  double passes = 1;    ///< how many times a fused product moves the data's bytes through memory
 
   [[nodiscard]] bool is_exact() const { return arithmetic == Arithmetic::exact_integer; }
   /// Whether it is Backend::byte_syrk.

@@ -2,10 +2,25 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 
 #include "core/base/arithmetic.hpp"
 
 namespace gpupca::detail {
+
+/// All pairs of a float64 matrix of order m take linear m + quadratic m^2 + cubic m^3 seconds.
+struct EighCost {
+  double linear = 0;
+  double quadratic = 0;
+  double cubic = 0;
+  double vectors = 0;  ///< the fraction of that time that is proportional to the vectors wanted
+
+  [[nodiscard]] double seconds(Index order, Index count) const {
+    const double m = to_double(order);
+    const double saved = vectors * (1 - std::min(1.0, to_double(count) / m));
+    return (1 - saved) * m * (linear + m * (quadratic + m * cubic));
+  }
+};
 
 /// How fast a backend is, for the planner. Only the ratios need to be near the truth. Rates are per
 /// second, and count a multiply-add as two operations. The values are in fitted.hpp.
@@ -15,12 +30,8 @@ struct CostModel {
   double thin = 0.8;     ///< the fraction of gemm's rate that a product with a few vectors reaches
   double bandwidth = 0;  ///< bytes from the backend's main memory
   double upload = 0;     ///< bytes from the host; not used if the backend is the host
-  /// A float64 eigh of order m takes eigh_linear m + eigh_quadratic m^2 + eigh_cubic m^3 seconds.
-  double eigh_linear = 0;
-  double eigh_quadratic = 0;
-  double eigh_cubic = 0;
-  double eigh_vectors =
-      0;  ///< the fraction of that time that is proportional to the vectors wanted
+  EighCost eigh = {};
+  std::optional<EighCost> host_eigh = {};  ///< beside a device, which leaves small problems to it
   Index most_eigh_order = INT64_MAX;
   double step_seconds = 0;  ///< the fixed cost of one iteration
   Index least_block = 8;    ///< a product with fewer vectors takes no less time
@@ -31,11 +42,11 @@ struct CostModel {
     return gemm / (type == ElementType::float64 ? float64_slowdown : 1);
   }
 
-  /// For `count` eigenpairs of a matrix of this order.
+  [[nodiscard]] bool host_solves_faster(Index order, Index count) const {
+    return host_eigh && host_eigh->seconds(order, count) < eigh.seconds(order, count);
+  }
   [[nodiscard]] double eigh_seconds(Index order, Index count) const {
-    const double m = to_double(order);
-    const double saved = eigh_vectors * (1 - std::min(1.0, to_double(count) / m));
-    return (1 - saved) * m * (eigh_linear + m * (eigh_quadratic + m * eigh_cubic));
+    return (host_solves_faster(order, count) ? *host_eigh : eigh).seconds(order, count);
   }
 };
 

@@ -17,9 +17,7 @@ inline CostModel cpu_costs(int threads, Index lanes) {
   return {.gemm = 8e9 * to_double(lanes) * threads,
           .thin = 0.7,
           .bandwidth = 21e9 * std::pow(threads, 0.6),
-          .eigh_quadratic = 1.6e-8,
-          .eigh_cubic = 6e-11 / std::sqrt(threads),
-          .eigh_vectors = 0.55,
+          .eigh = {.quadratic = 1.6e-8, .cubic = 6e-11 / std::sqrt(threads), .vectors = 0.55},
           .step_seconds = 3e-5,
           .least_block = 4,
           .cache_bytes = Index{24} << 20,
@@ -65,19 +63,35 @@ inline constexpr double kSubspaceIterations = 10;
 // Costs on a GPU come from data sheets and published timings, scaled by the number of
 // multiprocessors. They have not been measured. Nor has the network's.
 
-inline CostModel gpu_costs(int multiprocessors, int float64_slowdown) {
-  return {.gemm = 3e11 * multiprocessors,
-          .float64_slowdown = to_double(float64_slowdown),
-          .bandwidth = (float64_slowdown > 2 ? 6e9 : 15e9) * multiprocessors,
-          .upload = 20e9,
-          .eigh_linear = 3e-5,
-          .eigh_cubic = 5e-11 * std::sqrt(float64_slowdown / 2.0) / multiprocessors,
-          .step_seconds = 3e-4,
-          .least_block = 16,
-          .panel_bytes = Index{64} << 20};
+struct GpuModel {
+  int multiprocessors;
+  int capability;        ///< 90 for compute capability 9.0
+  int float64_slowdown;  ///< without tensor cores: 2 on data-center cards, 32 or 64 on the others
+
+  [[nodiscard]] bool is_for_data_centers() const { return float64_slowdown <= 2; }
+  /// On these, cuBLAS multiplies float64 on tensor cores, as fast as float32.
+  [[nodiscard]] bool has_float64_tensor_cores() const {
+    return capability == 80 || capability == 90;
+  }
+  /// The rate of int8 tensor cores, as a multiple of gemm's.
+  [[nodiscard]] double byte_speedup() const { return is_for_data_centers() ? 20 : 7; }
+};
+
+inline CostModel gpu_costs(const GpuModel& gpu) {
+  const double units = gpu.multiprocessors;
+  const double slowdown = gpu.has_float64_tensor_cores() ? 1 : gpu.float64_slowdown;
+  return {
+      .gemm = (gpu.capability <= 80 ? 1.7e11 : 3.7e11) * units,  // 64 or 128 lanes in each
+      .float64_slowdown = slowdown,
+      .thin = 0.6,
+      .bandwidth = (gpu.is_for_data_centers() ? 18e9 : 6e9) * units,
+      .upload = 20e9,
+      .eigh = {.linear = 1.5e-5, .cubic = 5e-11 * std::sqrt(gpu.float64_slowdown / 2.0) / units},
+      .step_seconds = 2e-4,
+      .least_block = 32,
+      .panel_bytes = Index{64} << 20};
 }
 
-inline constexpr double kGpuByteSpeedup = 10;
 inline constexpr double kCudaStartSeconds = 1;  ///< to load CUDA's libraries and create handles
 inline constexpr double kNetworkBytesPerSecond = 1e9;
 

@@ -13,7 +13,7 @@ CrossProductSum::CrossProductSum(Workspace& ws, MatrixView like, const ProductKi
       total_(ws.zeros(ElementType::float64, has_total_ ? like.cols : 0, like.cols)) {
   const bool exact = kind.takes_bytes();
   if (exact ? like.type != kind.input || !is_contiguous(like) || !ws.can_read(like)
-            : !ws.capabilities().centers_in_products) {
+            : !kind.takes_16_bits() && !ws.capabilities().centers_in_products) {
     step_ = panel_.emplace(ws, like, kind.input, exact ? 4096 : kBlasPanelRows).capacity();
     return;
   }

@@ -26,9 +26,8 @@ void DenseData::measure(const Samples& data, const Visit& visit) {
     if (data.own().rows > 0) shift = download(ws_, data.head().row_range(0, 1)).row(0);
     ranks.broadcast(shift, data.first_owner());
   }
-  columns_.holds_bytes = true;
   const Table first_pass = scan(data, visit);
-  columns_.holds_bytes = ranks.all(columns_.holds_bytes);
+  columns_.holds_bytes = std::ranges::max(first_pass.row(2)) == 0;
   columns_.sums = first_pass.row(0);
   for (Index j = 0; j < data.cols(); ++j) columns_.sums[j] += to_double(data.rows()) * shift[j];
   if (!ranks.all(take_moments(first_pass))) {
@@ -46,8 +45,8 @@ Table DenseData::scan(const Samples& data, const Visit& visit) {
   const Index p = data.cols();
   const bool by_features = arrival_.by_features;
   const Buffer shift = upload(ws_, row_major(columns_.shift.data(), 1, p), ElementType::float64);
-  const Buffer total = ws_.zeros(ElementType::float64, 2, p);
-  const Buffer sums = ws_.allocate(ElementType::float64, 2, p);
+  const Buffer total = ws_.zeros(ElementType::float64, 3, p);
+  const Buffer sums = ws_.allocate(ElementType::float64, 3, p);
   double entries_done = 0;
   data.by_rows([&](MatrixView rows, Index /*first*/) {
     const Index lines = by_features ? p : rows.rows;
@@ -65,8 +64,6 @@ Table DenseData::scan(const Samples& data, const Visit& visit) {
       const Resident chunk = make_resident(ws_, chunk_of(is_kept ? copy_.view : rows));
       ws_.backend().moments(chunk.view, features_of(shift.view()), features_of(sums.view()));
       ws_.backend().accumulate(features_of(sums.view()), features_of(total.view()));
-      columns_.holds_bytes = columns_.holds_bytes && (rows.type == ElementType::uint8 ||
-                                                      ws_.backend().holds_bytes(chunk.view));
       entries_done += to_double(chunk.view.rows * chunk.view.cols);
       visit ? visit(chunk.view) : ws_.timer().report(entries_done / to_double(data.own().rows * p));
     }

@@ -41,15 +41,30 @@ Table grid_gram_terms(Workspace& ws, MatrixView gram, double scale) {
   return terms;
 }
 
+/// About 32 x 32 evenly spaced entries of a device's matrix.
+Matrix sample_of(Workspace& ws, MatrixView data) {
+  const auto thin = [](Index& count, Index& stride, Index wanted) {
+    stride *= std::max<Index>(1, count / wanted);
+    count = std::min(count, wanted);
+  };
+  thin(data.cols, data.col_stride, 32);
+  thin(data.rows, data.row_stride, 1024 / data.cols);
+  Matrix sample(data.type, data.rows, data.cols);
+  copy_out(ws, data, sample.mutable_view());
+  return sample;
+}
+
 }  // namespace
 
 // The backend finds Q's entries in float32, which must tell the grid's points apart.
 void DenseData::find_grid() {
   constexpr Index kLeastEntries = 1 << 17;  // fewer are multiplied in no more time than this takes
-  if (columns_.preparation == Preparation::none || !raw_.profile().is_local() || !ws_.on_host() ||
-      raw_.rows() * raw_.cols() < kLeastEntries || !columns_.suits_float32)
+  if (columns_.preparation == Preparation::none || !raw_.profile().is_local() ||
+      !ws_.can_read(raw_.own()) || raw_.rows() * raw_.cols() < kLeastEntries ||
+      !columns_.suits_float32)
     return;
-  grid_ = guess_grid(raw_.own());
+  const Matrix sample = ws_.on_host() ? Matrix() : sample_of(ws_, raw_.own());
+  grid_ = guess_grid(ws_.on_host() ? raw_.own() : sample.view());
   if (grid_ && std::abs(std::ilogb(grid_->step)) > 50) grid_.reset();
   for (Index j = 0; grid_ && j < raw_.cols(); ++j) {
     if (std::abs(columns_.shift[j] + columns_.rest[j]) > 0x1p18 * grid_->step) grid_.reset();
@@ -81,8 +96,11 @@ CrossProduct DenseData::grid_cross_product(const ProductSpec& spec) {
   }
   Table errors(2, p);
   if (raw_.type() == ElementType::float32 || raw_.type() == ElementType::float64) {
-    ws_.backend().rounding_errors(raw_.own(), terms.view().row_range(Centered::kShift, 1), 1 / step,
-                                  errors.mutable_view());
+    const Buffer sums = ws_.allocate(ElementType::float64, 2, p);
+    ws_.backend().rounding_errors(
+        raw_.own(), make_resident(ws_, terms.view().row_range(Centered::kShift, 1)).view, 1 / step,
+        sums);
+    errors = download(ws_, sums);
   }
   double squares = 0;
   std::vector<double> sums(p);

@@ -31,7 +31,7 @@ KrylovBasis::KrylovBasis(EigenProblem& problem, const Operator& c, Index block, 
   reserve(capacity);
   fill_random(ws_, problem_.random, rows_.rows(0, block_));
   copy_in(ws_, start, rows_.rows(0, start.rows));
-  factor_rows(ws_, rows_.rows(0, block_));
+  normalize_next(orthogonalize(rows_.rows(0, block_), 0));
 }
 
 void KrylovBasis::reserve(Index capacity) {
@@ -133,7 +133,7 @@ void KrylovBasis::restart(const RitzPairs& pairs) {
 
 RitzPairs KrylovBasis::ritz_pairs(Index count) const {
   const MatrixView projection = projection_.view().row_range(0, size_).col_range(0, size_);
-  return leading_pairs(ws_, make_resident(ws_, projection).view, count);
+  return leading_pairs(ws_, projection, count);
 }
 
 std::vector<double> KrylovBasis::residuals(const RitzPairs& pairs) const {
@@ -154,7 +154,7 @@ std::vector<double> KrylovBasis::residuals(const RitzPairs& pairs) const {
 
 Buffer KrylovBasis::ritz_vectors(const RitzPairs& pairs, Index count) const {
   Buffer vectors = ws_.allocate(c_.type, count, c_.order);
-  ws_.backend().gemm(1, ws_.copy(pairs.vectors.rows(0, count), c_.type), rows_.rows(0, size_),
+  ws_.backend().gemm(1, upload(ws_, pairs.vectors.rows(0, count), c_.type), rows_.rows(0, size_),
                      vectors, false);
   return vectors;
 }

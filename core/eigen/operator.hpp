@@ -13,10 +13,15 @@ struct Operator {
   bool needs_all_ranks = false;
 };
 
-/// C is the lower triangle given, which must outlive the operator.
-inline Operator formed_operator(Workspace& ws, MatrixView triangle) {
-  return {triangle.rows, triangle.type, [&ws, triangle](MatrixView vectors, MutableView out) {
-            ws.backend().symm(vectors, triangle, out);
+/// C is the lower triangle given, which must outlive the operator. The upper one may be
+/// overwritten.
+inline Operator formed_operator(Workspace& ws, MutableView triangle) {
+  Backend& backend = ws.backend();
+  return {triangle.rows, triangle.type,
+          [&backend, triangle, is_full = backend.mirror(triangle)](MatrixView vectors,
+                                                                   MutableView out) {
+            is_full ? backend.gemm(1, vectors, triangle, out, false)
+                    : backend.symm(vectors, triangle, out);
           }};
 }
 

@@ -7,9 +7,15 @@
 namespace gpupca::detail {
 
 RitzPairs leading_pairs(Workspace& ws, MatrixView triangle, Index count, double enough) {
+  if (ws.costs().host_solves_faster(triangle.rows, count)) {
+    if (triangle.memory == Memory::host) return leading_pairs(ws.host(), triangle, count, enough);
+    RitzPairs pairs = leading_pairs(ws.host(), download(ws, triangle).view(), count, enough);
+    pairs.vectors = upload(ws, pairs.vectors, triangle.type);
+    return pairs;
+  }
   const Buffer values = ws.allocate(triangle.type, 1, count);
   Buffer vectors = ws.allocate(triangle.type, count, triangle.rows);
-  const Index found = ws.backend().eigh(triangle, values, vectors, enough);
+  const Index found = ws.backend().eigh(make_resident(ws, triangle).view, values, vectors, enough);
   RitzPairs pairs{download(ws, values.corner(1, found)).row(0),
                   std::move(vectors).first_rows(found)};
   for (double& value : pairs.values) value = std::max(value, 0.0);

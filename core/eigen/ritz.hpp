@@ -8,7 +8,8 @@
 namespace gpupca::detail {
 
 /// The `count` largest eigenpairs of a symmetric matrix, from its lower triangle. It may return
-/// fewer once their sum is above `enough`.
+/// fewer once their sum is above `enough`. Beside a device, the host solves what it is faster at,
+/// and the vectors then stay in its memory if the triangle is there.
 RitzPairs leading_pairs(Workspace& ws, MatrixView triangle, Index count, double enough = HUGE_VAL);
 
 /// How many leading pairs to compute of a matrix of this order, to choose from and to judge.

@@ -9,13 +9,8 @@
 namespace gpupca::detail {
 
 void fill_random(Workspace& ws, Random& random, MutableView vectors) {
-  const double size = std::sqrt(3 / to_double(vectors.cols));
-  Matrix entries(vectors.type, vectors.rows, vectors.cols);
-  with_real_type(vectors.type, [&]<class T>(T) {
-    std::generate_n(entries.mutable_view().at<T>(), vectors.rows * vectors.cols,
-                    [&] { return static_cast<T>(size * random.next()); });
-  });
-  copy_in(ws, entries, vectors);
+  ws.backend().fill_random(random, std::sqrt(3 / to_double(vectors.cols)), vectors);
+  random = random.after(vectors.rows * vectors.cols);
 }
 
 Table factor_rows(Workspace& ws, MutableView vectors) {

@@ -151,7 +151,7 @@ class Decomposer {
           problem_, c, std::exchange(loaded_.pairs, {}),
           [&](MatrixView wide, RitzPairs& pairs) { refine_small(solution, wide, pairs); });
     };
-    solution.pairs = solve_on_root(problem_, formed_operator(ws_, c), solve);
+    solution.pairs = solve_on_root(problem_, formed_operator(ws_, product.matrix), solve);
     if (!solution.pairs) loaded_.product = std::move(product);  // the next attempt may use it
   }
 

@@ -89,6 +89,7 @@ class Estimator {
   }
 
   [[nodiscard]] bool applies(const ProductKind& kind) const {
+    if (kind.takes_16_bits() && data_.streams) return false;
     // On the Gram side, the back-projection would magnify the errors of rounded data.
     if (kind.rounds_data())
       return !is_gram() && base_.product.precision == ElementType::float32 && rounding_step() > 0;
@@ -147,7 +148,9 @@ class Estimator {
     Method method = with(Solver::lanczos, fastest(Operation::two_gemms, Operation::fused));
     const bool fused = method.product.kind.operation == Operation::fused;
     const double pass =
-        (fused ? memory_seconds(m_ * depth_ * input_size_) : convert_seconds()) + read_seconds();
+        (fused ? method.product.kind.passes * memory_seconds(m_ * depth_ * input_size_)
+               : convert_seconds()) +
+        read_seconds();
     if (!data_.is_local()) method.bytes += 8 * m_ * to_double(block) * (fused ? 2 : 1);
     return with_lanczos(method, block,
                         4 * m_ * depth_ / method.product.kind.rate + pass / to_double(block) +

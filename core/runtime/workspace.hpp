@@ -65,6 +65,8 @@ class Workspace {
   [[nodiscard]] const Collectives& ranks() const { return ranks_; }
   [[nodiscard]] StageTimer& timer() { return timer_; }
   [[nodiscard]] bool on_host() const { return backend_.kind() == BackendKind::cpu; }
+  /// Beside a device: the CPU, for problems that are too small for the device.
+  [[nodiscard]] Workspace& host();
   /// Whether the backend can read this view without a copy.
   [[nodiscard]] bool can_read(MatrixView view) const {
     return on_host() || view.memory == Memory::device;
@@ -90,6 +92,8 @@ class Workspace {
   MemoryMeter memory_;
   MemoryMeter* outer_meter_;  // that of a call whose progress callback has started this one
   Index least_limit_;
+  std::unique_ptr<Backend> host_backend_;
+  std::unique_ptr<Workspace> host_;
 };
 
 }  // namespace gpupca::detail

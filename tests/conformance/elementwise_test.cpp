@@ -28,23 +28,23 @@ TEST_P(Conformance, ZeroesAndAccumulates) {
 }
 
 TEST_P(Conformance, ConvertsEveryTypeAndLayout) {
-  const Table raw = bytes(67, 131, 2);
+  const Table raw = bytes(67, 144, 2);
   const Table terms =
-      tabulate(3, 131, [](Index term, Index j) { return to_double(term + j % 7) / 4; });
-  const Table expected = tabulate(67, 131, [&](Index i, Index j) {
+      tabulate(3, 144, [](Index term, Index j) { return to_double(term + j % 7) / 4; });
+  const Table expected = tabulate(67, 144, [&](Index i, Index j) {
     return (raw(i, j) - terms(0, j) - terms(1, j)) * terms(2, j);
   });
   for (const ElementType from : kTypes) {
     for (const ElementType to : kReals) {
       for (int layout = 0; layout < 4; ++layout) {
         const Centered in{put(raw, from, layout % 2 == 1), put(terms, to)};
-        const MutableView out = output(67, 131, to, layout >= 2);
+        const MutableView out = output(67, 144, to, layout >= 2);
         backend().convert(in, out);
         EXPECT_EQ(error(out, expected), 0);
         backend().convert({in.raw}, out);
         backend().convert(Centered{out, in.terms}.transposed(), out.transposed());
         EXPECT_EQ(error(out, expected), 0) << "in place";
-        const MutableView narrow = put(Table(67, 131), ElementType::uint8, layout >= 2);
+        const MutableView narrow = put(Table(67, 144), ElementType::uint8, layout >= 2);
         backend().convert({in.raw}, narrow);
         EXPECT_EQ(error(narrow, raw), 0);
       }
@@ -52,11 +52,21 @@ TEST_P(Conformance, ConvertsEveryTypeAndLayout) {
   }
 }
 
+TEST_P(Conformance, ConvertsTheLastColumnsOfALargeMatrix) {
+  const Table raw = bytes(530, 503, 2);
+  const MutableView out = output(530, 503, ElementType::float32);
+  backend().convert({put(raw, ElementType::uint8)}, out);
+  EXPECT_EQ(error(out, raw), 0);
+  backend().zero(out);
+  EXPECT_EQ(error(out, Table(530, 503)), 0);
+}
+
 TEST_P(Conformance, FindsMoments) {
   for (const auto& [rows, cols] :
-       {std::pair<Index, Index>(1, 1), {2503, 37}, {39, 2101}, {300, 1100}}) {
+       {std::pair<Index, Index>(1, 1), {9001, 19}, {39, 2101}, {300, 1100}}) {
     const Table raw = bytes(rows, cols, 3);
-    const Table shift = bytes(1, cols, 4);
+    const Table shift =
+        tabulate(1, cols, [](Index, Index j) { return to_double(j * 37 % 1021) / 4; });
     Table expected(2, cols);
     for (Index i = 0; i < rows * cols; ++i) {
       const double deviation = raw(i / cols, i % cols) - shift(0, i % cols);
@@ -77,9 +87,26 @@ TEST_P(Conformance, TellsBytesFromOtherNumbers) {
   for (const double last : {255.0, 256.0, -1.0, 0.5, -0.5, 1e30, double{NAN}}) {
     Table raw = bytes(70, 45, 5);
     raw(69, 44) = last;
-    EXPECT_EQ(backend().holds_bytes(put(raw, ElementType::float32)), last == 255) << last;
-    EXPECT_EQ(backend().holds_bytes(put(raw, ElementType::float64, true)), last == 255) << last;
+    const auto holds_bytes = [&](MatrixView in) {
+      const MutableView sums = output(3, 45, ElementType::float64);
+      backend().moments(in, put(Table(1, 45), ElementType::float64), sums);
+      return largest_entry(get(sums.row_range(2, 1)).view()) == 0;
+    };
+    EXPECT_EQ(holds_bytes(put(raw, ElementType::float32)), last == 255) << last;
+    EXPECT_EQ(holds_bytes(put(raw, ElementType::float64, true)), last == 255) << last;
+    if (last == 255 || last == 256 || last == -1) {
+      EXPECT_EQ(holds_bytes(put(raw, ElementType::int32)), last == 255) << last;
+    }
   }
+}
+
+TEST_P(Conformance, DrawsTheSameRandomNumbers) {
+  Random random(5);
+  Table expected(7, 45);
+  std::generate_n(&expected(0, 0), 7 * 45, [&] { return random.next() / 4; });
+  const MutableView out = output(7, 45, ElementType::float64);
+  backend().fill_random(Random(5), 0.25, out);
+  EXPECT_EQ(error(out, expected), 0);
 }
 
 TEST_P(Conformance, KeepsTheSmallestWithTiesByIndex) {

@@ -31,12 +31,14 @@ inline Table bytes(Index rows, Index cols, std::uint64_t seed) {
   });
 }
 
-/// The parameter is "mock", "gpu" or an instruction set of the CPU backend.
+/// The parameter is "mock", "gpu" or an instruction set of the CPU backend. A GPU has other kernels
+/// for aligned matrices, so "aligned_mock" and "aligned_gpu" start each row on 16 bytes.
 class Conformance : public OnTarget, public testing::WithParamInterface<Target> {
  protected:
   void SetUp() override {
-    const bool cuda = GetParam() == "mock" || GetParam() == "gpu";
-    use(cuda ? GetParam() : "cpu");
+    const bool cuda = GetParam().ends_with("mock") || GetParam().ends_with("gpu");
+    is_aligned_ = GetParam().starts_with("aligned_");
+    use(cuda ? GetParam().substr(GetParam().find('_') + 1) : "cpu");
     if (IsSkipped()) return;
     if (cuda) {
       ws_.emplace(guard_.emplace(context(), BackendKind::cuda).backend(), ContextOptions{});
@@ -49,10 +51,11 @@ class Conformance : public OnTarget, public testing::WithParamInterface<Target> 
   }
 
   void TearDown() override {
-    for (const Buffer& buffer : buffers_) {
+    for (const auto& [buffer, inside] : buffers_) {
       const Table all = download(*ws_, buffer);
-      const auto guard = [&](Index i, Index j) {
-        return i == 0 || j == 0 || i + 1 == all.rows() || j + 1 == all.cols() ? kGuard : all(i, j);
+      const auto guard = [&, cols = inside](Index i, Index j) {
+        return i == 0 || j < margin() || i + 1 == all.rows() || j >= margin() + cols ? kGuard
+                                                                                     : all(i, j);
       };
       EXPECT_TRUE(std::memcmp(tabulate(all.rows(), all.cols(), guard).view().data, all.view().data,
                               all.rows() * all.cols() * sizeof(double)) == 0)
@@ -67,12 +70,14 @@ class Conformance : public OnTarget, public testing::WithParamInterface<Target> 
   /// A copy in the backend's memory, inside a frame of guard values.
   MutableView put(const Table& entries, ElementType type, bool by_columns = false) {
     const Table stored = by_columns ? transposed(entries) : entries;
-    const Table framed = tabulate(stored.rows() + 2, stored.cols() + 2, [&](Index i, Index j) {
-      return i > 0 && j > 0 && i <= stored.rows() && j <= stored.cols() ? stored(i - 1, j - 1)
-                                                                        : kGuard;
+    const Index width = round_up(margin() + stored.cols() + 1, margin());
+    const Table framed = tabulate(stored.rows() + 2, width, [&](Index i, Index j) {
+      j -= margin();
+      return i > 0 && j >= 0 && i <= stored.rows() && j < stored.cols() ? stored(i - 1, j) : kGuard;
     });
-    const Buffer& buffer = buffers_.emplace_back(upload(*ws_, Stored(framed, type), type));
-    const MutableView view = buffer.rows(1, stored.rows()).col_range(1, stored.cols());
+    buffers_.emplace_back(upload(*ws_, Stored(framed, type), type), stored.cols());
+    const MutableView view =
+        buffers_.back().first.rows(1, stored.rows()).col_range(margin(), stored.cols());
     return by_columns ? view.transposed() : view;
   }
 
@@ -89,10 +94,13 @@ class Conformance : public OnTarget, public testing::WithParamInterface<Target> 
   Workspace& ws() { return *ws_; }
 
  private:
+  [[nodiscard]] Index margin() const { return is_aligned_ ? 16 : 1; }
+
+  bool is_aligned_ = false;
   std::optional<cpu::CpuBackend> host_;
   std::optional<BackendGuard> guard_;
   std::optional<Workspace> ws_;
-  std::vector<Buffer> buffers_;
+  std::vector<std::pair<Buffer, Index>> buffers_;  // with the columns inside each frame
 };
 
 }  // namespace gpupca::test

@@ -87,6 +87,12 @@ TEST_P(Conformance, AddsToASquareAndMultipliesByItsTriangle) {
         backend().symm(put(vectors, type), put(lower(expected, NAN), type), out);
         EXPECT_LE(error(out, product(vectors, expected)), noise * std::sqrt(to_double(order)));
       }
+      if (const Table triangle = lower(get(square)); backend().mirror(square)) {
+        const auto mirrored = [&](Index i, Index j) {
+          return triangle(std::max(i, j), std::min(i, j));
+        };
+        EXPECT_EQ(error(square, tabulate(order, order, mirrored)), 0);
+      }
     }
   }
 }
@@ -195,7 +201,8 @@ TEST_P(Conformance16, SumsTheErrorsOfRounding) {
   }
 }
 
-RUN_ON(Conformance16, "vnni", "avx512", "avx2", "neon");
+RUN_ON(Conformance16, "vnni", "avx512", "avx2", "neon", "mock", "gpu", "aligned_mock",
+       "aligned_gpu");
 
 TEST(IntegerKernels, AreDroppedIfTheyFailTheirKnownAnswers) {
   const cpu::Kernels& sound = cpu::select_kernels("");
@@ -256,8 +263,8 @@ TEST_P(Conformance, AppliesTheScatterMatrixWithoutFormingIt) {
   }
 }
 
-RUN_ON(Conformance, "vnni", "avx512", "avx2", "neon", "generic", "mock",
-       "gpu");  // all three files
+RUN_ON(Conformance, "vnni", "avx512", "avx2", "neon", "generic", "mock", "gpu", "aligned_mock",
+       "aligned_gpu");  // all three files
 
 }  // namespace
 }  // namespace gpupca::test

@@ -5,7 +5,6 @@
 #include <cstring>
 
 #include "core/plan/planner.hpp"
-#include "core/runtime/backend_guard.hpp"
 #include "tests/cuda_mock/fixture.hpp"
 
 namespace gpupca::test {
@@ -33,6 +32,41 @@ TEST_F(OnTheMock, BytesCrossTheBusOnceAsBytesWhileTheProductRuns) {
   EXPECT_EQ(traffic.set_ups, 0) << "handles, streams and pinned buffers belong to the context";
 }
 
+TEST_F(OnTheMock, PinnedDataIsSentFromWhereItLies) {
+  const Matrix data = noisy_bytes(50'000, 32);
+  void* pinned = nullptr;
+  cudaHostAlloc(&pinned, 50'000 * 32, 0);
+  std::memcpy(pinned, data.view().data, 50'000 * 32);
+  const MatrixView view = row_major(static_cast<const std::uint8_t*>(pinned), 50'000, 32);
+  const auto traffic = traffic_of([&] {
+    EXPECT_EQ(
+        largest_difference(fit(context(), view).components(), fit(context(), data).components()),
+        0);
+  });
+  EXPECT_EQ(std::ranges::count(traffic.sources, pinned), 1);
+  cudaFreeHost(pinned);
+}
+
+TEST_F(OnTheMock, TallFloatsGoToTheTensorCoresThatTheCardHas) {
+  const auto product_for = [&](bool is_consumer_card, bool may_round) {
+    settings().is_consumer_card = is_consumer_card;
+    Workload tall{{1'000'000, 1024, ElementType::float32, true}, 64};
+    if (may_round) tall.rounding = {1, 1, 1};
+    return first_plan(tall, {}, machine()).method.product;
+  };
+  EXPECT_EQ(product_for(false, false).precision, ElementType::float64);
+  EXPECT_EQ(product_for(true, false).precision, ElementType::float32);
+  EXPECT_TRUE(product_for(false, true).kind.rounds_data());
+  EXPECT_TRUE(product_for(true, true).kind.rounds_data());
+}
+
+TEST_F(OnTheMock, VeryWideBytesNeedNoScatterMatrix) {
+  const Workload wide{{200'000, 65'536, ElementType::uint8, true, false, true}, 100};
+  const Method method = first_plan(wide, {}, machine()).method;
+  EXPECT_EQ(method.product.kind.operation, Operation::fused);
+  EXPECT_LT(method.bytes, 1e9);
+}
+
 TEST_F(OnTheMock, StreamedDataCrossesOnceForTheCovarianceSolver) {
   settings().memory = Index{76} << 20;  // of which the transfer buffers take 64 MiB
   for (const ElementType type : {ElementType::uint8, ElementType::float32}) {
@@ -58,6 +92,8 @@ TEST_F(OnTheMock, LanczosSynchronizesOncePerBlockAndMovesOnlyItsCoefficients) {
   // Beside the blocks: 4 ends of stages, the moments, the first block's QR and second pass, 2 for
   // the look at the Ritz pairs, 2 for the back-projection, and the result.
   EXPECT_LE(traffic.synchronizations, report.products / block + 12);
+  EXPECT_LE(traffic.launches, 20 * (report.products / block) + 40);
+  EXPECT_EQ(traffic.syevd_calls, 0) << "the Ritz problem is solved on the host";
   const Index results = 20 * 3000 * 4 + 2 * 3000 * 8;
   EXPECT_LT(traffic.bytes_down, results + 8 * report.products * (report.products / 2 + 6 * 16));
 }
@@ -86,7 +122,7 @@ TEST_F(OnTheMock, APipelineOnTheDeviceSendsNeitherDataNorScores) {
       [&] { model.emplace(fit(theirs, view, {.components = 32})).transform(view, out); });
   const auto again = traffic_of([&] { model->transform(view, out); });
   EXPECT_TRUE(Reference(host).holds_for(*model));
-  EXPECT_LT(first.bytes_up + first.bytes_down, 40'000);
+  EXPECT_LT(first.bytes_up + first.bytes_down, 3 * 64 * 64 * 8) << "the host solves order 64";
   EXPECT_LT(again.bytes_up + again.bytes_down, 1000) << "the components stay on the device";
   EXPECT_LE(again.synchronizations, 2);
   int current = -1;
@@ -116,14 +152,15 @@ TEST_F(OnTheMock, AutoFinishesOnTheCpuWhenTheGpuFails) {
   const std::vector<std::pair<std::function<void()>, std::string>> faults = {
       {[] {}, ""},
       {[] { settings().allocations_until_full = 9; }, "the GPU is out of memory"},
-      {[] { settings().failing_routine = "syevd"; }, "Xsyevd failed with info = 1"},
+      {[] { settings().failing_routine = "geqrf"; }, "Xgeqrf failed with info = 1"},
       {[] { settings().calls_until_lost = 60; }, "illegal memory access"},
       {[] { settings().calls_until_lost = 0; }, "illegal memory access"}};
   for (const auto& [inject, words] : faults) {
     settings() = {};
     const Context automatic = warm_auto();
     inject();
-    const Model model = fit(automatic, data, {.components = 5});
+    const Solver solver = settings().failing_routine.empty() ? Solver::automatic : Solver::svd;
+    const Model model = fit(automatic, data, {.components = 5, .solver = solver});
     EXPECT_NE(model.report().gpu_error.find(words), std::string::npos) << model.report().reason;
     EXPECT_EQ(model.report().backend_choice,
               words.empty() ? BackendChoice::estimated_faster : BackendChoice::gpu_failed);
@@ -161,22 +198,27 @@ TEST_F(OnTheMock, TheDeviceCanBeLostAtAnyCall) {
 
 TEST_F(OnTheMock, EveryInfoIsRead) {
   const Table data = gaussian(30, 20, 9);
-  for (const auto& [routine, solver] : {std::pair("syevd", Solver::covariance),
-                                        {"geqrf", Solver::svd},
-                                        {"orgqr", Solver::randomized}}) {
+  for (const auto& [routine, solver] :
+       {std::pair("geqrf", Solver::svd), {"orgqr", Solver::randomized}}) {
     settings().failing_routine = routine;
     // A failed routine leaves its results unwritten, which a later one may trip over first.
     EXPECT_THROW(fit(context(), data.view(), {.solver = solver}), BackendError) << routine;
   }
+  settings().failing_routine = "syevd";
+  ContextOptions one_thread = options();  // so that the GPU is the faster at this order
+  one_thread.threads = 1;
+  EXPECT_TRUE(throws<BackendError>("Xsyevd failed with info = 1", [&] {
+    fit(context().with(one_thread), gaussian(520, 500, 9).view());
+  }));
 }
 
 #if CUDART_VERSION >= 13000
 TEST_F(OnTheMock, ManyFitsTakeTheCallsOfFewAndOutliveOneThatDoesNotConverge) {
   const Table data = pixels(50, 12, 13);
-  const auto calls_for = [&](std::size_t count) {
-    return traffic_of([&] { fit_many(context(), std::vector(count, data.view())); }).calls;
+  const auto launches_for = [&](std::size_t count) {
+    return traffic_of([&] { fit_many(context(), std::vector(count, data.view())); }).launches;
   };
-  EXPECT_LE(calls_for(300), calls_for(3) + 10);
+  EXPECT_EQ(launches_for(300), launches_for(3));
   settings().failing_routine = "syevBatched";
   const std::vector<FitOutcome> outcomes = fit_many(context(), std::vector(3, data.view()));
   EXPECT_EQ(outcomes[1].value().report().backend, BackendKind::cpu);
@@ -206,12 +248,8 @@ TEST_F(OnTheMock, ManyFitsWorkBesideASolverWithoutBatches) {
 TEST_F(OnTheMock, ThePlannerKnowsTheSizeLimitOfCuda12) {
   const auto uses_dense_eigensolver = [&](int version) {
     settings().solver_version = version;
-    const Context fresh(options());
-    const BackendGuard guard(fresh, BackendKind::cuda);
-    const Machine machine{guard.backend().costs(), guard.backend().capabilities().products,
-                          Index{1} << 40};
     const Workload all{{100'000, 24'000, ElementType::float32}, 24'000};
-    return first_plan(all, {}, machine).method.uses_dense_eigensolver();
+    return first_plan(all, {}, machine()).method.uses_dense_eigensolver();
   };
   EXPECT_TRUE(uses_dense_eigensolver(12004));
   EXPECT_FALSE(uses_dense_eigensolver(11705));

@@ -19,6 +19,8 @@ struct Counts {
   std::int64_t launches = 0;          ///< kernels, and routines of cuBLAS and cuSOLVER
   std::int64_t int8_products = 0;
   std::int64_t gesvd_calls = 0;
+  std::int64_t syevd_calls = 0;
+  std::vector<const void*> sources = {};  ///< of the uploads
   /// Bytes sent while earlier products on the compute stream had not been waited for.
   std::int64_t bytes_up_behind_products = 0;
   std::int64_t live_bytes = 0;
@@ -31,7 +33,8 @@ struct Settings {
   int driver_version = 13000;
   int solver_version = 12004;  ///< CUDA 12 comes with 11401 to 11705
   int devices = 2;
-  int taken_device = -1;  ///< in exclusive mode, and in use by another process
+  int taken_device = -1;          ///< in exclusive mode, and in use by another process
+  bool is_consumer_card = false;  ///< 64 times slower in float64; otherwise it is like an H100
   bool has_pools = true;
   std::int64_t memory = std::int64_t{8} << 30;
   std::int64_t allocations_until_full = -1;

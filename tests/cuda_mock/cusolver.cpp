@@ -199,6 +199,7 @@ cusolverStatus_t cusolverDnXsyevd(cusolverDnHandle_t handle, cusolverDnParams_t,
                                   void* host, size_t host_bytes, int* info) {
   return solve(handle, "syevd", {device, device_bytes, host, host_bytes},
                8 * Workspace::entries_for(n, n), n, info, [&] {
+                 ++counts().syevd_calls;
                  return with_type({a_type, w_type, compute}, [&]<class T>(T) {
                    return lapack_syevd<T>(ws, uplo, n, a, lda, w);
                  });

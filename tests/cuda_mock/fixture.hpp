@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/plan/plan.hpp"
+#include "core/runtime/backend_guard.hpp"
 #include "tests/cuda_mock/control.hpp"
 #include "tests/support/contract_check.hpp"
 #include "tests/support/targets.hpp"
@@ -19,6 +21,12 @@ class OnTheMock : public OnTarget {
     counts() = {.live_bytes = counts().live_bytes};
     work();
     return counts();
+  }
+
+  /// What the planner knows of a GPU with the current settings and plenty of memory.
+  [[nodiscard]] Machine machine() const {
+    const BackendGuard guard(Context(options()), BackendKind::cuda);
+    return {guard.backend().costs(), guard.backend().capabilities().products, Index{1} << 40};
   }
 
   /// An `auto` context that has opened its GPU, and data for which that is then the faster.

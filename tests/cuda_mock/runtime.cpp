@@ -93,6 +93,7 @@ CUstream_st::Step to_device(const Memory& to, Index to_pitch, const std::byte* f
                             Index from_pitch, Shape shape) {
   require_pinned(from, shape.span(from_pitch));
   counts().bytes_up += shape.width * shape.height;
+  counts().sources.push_back(from);
   const auto sent = std::make_shared<std::vector<std::byte>>(from, from + shape.span(from_pitch));
   return {[=] { shape.copy(to.get(), to_pitch, sent->data(), from_pitch); },
           [=] {
@@ -212,7 +213,8 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) 
     *properties = {};
     std::strncpy(properties->name, "CUDA mock (not a GPU)", sizeof(properties->name) - 1);
     properties->totalGlobalMem = settings().memory;
-    properties->major = 9;
+    properties->major = settings().is_consumer_card ? 8 : 9;
+    properties->minor = settings().is_consumer_card ? 9 : 0;
     properties->multiProcessorCount = 132;
   });
 }
@@ -220,7 +222,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int /*device*/) {
   return runtime_call([&] {
     const std::map<cudaDeviceAttr, int> known = {
-        {cudaDevAttrSingleToDoublePrecisionPerfRatio, 2},
+        {cudaDevAttrSingleToDoublePrecisionPerfRatio, settings().is_consumer_card ? 64 : 2},
         {cudaDevAttrMemoryPoolsSupported, settings().has_pools ? 1 : 0}};
     *value = known.at(which);
   });

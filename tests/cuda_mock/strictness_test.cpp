@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "cuda/for_each.hpp"
+#include "cuda/grid.hpp"
 #include "tests/cuda_mock/control.hpp"
 
 namespace gpupca::detail::cuda {

@@ -10,7 +10,7 @@ namespace {
 
 TEST(Lanczos, ConvergesAtOnceFromAStartBlockOfEigenvectors) {
   constexpr Index kOrder = 300;
-  const Table c =
+  Table c =
       tabulate(kOrder, kOrder, [](Index i, Index j) { return i == j ? 1 / to_double(1 + i) : 0; });
   const Table axes = identity(kOrder);
   const auto vectors_needed = [&](MatrixView start) {
@@ -20,7 +20,7 @@ TEST(Lanczos, ConvergesAtOnceFromAStartBlockOfEigenvectors) {
     const Contract contract(ElementType::float64, {});
     Random random(0);
     EigenProblem problem{ws, selection, contract, random};
-    const Operator formed = formed_operator(ws, c.view());
+    const Operator formed = formed_operator(ws, c.mutable_view());
     Lanczos lanczos(problem, formed, 4, 200, start);
     do {
       lanczos.extend_to(0, 1);

@@ -3,6 +3,8 @@
 #include <cmath>
 
 #include "core/base/arithmetic.hpp"
+#include "core/runtime/backend_guard.hpp"
+#include "core/runtime/transfers.hpp"
 #include "tests/support/contract_check.hpp"
 #include "tests/support/targets.hpp"
 
@@ -45,6 +47,14 @@ class Accuracy : public OnEveryTarget {
     ContextOptions options = context().options();
     options.threads = 2;
     return context().with(options);
+  }
+
+  /// With two threads, and from the backend's own memory: a device multiplies data that it is sent
+  /// while it arrives, before it can know a grid.
+  Model fit_in_place(MatrixView data, const FitOptions& settings) {
+    const BackendGuard guard(context(), options().backend);
+    Workspace ws(guard.backend(), {});
+    return fit(with_two_threads(), make_resident(ws, data).view, settings);
   }
 
   void check_both_precisions(const Table& data, std::initializer_list<Index> counts) {

@@ -12,7 +12,7 @@ TEST_P(Accuracy, MovesUpAndSaysSo) {
                             {.components = 6, .solver = Solver::randomized})
                             .report();
   EXPECT_EQ(single.precision, ElementType::float64);
-  EXPECT_TRUE(has_outcome(single, Outcome::precision_too_low)) << single.reason;
+  EXPECT_EQ(has_outcome(single, Outcome::precision_too_low), on_cpu()) << single.reason;
   const FitOptions covariance{.components = 6, .solver = Solver::covariance};
   const Report wide = fit(context(), data.view(), covariance).report();
   EXPECT_TRUE(has_outcome(wide, Outcome::small_values_refined)) << wide.reason;

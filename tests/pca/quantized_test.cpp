@@ -47,8 +47,7 @@ TEST_P(Accuracy, TallDataThatIsRoundedTo16Bits) {
     const Index k = 4 + trial % 3;
     const Stored data(hard_to_round(12'288, 256 + trial % 5, k, trial), ElementType::float32,
                       trial % 3 == 0 ? Layout::columns : Layout::rows);
-    const Model model =
-        fit(with_two_threads(), data, {.components = k, .solver = Solver::covariance});
+    const Model model = fit_in_place(data, {.components = k, .solver = Solver::covariance});
     EXPECT_TRUE(Reference(data).holds_for(model)) << trial;
     rounded += model.report().attempts.front().arithmetic == Arithmetic::rounded_data ? 1 : 0;
     accepted += model.report().attempts.back().arithmetic == Arithmetic::rounded_data ? 1 : 0;
@@ -66,7 +65,7 @@ struct OnAGrid {
 };
 
 TEST_P(Accuracy, DataOnAGridIsMultipliedExactly) {
-  if (!on_cpu() || !shorts_are_faster()) GTEST_SKIP() << "not faster than floats here";
+  if (on_cpu() && !shorts_are_faster()) GTEST_SKIP() << "not faster than floats here";
   using enum ElementType;
   for (const OnAGrid& grid : {OnAGrid{"pixels over 255", float32, 0, 1.0 / 255, 255},
                               {"the same in float64", float64, 0, 1.0 / 255, 255},
@@ -83,10 +82,10 @@ TEST_P(Accuracy, DataOnAGridIsMultipliedExactly) {
       for (const bool standardize : {false, true}) {
         const Reference reference(data, standardize);
         for (const Index k : {Index{6}, std::min(rows, cols)}) {
-          const Model model = fit(with_two_threads(), data,
-                                  {.components = k,
-                                   .solver = rows > cols ? Solver::covariance : Solver::gram,
-                                   .standardize = standardize});
+          const Model model =
+              fit_in_place(data, {.components = k,
+                                  .solver = rows > cols ? Solver::covariance : Solver::gram,
+                                  .standardize = standardize});
           EXPECT_TRUE(reference.holds_for(model)) << grid.name;
           if (standardize && rows < cols) continue;
           EXPECT_EQ(model.report().attempts.front().arithmetic, Arithmetic::exact_integer)
@@ -100,7 +99,6 @@ TEST_P(Accuracy, DataOnAGridIsMultipliedExactly) {
 
 // All components of low-rank data, so that any entry that was moved to the grid would show.
 TEST_P(Accuracy, DataThatIsOnlyNearlyOnAGrid) {
-  if (!on_cpu()) GTEST_SKIP() << "only the CPU looks for a grid";
   const Table left =
       changed(gaussian(700, 4, 32), [](double x, Index) { return std::round(4 * x); });
   const Table right =
@@ -119,7 +117,7 @@ TEST_P(Accuracy, DataThatIsOnlyNearlyOnAGrid) {
         700, 200, [&](Index i, Index j) { return (counts(i, j) + offsets[trial](i, j)) / 255; });
     for (const ElementType type : kReals) {
       const Stored stored(trial % 2 == 0 ? data : transposed(data), type);
-      EXPECT_TRUE(Reference(stored).holds_for(fit(context(), stored))) << trial;
+      EXPECT_TRUE(Reference(stored).holds_for(fit_in_place(stored, {}))) << trial;
     }
   }
 }

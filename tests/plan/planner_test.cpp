@@ -15,8 +15,7 @@ constexpr Index kPlenty = Index{1} << 40;
 Machine machine_with(Index limit) {
   const CostModel costs{.gemm = 2e11,
                         .bandwidth = 4e10,
-                        .eigh_quadratic = 8e-8,
-                        .eigh_cubic = 7e-11,
+                        .eigh = {.quadratic = 8e-8, .cubic = 7e-11},
                         .step_seconds = 5e-5,
                         .panel_bytes = 1 << 20};
   const std::vector<ProductKind> own = {
