@@ -29,3 +29,12 @@ install(TARGETS gpupca-bench)
 if(GPUPCA_TESTS)
   gpupca_bench_program(gpupca-time-fit time_fit.cpp)
 endif()
+
+# It has the library's own objects, so that it reaches the backend's operations.
+if(GPUPCA_TESTS AND GPUPCA_HAS_CUDA)
+  add_executable(gpupca-time-kernels kernels/time_kernels.cpp)
+  gpupca_configure(gpupca-time-kernels)
+  target_compile_options(gpupca-time-kernels PRIVATE -O0)
+  target_compile_definitions(gpupca-time-kernels PRIVATE GPUPCA_HAS_CUDA)
+  target_link_libraries(gpupca-time-kernels PRIVATE gpupca_core gpupca_cpu CUDA::cudart_static)
+endif()

@@ -42,6 +42,7 @@ int run(int argc, char** argv) {
   Index rows = 0;
   Index cols = 0;
   double k = 0;
+  int threads = 0;
   std::string backend = "auto";
   std::string solver = "auto";
   bool generate = false;
@@ -55,6 +56,7 @@ int run(int argc, char** argv) {
   app.add_option("k", k, "A count, or a fraction of the variance")->required();
   app.add_option("--backend", backend);
   app.add_option("--solver", solver);
+  app.add_option("--threads", threads);
   app.add_flag("--generate", generate, "Write face-like data to the file first");
   app.add_flag("--flat", flat, "Generate white noise");
   app.add_flag("--on-device", resident, "Start from the GPU's memory");
@@ -73,7 +75,9 @@ int run(int argc, char** argv) {
   std::optional<Context> context;  // opened within the first fit's time, which is the cold one
   for (std::string line; std::getline(std::cin, line);) {
     const auto start = std::chrono::steady_clock::now();
-    if (!context) context.emplace(ContextOptions{.backend = io::named(io::kBackends, backend)});
+    if (!context)
+      context.emplace(
+          ContextOptions{.backend = io::named(io::kBackends, backend), .threads = threads});
     const Model model = fit(*context, data.view,
                             {.components = components, .solver = io::named(io::kSolvers, solver)});
     std::cout << describe(model, std::chrono::steady_clock::now() - start) << std::endl;

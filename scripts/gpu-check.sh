@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# The `run` of the archive that bundle.sh packs: GPU tests, compute-sanitizer and the benchmark,
-# within 8 minutes. Logs go to $LOGS, by default logs/ beside this file.
-# Usage: run [--rehearse] [WORKLOAD...]
+# The `run` of the archive that bundle.sh packs: the GPU's tests and benchmarks, within 8 minutes.
+# A step that fails does not stop the others. Logs go to $LOGS, by default logs/ beside this file.
+# Usage: [STEPS="tests memcheck kernels python threads benchmark"] run [--rehearse] [WORKLOAD...]
 # --rehearse checks the archive where there is no GPU, on the CUDA mock and the CPU.
 set -uo pipefail
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
@@ -32,6 +32,7 @@ nvidia-smi --query-gpu=name,driver_version,memory.total --format=csv,noheader 2>
 summary=() status=0
 # step NAME SECONDS COMMAND...
 step() {
+  [[ " ${STEPS:-$1} " == *" $1 "* ]] || return 0
   local start=$SECONDS outcome=passed
   timeout --signal=INT --kill-after=10 "$2" "${@:3}" 2>&1 | tee "$logs/$1.log"
   case ${PIPESTATUS[0]} in
@@ -45,24 +46,54 @@ step() {
 tests=("$here/bin/gpupca-tests" --gtest_brief=1)
 # Most of the tests' time goes into their references on the CPU, so shards run side by side.
 shards=$(($(nproc) < 12 ? $(nproc) : 12))
-step tests 130 xargs -a <(seq 0 $((shards - 1))) -P "$shards" -I{} env OMP_NUM_THREADS=2 \
+step tests 100 xargs -a <(seq 0 $((shards - 1))) -P "$shards" -I{} env OMP_NUM_THREADS=2 \
   OMP_WAIT_POLICY=passive LD_LIBRARY_PATH="$libraries" GTEST_TOTAL_SHARDS="$shards" \
-  GTEST_SHARD_INDEX={} "${tests[@]}" --gtest_filter="*/$target"
+  GTEST_SHARD_INDEX={} "${tests[@]}" --gtest_filter="*/*$target"
 if [[ $target == gpu ]] && command -v compute-sanitizer >/dev/null; then
   # Failed API calls are not errors here: the tests of bad input provoke them.
-  step memcheck 70 env LD_LIBRARY_PATH="$libraries" compute-sanitizer --error-exitcode 1 \
+  step memcheck 60 env LD_LIBRARY_PATH="$libraries" compute-sanitizer --error-exitcode 1 \
     --report-api-errors no "${tests[@]}" \
-    --gtest_filter='*Conformance*/gpu:*.FitsAndTransformsInDeviceMemory/gpu:*.GivesAKnownAnswer/gpu'
+    --gtest_filter='*Conformance*/*gpu:*.FitsAndTransformsInDeviceMemory/gpu:*.GivesAKnownAnswer/gpu'
 else
   summary+=("memcheck   not run: it needs a GPU and compute-sanitizer")
 fi
+
+step kernels 30 env LD_LIBRARY_PATH="$libraries" "$here/bin/gpupca-time-kernels" "${rehearse[@]}"
+
+has_torch='import importlib.util, sys; sys.exit(not importlib.util.find_spec("torch"))'
+suffix=$(python3 -c 'import sysconfig; print(sysconfig.get_config_var("EXT_SUFFIX"))' 2>/dev/null)
+if [[ -f $here/python/gpupca/_native$suffix ]] && python3 -c "$has_torch"; then
+  step python 50 env PYTHONPATH="$here/python" LD_LIBRARY_PATH="$libraries" \
+    python3 -u "$here/bench/compare_tensors.py" "${rehearse[@]}"
+else
+  summary+=("python     not run: it needs PyTorch, and the package built for this Python")
+fi
+
+# The best of four fits on the CPU, with its stages, for each number of threads.
+time_threads() {
+  local shape threads
+  for shape in "${@}"; do
+    "$driver" "$sample" $shape --generate </dev/null || return
+    for threads in 1 2 4 8 16; do
+      ((threads <= $(nproc))) || continue
+      printf '%s, %2d threads: ' "$shape" "$threads"
+      printf '\n\n\n\n' | "$driver" "$sample" $shape --backend cpu --threads "$threads" |
+        sed -E 's/.*"seconds":([^,}]*).*"stages":(\{[^}]*\}).*/\1 s \2/' | sort -g | sed -n 1p || return
+    done
+  done
+}
+shapes=("1680 2000 uint8 20" "13233 2914 uint8 150" "70000 784 float32 50")
+[[ $target == gpu ]] || shapes=("600 500 uint8 10")
+export -f time_threads
+export here driver sample backend
+step threads 40 bash -o pipefail -c 'time_threads "$@"' bash "${shapes[@]}"
 
 # Our side alone, for a host without NumPy.
 time_without_peers() {
   local name rows columns type k where
   printf '%-10s %9s %9s\n' workload "cold ms" "warm ms"
   while read -r name rows columns type k where; do
-    [[ $name != "#" && ($where == any || $backend == cuda) ]] || continue
+    [[ $name != "#" && ($where == any || ($where == gpu && $backend == cuda)) ]] || continue
     printf '\n\n\n' | "$driver" "$sample" "$rows" "$columns" "$type" "$k" --generate \
       --backend "$backend" | sed -E 's/.*"seconds":([^,}]*).*/\1/' |
       awk -v name="$name" 'NR == 1 { cold = $1 } END { printf "%-10s %9.1f %9.1f\n", name, 1e3 * cold, 1e3 * $1; exit !NR }' ||
@@ -74,7 +105,6 @@ if python3 -c 'import numpy' 2>/dev/null; then
     --data "$here/data" "${rehearse[@]}" "$@"
 else
   export -f time_without_peers
-  export here driver sample backend
   step benchmark $((460 - SECONDS)) bash -c time_without_peers
 fi
 
