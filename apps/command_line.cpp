@@ -111,6 +111,9 @@ class CommandLine {
                    "Most memory to use, such as 512M; a larger input is streamed")
         ->transform(CLI::AsSizeValue(false).description(""))
         ->type_name("SIZE");
+    add_text(sub, "--profile", "FILE",
+             "Plan with the rates that gpupca-bench --save-profile measured",
+             [&](const std::string& path) { context.profile = io::load_profile(path); });
   }
 
   /// The input and its options, which come after the command's own.

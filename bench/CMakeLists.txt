@@ -36,5 +36,6 @@ if(GPUPCA_TESTS AND GPUPCA_HAS_CUDA)
   gpupca_configure(gpupca-time-kernels)
   target_compile_options(gpupca-time-kernels PRIVATE -O0)
   target_compile_definitions(gpupca-time-kernels PRIVATE GPUPCA_HAS_CUDA)
-  target_link_libraries(gpupca-time-kernels PRIVATE gpupca_core gpupca_cpu CUDA::cudart_static)
+  target_link_libraries(gpupca-time-kernels PRIVATE gpupca_core gpupca_cpu CUDA::cudart_static
+                                                    nlohmann_json::nlohmann_json)
 endif()

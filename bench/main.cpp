@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <fstream>
 #include <iostream>
+#include <span>
 #include <sstream>
 
 #include "apps/option_values.hpp"
@@ -16,14 +17,17 @@
 namespace gpupca::bench {
 namespace {
 
-constexpr std::array kGeneratedTypes = {ElementType::uint8, ElementType::float32,
-                                        ElementType::float64};
+constexpr std::array kGeneratedTypes = {ElementType::uint8, ElementType::uint16,
+                                        ElementType::float32, ElementType::float64};
 
 struct Settings {
   std::vector<std::string> names;
   std::string input;
   std::string components;
+  std::string profile;
+  std::string new_profile;
   int threads = 0;
+  bool sweeps = false;
   double seconds = 4;
   bool solvers = false;
   bool stages = false;
@@ -46,6 +50,7 @@ Workload parse_workload(const std::string& line) {
   if (!(fields >> work.name >> work.rows >> work.cols >> work.type >> work.components))
     throw InputError("'" + work.name + "' is not a workload's name, or ROWS,COLUMNS,TYPE,K");
   fields >> work.note;
+  if (work.components == "all") work.components = std::to_string(std::min(work.rows, work.cols));
   return work;
 }
 
@@ -93,9 +98,37 @@ Json add_backend(Plan& plan, const Context& context, const std::string& detail) 
             {"upload", found.upload}}}};
 }
 
+/// The context's threads, and with a sweep each power of two below them.
+std::vector<Context> cpu_contexts(const Settings& settings) {
+  ContextOptions options{BackendKind::cpu, settings.threads};
+  if (!settings.profile.empty()) options.profile = io::load_profile(settings.profile);
+  std::vector<Context> contexts = {Context(options)};
+  for (options.threads = 1; settings.sweeps && options.threads < contexts[0].threads();
+       options.threads *= 2)
+    contexts.insert(contexts.begin() + 1, contexts[0].with(options));
+  return contexts;
+}
+
+Context on_gpu(const Context& context) {
+  ContextOptions options = context.options();
+  options.backend = BackendKind::cuda;
+  return context.with(options);
+}
+
+void save_profile(const Settings& settings) {
+  const std::vector<Context> contexts = cpu_contexts(settings);
+  Profile profile;
+  for (const Context& context : contexts)
+    profile[context.cpu_status().detail] = measure_rates(context);
+  if (const BackendStatus cuda = contexts[0].cuda_status(); cuda.available)
+    profile[cuda.detail] = measure_rates(on_gpu(contexts[0]));
+  io::save_profile(settings.new_profile, profile);
+  for (const auto& entry : profile) std::cout << "measured " << entry.first << '\n';
+}
+
 Json survey_machine(const Settings& settings, Plan& plan) {
-  const auto on = [&](BackendKind backend) { return ContextOptions{backend, settings.threads}; };
-  const Context context(on(BackendKind::cpu));
+  const std::vector<Context> contexts = cpu_contexts(settings);
+  const Context& context = contexts[0];
   app::Stopwatch watch;
   const BackendStatus cuda = context.cuda_status();
   const double start_seconds = watch.lap();
@@ -104,8 +137,13 @@ Json survey_machine(const Settings& settings, Plan& plan) {
                   {"memory_bytes", machine_memory()},
                   {"cpu", add_backend(plan, context, context.cpu_status().detail)},
                   {"cuda", {{"detail", cuda.detail}}}};
+  for (const Context& fewer : std::span(contexts).subspan(1)) {
+    const std::string name =
+        "cpu, " + std::to_string(fewer.threads()) + (fewer.threads() == 1 ? " thread" : " threads");
+    plan.places.push_back({name, fewer, false, measure_ceilings(fewer)});
+  }
   if (cuda.available) {
-    machine["cuda"] = add_backend(plan, context.with(on(BackendKind::cuda)), cuda.detail);
+    machine["cuda"] = add_backend(plan, on_gpu(context), cuda.detail);
     machine["cuda"]["start_seconds"] = start_seconds;
   }
   return machine;
@@ -154,6 +192,16 @@ void add_options(CLI::App& app, Settings& settings) {
   app.add_option("--seconds", settings.seconds, "The least time for each row (4)")
       ->check(CLI::Range(1e-3, 3600.0));
   app.add_option("--threads", settings.threads, "CPU threads (all)");
+  app.add_flag("--sweep-threads", settings.sweeps, "Also take 1, 2, 4, ... threads");
+  CLI::Option* profile =
+      app.add_option("--profile", settings.profile, "Plan with this profile's rates")
+          ->type_name("FILE");
+  app.add_option("--save-profile", settings.new_profile,
+                 "Only measure the rates that the planner needs, and save them as JSON")
+      ->type_name("FILE")
+      ->excludes(names)
+      ->excludes(profile)
+      ->excludes("--input");
   app.add_flag("--json", settings.json, "Print one JSON object, with the stages");
   app.footer("Example:\n  gpupca-bench --input faces/ -k 150 --solvers --stages");
 }
@@ -172,7 +220,8 @@ int main(int argc, char** argv) try {
   }
   int only_the_name = 1;
   benchmark::Initialize(&only_the_name, argv);
-  gpupca::bench::run(settings);
+  settings.new_profile.empty() ? gpupca::bench::run(settings)
+                               : gpupca::bench::save_profile(settings);
 } catch (const std::exception& error) {
   std::cerr << "gpupca-bench: " << error.what() << '\n';
   return gpupca::app::exit_status_of(error);

@@ -43,7 +43,9 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="where make_workloads.py has written")
     args = parser.parse_args()
 
-    large, fashion, orl = (np.load(args.folder / f"{n}.npy") for n in ("lfw-large", "fashion", "orl"))
+    large, fashion, orl = (
+        np.load(args.folder / f"{n}.npy") for n in ("lfw-large", "fashion", "orl")
+    )
     pines = np.load(args.pines).reshape(-1, 200).astype(np.uint16)
     workloads = {
         "faces-16": (257 * resampled(large[:8000], 64)).astype(np.uint16),

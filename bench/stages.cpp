@@ -29,9 +29,7 @@ Floor floor_of(const std::string& stage, const Ceilings& ceilings, const Model& 
                   : Floor{operations, ceilings.gemm_float64, "float64 gemm"};
   };
   const bool single = report.precision == ElementType::float32;
-  const Floor product = report.attempts.back().arithmetic == Arithmetic::exact_integer
-                            ? Floor{entries * order, ceilings.gemm_bytes, "8-bit gemm"}
-                        : report.attempts.back().arithmetic == Arithmetic::rounded_data
+  const Floor product = report.attempts.back().arithmetic != Arithmetic::floating_point
                             ? Floor{entries * order, ceilings.gemm_bytes, "8-bit gemm"}
                             : gemm(entries * order, single);
   const Floor reading = stage.starts_with("transfer")

@@ -59,6 +59,7 @@ add_library(
   runtime/context.cpp
   runtime/device_copy.cpp
   runtime/gpu.cpp
+  runtime/rates.cpp
   runtime/reason.cpp
   runtime/stage_timer.cpp
   runtime/transfers.cpp

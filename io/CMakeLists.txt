@@ -44,6 +44,7 @@ add_library(
   model/conform.cpp
   model/foreign_model.cpp
   model/pixel_scale.cpp
+  profile_file.cpp
   save.cpp
   table/csv_cells.cpp
   table/csv_dialect.cpp

@@ -45,7 +45,11 @@ def main() -> int:
     faults = [f"{name} uses local memory" for name in found if re.search("LDL|STL", found[name])]
     for family, instruction in WIDE.items():
         wide = [name for name in found if re.fullmatch(rf"{family}<.*, (?!1>)\d+>", name)]
-        faults += [f"{name} has no {instruction}" for name in wide if not re.search(instruction, found[name])]
+        faults += [
+            f"{name} has no {instruction}"
+            for name in wide
+            if not re.search(instruction, found[name])
+        ]
         if not wide:
             faults.append(f"there is no wide {family}")
     print(*faults, f"{len(found)} kernels, {len(faults)} faults", sep="\n")

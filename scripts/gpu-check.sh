@@ -58,7 +58,8 @@ else
   summary+=("memcheck   not run: it needs a GPU and compute-sanitizer")
 fi
 
-step kernels 30 env LD_LIBRARY_PATH="$libraries" "$here/bin/gpupca-time-kernels" "${rehearse[@]}"
+step kernels 40 env LD_LIBRARY_PATH="$libraries" "$here/bin/gpupca-time-kernels" \
+  "$logs/profile.json" "${rehearse[@]}"
 
 has_torch='import importlib.util, sys; sys.exit(not importlib.util.find_spec("torch"))'
 suffix=$(python3 -c 'import sysconfig; print(sysconfig.get_config_var("EXT_SUFFIX"))' 2>/dev/null)

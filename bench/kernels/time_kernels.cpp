@@ -1,16 +1,20 @@
 // Times the GPU backend's operations, each against its roofline: the longer of the times that its
 // bytes take at the rate of cudaMemcpy and its operations at the rate of a large cuBLAS gemm.
-// With --rehearse, small ones run on the CPU.
+// It then saves the machine's profile. With --rehearse, small ones run on the CPU.
 
 #include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <filesystem>
+#include <fstream>
+#include <iomanip>
+#include <nlohmann/json.hpp>
 
 #include "bench/device_data.hpp"
 #include "core/backend/cuda_loader.hpp"
 #include "core/linalg/scaling.hpp"
 #include "core/runtime/backend_guard.hpp"
+#include "gpupca/ceilings.hpp"
 
 namespace gpupca {
 
@@ -219,11 +223,17 @@ class KernelTimer {
 
 int main(int argc, char** argv) try {
   using namespace gpupca;
-  const bool rehearses = argc > 1 && argv[1] == std::string_view("--rehearse");
+  if (argc < 2) throw InputError("usage: gpupca-time-kernels PROFILE.json [--rehearse]");
+  const bool rehearses = argc > 2 && argv[2] == std::string_view("--rehearse");
   const Context context;
   const BackendGuard guard(context, rehearses ? BackendKind::cpu : BackendKind::cuda);
   Workspace ws(guard.backend(), {});
   bench::KernelTimer(ws).run();
+  Profile profile = {{context.cpu_status().detail, measure_rates(context)}};
+  if (!rehearses)
+    profile[context.cuda_status().detail] =
+        measure_rates(context.with({.backend = BackendKind::cuda}));
+  std::ofstream(argv[1]) << std::setw(2) << nlohmann::json(profile) << '\n';
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

@@ -7,6 +7,7 @@
 #include "core/base/text.hpp"
 #include "core/runtime/backend_guard.hpp"
 #include "core/runtime/gpu.hpp"
+#include "core/runtime/rates.hpp"
 #include "gpupca/error.hpp"
 
 namespace gpupca {
@@ -16,7 +17,9 @@ constexpr int kMaxThreads = 1024;
 
 }  // namespace
 
-Context::Context(ContextOptions options) : Context(std::move(options), std::make_shared<Gpu>()) {}
+Context::Context(ContextOptions options) : Context(std::move(options), std::make_shared<Gpu>()) {
+  if (!options_.profile.empty()) require_valid_profile(options_.profile, cpu_status().detail);
+}
 
 Context::Context(ContextOptions options, std::shared_ptr<Gpu> gpu)
     : options_(std::move(options)), gpu_(std::move(gpu)) {

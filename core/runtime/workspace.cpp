@@ -2,6 +2,7 @@
 
 #include "core/backend/host_backend.hpp"
 #include "core/base/host_memory.hpp"
+#include "core/runtime/rates.hpp"
 
 namespace gpupca::detail {
 
@@ -20,16 +21,13 @@ Workspace::Workspace(Backend& backend, const ContextOptions& options, const Coll
   if (options.memory_limit > 0) limit = std::min(limit, options.memory_limit);
   least_limit_ =
       ranks.is_alone() ? limit : static_cast<Index>(ranks.all_reduce_min({to_double(limit)})[0]);
+  apply_profile(options.profile, backend, costs_, capabilities_);
   if (!on_host()) {
     host_backend_ = make_host_backend(options.threads);
-    costs_.host_eigh = host_backend_->costs().eigh;
+    host_ = std::make_unique<Workspace>(*host_backend_, ContextOptions{.profile = options.profile});
+    costs_.host_eigh = host_->costs().eigh;
   }
   outer_meter_ = backend.count_scratch_in(&memory_);
-}
-
-Workspace& Workspace::host() {
-  if (!host_) host_ = std::make_unique<Workspace>(*host_backend_, ContextOptions());
-  return *host_;
 }
 
 Buffer Workspace::allocate(ElementType type, Index rows, Index cols) {

@@ -66,7 +66,7 @@ class Workspace {
   [[nodiscard]] StageTimer& timer() { return timer_; }
   [[nodiscard]] bool on_host() const { return backend_.kind() == BackendKind::cpu; }
   /// Beside a device: the CPU, for problems that are too small for the device.
-  [[nodiscard]] Workspace& host();
+  [[nodiscard]] Workspace& host() const { return *host_; }
   /// Whether the backend can read this view without a copy.
   [[nodiscard]] bool can_read(MatrixView view) const {
     return on_host() || view.memory == Memory::device;

@@ -16,4 +16,7 @@ struct Ceilings {
 /// Measures the CPU, or the GPU if the context asks for cuda. It takes about a second.
 GPUPCA_API Ceilings measure_ceilings(const Context& context);
 
+/// Measures the same backend for a Profile. It takes a few seconds, and wants an idle machine.
+GPUPCA_API Rates measure_rates(const Context& context);
+
 }  // namespace gpupca

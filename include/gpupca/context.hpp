@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "gpupca/export.hpp"
+#include "gpupca/profile.hpp"
 #include "gpupca/view.hpp"
 
 namespace gpupca {
@@ -39,6 +40,8 @@ struct ContextOptions {
   /// A cudaStream_t, by default CUDA's null stream. Each call starts on the GPU after the work that
   /// is queued on it, and has finished there when it returns.
   void* stream = nullptr;
+  /// Rates that were measured on this machine. A backend that is not in it has the built-in ones.
+  Profile profile = {};
 };
 
 struct BackendStatus {
@@ -51,7 +54,8 @@ struct BackendStatus {
 class GPUPCA_API Context {
  public:
   Context() : Context(ContextOptions{}) {}
-  /// Throws BackendError if the options ask for CUDA and it is not available.
+  /// Throws BackendError if the options ask for CUDA and it is not available, and InputError for a
+  /// profile without this CPU and its threads.
   explicit Context(ContextOptions options);
 
   [[nodiscard]] const ContextOptions& options() const { return options_; }

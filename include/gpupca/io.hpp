@@ -7,3 +7,4 @@
 #include "gpupca/io/data.hpp"
 #include "gpupca/io/model_file.hpp"
 #include "gpupca/io/pictures.hpp"
+#include "gpupca/io/profile_file.hpp"

@@ -2,7 +2,9 @@
 
 import json
 import subprocess
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 
@@ -38,3 +40,41 @@ def test_bad_usage_is_refused(bench):
     for arguments, words in ((["lwf"], "not a workload"), (["--input", "gone.npy"], "gone.npy")):
         result = bench(*arguments)
         assert (result.returncode, words in result.stderr) == (2, True)
+
+
+def test_a_sweep_has_a_row_for_fewer_threads(bench):
+    result = bench("60,9,uint16,all", "--threads", "2", "--sweep-threads", "--json")
+    rows = json.loads(result.stdout)["workloads"][0]["results"]
+    assert [row["backend"] for row in rows][:2] == ["cpu", "cpu, 1 thread"]
+
+
+def test_a_saved_profile_steers_the_planner(gpupca, bench):
+    assert bench("--save-profile", "measured.json", "--threads", "1").returncode == 0
+    profile = json.loads(Path("measured.json").read_text())
+    cpu = gpupca("info", "--threads", "1")["cpu"]["detail"]
+    np.save("noise.npy", np.random.default_rng(0).normal(size=(900, 300)) / np.arange(1, 301))
+
+    def solver(slow):
+        rates = {name: 1e6 if slow in name else rate for name, rate in profile[cpu].items()}
+        rates["two gemms, float64 to float64"] = 1e6
+        Path("edited.json").write_text(json.dumps({cpu: rates}))
+        line = ["noise.npy", "-k", "2", "-o", "m.npz", "--threads", "1", "--profile", "edited.json"]
+        return gpupca("fit", *line, "--backend", "cpu")["solver"]
+
+    assert (solver("cross-product"), solver("fused")) == ("lanczos", "covariance")
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ('{"9 threads, z80": {}}', "no rates for this CPU"),
+        ('{"x": {"gemm": -1}}', "'gemm' must be a positive number"),
+        ("[1]", "bad.json: not a profile"),
+        ("", "bad.json: not a profile"),
+    ],
+)
+def test_a_wrong_profile_is_refused(gpupca, samples, text, words):
+    Path("bad.json").write_text(text)
+    line = [gpupca.program, "fit", "data.npy", "-k", "2", "-o", "m.npz", "--profile", "bad.json"]
+    result = subprocess.run(line, capture_output=True, text=True)
+    assert (result.returncode, words in result.stderr) == (2, True), result.stderr

@@ -42,10 +42,14 @@ class Accuracy : public OnEveryTarget {
     }
   }
 
-  /// For tests of the route, which depends on the threads.
+  /// For tests of the route, which depends on the threads. A GPU is also told that float64 is slow
+  /// on it: otherwise nothing else would pay on data this small.
   Context with_two_threads() {
     ContextOptions options = context().options();
     options.threads = 2;
+    if (!on_cpu())
+      options.profile[context().cuda_status().detail] = {
+          {"gemm", 1e12}, {"step seconds", 3e-5}, {"float64 slowdown", 32}};
     return context().with(options);
   }
 

@@ -8,11 +8,11 @@ namespace {
 
 TEST_P(Accuracy, MovesUpAndSaysSo) {
   const Table data = planted(900, 300, power_law(300, 5), 20);
-  const Report single = fit(context(), Stored(data, ElementType::float32),
+  const Report single = fit(with_two_threads(), Stored(data, ElementType::float32),
                             {.components = 6, .solver = Solver::randomized})
                             .report();
   EXPECT_EQ(single.precision, ElementType::float64);
-  EXPECT_EQ(has_outcome(single, Outcome::precision_too_low), on_cpu()) << single.reason;
+  EXPECT_TRUE(has_outcome(single, Outcome::precision_too_low)) << single.reason;
   const FitOptions covariance{.components = 6, .solver = Solver::covariance};
   const Report wide = fit(context(), data.view(), covariance).report();
   EXPECT_TRUE(has_outcome(wide, Outcome::small_values_refined)) << wide.reason;

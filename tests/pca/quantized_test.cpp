@@ -39,7 +39,7 @@ Table hard_to_round(Index rows, Index cols, Index k, int trial) {
 }
 
 TEST_P(Accuracy, TallDataThatIsRoundedTo16Bits) {
-  if (!on_cpu() || !shorts_are_faster()) GTEST_SKIP() << "not faster than floats here";
+  if (on_cpu() && !shorts_are_faster()) GTEST_SKIP() << "not faster than floats here";
   const char* more = std::getenv("GPUPCA_TRIALS");
   Index rounded = 0;
   Index accepted = 0;
