@@ -22,7 +22,7 @@ def log_counts(path: Path, columns: int) -> np.ndarray:
     counts = scipy.sparse.csr_array(scipy.sparse.load_npz(path), dtype=np.float32)
     logs = (counts * (1e4 / np.maximum(counts.sum(axis=1), 1))[:, None]).tocsr().log1p()
     variances = logs.power(2).mean(axis=0) - logs.mean(axis=0) ** 2
-    return logs[:, np.sort(np.argsort(-variances)[:columns])].toarray().astype(np.float32)
+    return np.asarray(logs[:, np.sort(np.argsort(-variances)[:columns])].toarray(), np.float32)
 
 
 def embeddings(glosses: Path, count: int) -> np.ndarray:
@@ -31,7 +31,7 @@ def embeddings(glosses: Path, count: int) -> np.ndarray:
 
     lines = (line for line in glosses.read_text().splitlines() if not line.startswith(" "))
     sentences = [line.split("|")[1].split(";")[0] for line in lines][:count]
-    return SentenceTransformer(SENTENCE_MODEL).encode(sentences, batch_size=128)
+    return np.asarray(SentenceTransformer(SENTENCE_MODEL).encode(sentences, batch_size=128))
 
 
 def main() -> None:

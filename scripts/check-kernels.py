@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Check the CUDA module's machine code for sm_90: no local memory, and wide accesses.
 
-It needs cuobjdump and nvdisasm, from the toolkit or from the Python packages in .ci/requirements.txt.
+It needs cuobjdump and nvdisasm, from the toolkit or from the packages in .ci/requirements.txt.
 """
 
 import argparse

@@ -51,7 +51,7 @@ def test_a_sweep_has_a_row_for_fewer_threads(bench):
 def test_a_saved_profile_steers_the_planner(gpupca, bench):
     assert bench("--save-profile", "measured.json", "--threads", "1").returncode == 0
     profile = json.loads(Path("measured.json").read_text())
-    cpu = gpupca("info", "--threads", "1")["cpu"]["detail"]
+    (cpu,) = (backend for backend in profile if backend.startswith("1 thread, "))
     np.save("noise.npy", np.random.default_rng(0).normal(size=(900, 300)) / np.arange(1, 301))
 
     def solver(slow):
