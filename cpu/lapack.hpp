@@ -34,6 +34,7 @@ struct LapackTypes {
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 LapackTypes<float>::Geqrt sgeqrt_;
+LapackTypes<float>::Geqlf sgeqlf_;
 LapackTypes<float>::Orgqr sorgqr_;
 LapackTypes<double>::Stedc dstedc_;
 LapackTypes<double>::Geqrt dgeqrt_;
@@ -49,12 +50,14 @@ struct Lapack;
 template <>
 struct Lapack<float> {
   static constexpr auto* geqrt = sgeqrt_;
+  static constexpr auto* geqlf = sgeqlf_;
   static constexpr auto* orgqr = sorgqr_;
 };
 
 template <>
 struct Lapack<double> {
   static constexpr auto* geqrt = dgeqrt_;
+  static constexpr auto* geqlf = dgeqlf_;
   static constexpr auto* orgqr = dorgqr_;
 };
 

@@ -14,6 +14,7 @@ struct EighCost {
   double quadratic = 0;
   double cubic = 0;
   double vectors = 0;  ///< the fraction of that time that is proportional to the vectors wanted
+  double float32 = 1;  ///< the fraction of it that a float32 matrix takes
 
   [[nodiscard]] double seconds(Index order, Index count) const {
     const double m = to_double(order);

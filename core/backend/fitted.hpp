@@ -17,7 +17,10 @@ inline CostModel cpu_costs(int threads, Index lanes) {
   return {.gemm = 8e9 * to_double(lanes) * threads,
           .thin = 0.7,
           .bandwidth = 21e9 * std::pow(threads, 0.6),
-          .eigh = {.quadratic = 1.6e-8, .cubic = 6e-11 / std::sqrt(threads), .vectors = 0.55},
+          .eigh = {.quadratic = 1.6e-8,
+                   .cubic = 6e-11 / std::sqrt(threads),
+                   .vectors = 0.55,
+                   .float32 = 0.6},
           .step_seconds = 3e-5,
           .least_block = 4,
           .cache_bytes = Index{24} << 20,
@@ -125,6 +128,9 @@ inline double eigenvalue_fraction(double k) { return 0.1 * std::pow(k, -1.2); }
 inline constexpr double kSeparatedHeadroom = 6;
 inline constexpr double kGuessedCountPenalty = 1.3;  ///< on the time, since it may be too low
 
+/// Where the largest eigenvalue is within this factor of their mean, so few are too small for a
+/// float32 eigensolver that refining them costs less than it saves.
+inline constexpr double kMildSpectrum = 25;
 /// A sample's eigenvalues are trusted to this factor in deciding whether float32 suffices.
 inline constexpr double kSampleMargin = 2;
 /// float32 vectors have been good enough to refine the values where the error was up to this many
@@ -144,6 +150,12 @@ constexpr double float32_risk(double count, double rank) {
 constexpr double eigensolver_error(ElementType type) {
   return type == ElementType::float32 ? 0.75 : 4;
 }
+/// The dense eigensolver in float32. Its error grows with the number of eigenvalues next to 0:
+/// those below kNearlyNull of the largest.
+inline double dense_float32_error(Index nearly_null) {
+  return 2 + 0.25 * std::sqrt(to_double(nearly_null));
+}
+inline constexpr double kNearlyNull = 1e-4;
 inline constexpr double kCrossProductError = 8;  ///< roundoff times the largest diagonal entry
 inline constexpr double kImplicitError = 2;      ///< eps times the largest feature's sum of squares
 inline constexpr double kIterationError = 4;     ///< what no further iteration removes

@@ -25,11 +25,11 @@ std::vector<double> sampled_residuals(Workspace& ws, MatrixView c, const RitzPai
 
 }  // namespace
 
-Eigenpairs solve_densely(EigenProblem& problem, MatrixView triangle, std::optional<RitzPairs> known,
+Eigenpairs solve_densely(EigenProblem& problem, MatrixView triangle, ElementType precision,
+                         std::optional<RitzPairs> known,
                          const std::function<void(MatrixView, RitzPairs&)>& refine) {
   Workspace& ws = problem.ws;
-  const Buffer widened =
-      triangle.type == ElementType::float64 ? Buffer() : ws.copy(triangle, ElementType::float64);
+  const Buffer widened = triangle.type == precision ? Buffer() : ws.copy(triangle, precision);
   const MatrixView c = widened.view().empty() ? triangle : widened;
   RitzPairs pairs = known ? std::move(*known)
                           : leading_pairs(ws, c, pairs_to_compute(problem.selection, c.rows, 1),

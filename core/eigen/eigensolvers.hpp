@@ -44,9 +44,10 @@ struct Eigenpairs {
 Eigenpairs solve_by_subspace_iteration(EigenProblem& problem, const Operator& c);
 Index first_subspace_size(Index count, Index order);
 
-/// The backend's dense solver, in float64, on a lower triangle, unless its pairs are `known`.
-/// refine(the float64 triangle, its pairs) may improve them.
-Eigenpairs solve_densely(EigenProblem& problem, MatrixView triangle, std::optional<RitzPairs> known,
+/// The backend's dense solver, in this precision, on a lower triangle, unless its pairs are
+/// `known`. refine(the triangle in that precision, its pairs) may improve them.
+Eigenpairs solve_densely(EigenProblem& problem, MatrixView triangle, ElementType precision,
+                         std::optional<RitzPairs> known,
                          const std::function<void(MatrixView, RitzPairs&)>& refine);
 
 /// The SVD of a float64 triangle L with L L' = C.

@@ -43,7 +43,8 @@ class Decomposer {
   Decomposition run() {
     plan_ = initial_plan();
     if (columns_.total == 0 || selection_.fixed_count() == 0) return without_solving();
-    if (loaded_.product.matrix.view().empty() && probe_precision(data_, problem_, plan_))
+    if (loaded_.product.matrix.view().empty() &&
+        (probe_spectrum(data_, problem_, plan_) || probe_precision(data_, problem_, plan_)))
       plan_ = plan([&](const Machine& machine) {
         return first_plan(plan_.workload, plan_.constraints, machine);
       });
@@ -148,19 +149,22 @@ class Decomposer {
       if (!plan_.method.uses_dense_eigensolver())
         return solve_by_lanczos(problem_, formed, plan_, solution.findings);
       return solve_densely(
-          problem_, c, std::exchange(loaded_.pairs, {}),
+          problem_, c, plan_.method.dense_precision, std::exchange(loaded_.pairs, {}),
           [&](MatrixView wide, RitzPairs& pairs) { refine_small(solution, wide, pairs); });
     };
     solution.pairs = solve_on_root(problem_, formed_operator(ws_, product.matrix), solve);
     if (!solution.pairs) loaded_.product = std::move(product);  // the next attempt may use it
   }
 
-  /// Where float64 has been too coarse for the small values, this is faster than an SVD.
+  /// Where the precision has been too low for the small values, this is faster than the next.
   void refine_small(Solution& solution, MatrixView c, RitzPairs& pairs) {
     const ProductSpec& spec = plan_.method.product;
     const Index used = selection_.used(pairs.values);
+    solution.errors.nearly_null = c.rows - std::ranges::count_if(pairs.values, [&](double value) {
+                                    return value > fitted::kNearlyNull * pairs.values[0];
+                                  });
     const double error = solution.errors.bound(pairs.values[0], spec.precision);
-    if (spec.precision != ElementType::float64 || !ws_.ranks().is_alone() ||
+    if (spec.precision != c.type || !ws_.ranks().is_alone() || spec.kind.rounds_data() ||
         contract_.tolerates(error, pairs.values[used - 1], pairs.values[0]))
       return;
     if (std::ssize(pairs.values) < c.rows) pairs = leading_pairs(ws_, c, c.rows);

@@ -64,7 +64,10 @@ double ErrorModel::bound(double top, ElementType precision) const {
       !method.forms_cross_product()    ? fitted::kImplicitError * columns.largest_feature
       : method.product.kind.is_exact() ? 0
                                        : fitted::kCrossProductError * largest_diagonal + excess;
-  return epsilon_of(precision) * (fitted::eigensolver_error(precision) * top + sums);
+  const double solver = method.dense_precision == ElementType::float32
+                            ? fitted::dense_float32_error(nearly_null)
+                            : fitted::eigensolver_error(precision);
+  return epsilon_of(precision) * (solver * top + sums);
 }
 
 // The error of a product with rounded vectors adds to each residual in full. It spreads over `rank`

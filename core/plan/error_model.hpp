@@ -15,6 +15,7 @@ struct ErrorModel {
   double largest_diagonal = 0;  ///< of the cross-product matrix, if the method forms one
   double excess = 0;            ///< as in CrossProduct
   double off_grid = 0;          ///< the same
+  Index nearly_null = 0;        ///< the eigenvalues that are, or may be, next to 0
 
   /// The most that an eigenvalue may be off, had the work been done in `precision`. The eigensolver
   /// adds a multiple of the largest eigenvalue, and the sums one of the largest diagonal entry.

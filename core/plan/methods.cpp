@@ -134,7 +134,12 @@ class Estimator {
 
   [[nodiscard]] Method dense() const {
     Method method = cross_product();
-    method.seconds += costs_.eigh_seconds(order_, work_.needs_all_values ? order_ : work_.count);
+    const bool is_single = base_.product.precision == ElementType::float32 && data_.is_local() &&
+                           data_.has_rows && (work_.is_flat || work_.is_mild) &&
+                           costs_.eigh.float32 < 1;
+    if (is_single) method.dense_precision = ElementType::float32;
+    method.seconds += (is_single ? costs_.eigh.float32 : 1) *
+                      costs_.eigh_seconds(order_, work_.needs_all_values ? order_ : work_.count);
     method.bytes += 8 * m_ * ((size_ == 4 ? 4.75 : 3.75) * m_ + 2 * k_);
     return method;
   }
@@ -257,7 +262,7 @@ std::vector<Method> list_methods(const Workload& work, const Constraints& allowe
     const std::size_t first = methods.size();
     Estimator(work, allowed, machine, side, ElementType::float32).add_methods(methods);
     const double rank = to_double(std::min(data.rows, data.cols));
-    const double risk = work.is_flat || work.float32_suffices
+    const double risk = work.is_flat || work.is_mild || work.float32_suffices
                             ? 0
                             : fitted::float32_risk(to_double(work.count), rank);
     for (std::size_t i = first; i < methods.size(); ++i) methods[i].seconds *= 1 + risk;

@@ -16,6 +16,7 @@ struct Workload {
   /// The vectors that Lanczos was found to need, over the number predicted for face images.
   double slowdown = 1;
   bool is_flat = false;
+  bool is_mild = false;           ///< as for fitted::kMildSpectrum
   bool float32_suffices = false;  ///< a sample of the data has shown that
   /// What the data may be rounded to; all 0 if it may not.
   struct Rounding {
@@ -59,6 +60,7 @@ struct Method {
   Solver solver = Solver::automatic;
   ProductSpec product;
   LanczosBudget lanczos = {};
+  ElementType dense_precision = ElementType::float64;  ///< of the dense eigensolver
   double seconds = 0;
   double forming_seconds = 0;    ///< the part of them that goes into the cross-product matrix
   double iterating_seconds = 0;  ///< and into Lanczos

@@ -1,9 +1,35 @@
 #include "core/plan/precision_probe.hpp"
 
+#include "core/eigen/lanczos.hpp"
 #include "core/eigen/ritz.hpp"
 #include "core/plan/error_model.hpp"
 
 namespace gpupca::detail {
+
+bool probe_spectrum(DataMatrix& data, const EigenProblem& problem, Plan& plan) {
+  constexpr Index kBlock = 4;
+  constexpr double kLeastSeconds = 1e-3;
+  Workspace& ws = problem.ws;
+  const Method& method = plan.method;
+  const DataProfile& profile = plan.workload.data;
+  const Index order = profile.order(method.product.side);
+  const double dense_seconds = ws.costs().eigh_seconds(order, plan.workload.count);
+  if (plan.constraints.least_precision == ElementType::float64 ||
+      !method.uses_dense_eigensolver() || !profile.is_local() || !profile.has_rows ||
+      ws.costs().eigh.float32 == 1 ||
+      dense_seconds < std::max(kLeastSeconds, method.forming_seconds / 2))
+    return false;
+  ws.timer().begin("eigensolve");
+  Random random = problem.random;
+  EigenProblem own{ws, problem.selection, problem.contract, random};
+  const Operator c = data.implicit_operator(
+      {method.product.side, ElementType::float32,
+       ProductKind::floating_point(Operation::two_gemms, ElementType::float32)});
+  Lanczos lanczos(own, c, kBlock, 4 * kBlock);
+  lanczos.extend_to(3 * kBlock, 3 * kBlock);
+  const double mean = data.columns().total / to_double(problem.selection.rank_limit());
+  return plan.workload.is_mild = lanczos.ritz_values()[0] <= fitted::kMildSpectrum * mean;
+}
 
 bool probe_precision(DataMatrix& data, const EigenProblem& problem, Plan& plan) {
   Workspace& ws = problem.ws;

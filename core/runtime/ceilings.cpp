@@ -166,7 +166,7 @@ class Timings {
     const Index large = ws_.on_host() ? 1000 : 4000;
     EighCost cost = ws_.costs().eigh;
     const double factor = time(small) / cost.seconds(small, small);
-    cost = {factor * cost.linear, factor * cost.quadratic, 0, cost.vectors};
+    cost = {factor * cost.linear, factor * cost.quadratic, 0, cost.vectors, cost.float32};
     const double whole = time(large);
     cost.cubic =
         std::max(whole - cost.seconds(large, large), whole / 8) / std::pow(to_double(large), 3);

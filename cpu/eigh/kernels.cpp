@@ -25,10 +25,14 @@ namespace gpupca::detail::cpu::HWY_NAMESPACE {
 
 #include "cpu/eigh/back_transform-inl.hpp"
 
+template <class T>
+ReductionKernels<T> reduction_kernels() {
+  return {Householder<T>::reflect, Householder<T>::sweep,     Householder<T>::conclude,
+          Householder<T>::chase,   BackTransform<T>::prepare, BackTransform<T>::back_transform};
+}
+
 EighKernels make_eigh_kernels() {
-  return {
-      Householder::reflect, Householder::sweep,     Householder::conclude,        Twisted::pairs,
-      Householder::chase,   BackTransform::prepare, BackTransform::back_transform};
+  return {{reduction_kernels<float>(), reduction_kernels<double>()}, Twisted::pairs};
 }
 
 }  // namespace gpupca::detail::cpu::HWY_NAMESPACE

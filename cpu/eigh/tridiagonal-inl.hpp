@@ -8,41 +8,70 @@ struct Twisted {
 
   static HWY_INLINE Register repeated(double value) { return hn::Set(Tag(), value); }
 
-  /// The eigenvalues below x: the changes of sign along the leading minors of T - x.
-  static HWY_INLINE Register count_below(const FactoredTridiagonal& t, Register x) {
+  /// The registers of values that are bisected side by side, since each step waits for the last.
+  static constexpr Index kChains = 3;
+
+  /// The eigenvalues below each x: the changes of sign along the leading minors of T - x.
+  static HWY_INLINE void count_below(const FactoredTridiagonal& t, const Register* x,
+                                     Register* counts) {
     const hn::RebindToUnsigned<Tag> bits;
-    auto changes = hn::Zero(bits);
-    Register before = hn::Zero(Tag());
-    Register minor = repeated(1);
+    hn::Vec<decltype(bits)> changes[kChains];
+    Register before[kChains];
+    Register minor[kChains];
+    for (Index c = 0; c < kChains; ++c) {
+      changes[c] = hn::Zero(bits);
+      before[c] = hn::Zero(Tag());
+      minor[c] = repeated(1);
+    }
     for (Index first = 0; first < t.order; first += 8) {
       for (Index i = first; i < std::min(first + 8, t.order); ++i) {
-        const Register next = hn::MulSub(hn::Sub(repeated(t.diagonal[i]), x), minor,
-                                         hn::Mul(repeated(t.squares[i]), before));
-        changes = hn::Add(changes, hn::ShiftRight<63>(hn::BitCast(bits, hn::Xor(next, minor))));
-        before = minor;
-        minor = next;
+        GPUPCA_UNROLL
+        for (Index c = 0; c < kChains; ++c) {
+          const Register next = hn::MulSub(hn::Sub(repeated(t.diagonal[i]), x[c]), minor[c],
+                                           hn::Mul(repeated(t.squares[i]), before[c]));
+          changes[c] =
+              hn::Add(changes[c], hn::ShiftRight<63>(hn::BitCast(bits, hn::Xor(next, minor[c]))));
+          before[c] = minor[c];
+          minor[c] = next;
+        }
       }
-      // The power of two that takes the larger of the two back to about 1.
-      const auto exponent = hn::And(hn::BitCast(bits, hn::Max(hn::Abs(before), hn::Abs(minor))),
-                                    hn::Set(bits, 0x7ffULL << 52U));
-      const Register scale = hn::BitCast(Tag(), hn::Sub(hn::Set(bits, 0x7feULL << 52U), exponent));
-      before = hn::Mul(before, scale);
-      minor = hn::Mul(minor, scale);
+      GPUPCA_UNROLL
+      for (Index c = 0; c < kChains; ++c) {
+        // The power of two that takes the larger of the two back to about 1.
+        const auto exponent =
+            hn::And(hn::BitCast(bits, hn::Max(hn::Abs(before[c]), hn::Abs(minor[c]))),
+                    hn::Set(bits, 0x7ffULL << 52U));
+        const Register scale =
+            hn::BitCast(Tag(), hn::Sub(hn::Set(bits, 0x7feULL << 52U), exponent));
+        before[c] = hn::Mul(before[c], scale);
+        minor[c] = hn::Mul(minor[c], scale);
+      }
     }
-    return hn::Sub(hn::BitCast(Tag(), hn::Or(changes, hn::BitCast(bits, repeated(0x1p52)))),
-                   repeated(0x1p52));
+    for (Index c = 0; c < kChains; ++c) {
+      counts[c] =
+          hn::Sub(hn::BitCast(Tag(), hn::Or(changes[c], hn::BitCast(bits, repeated(0x1p52)))),
+                  repeated(0x1p52));
+    }
   }
 
-  static HWY_INLINE Register bisect(const FactoredTridiagonal& t, Index first, Index count) {
-    const Register below = hn::Sub(repeated(to_double(t.order - 1 - first)),
-                                   hn::Min(hn::Iota(Tag(), 0), repeated(to_double(count - 1))));
-    Register x = repeated(4);
-    for (double step = 2; step > 0x1p-51; step /= 2) {
-      x = hn::Add(
-          x, hn::IfThenElse(hn::Gt(count_below(t, x), below), repeated(-step), repeated(step)));
-      if (hn::AllTrue(Tag(), hn::Gt(x, repeated(0x1p40 * step)))) break;
+  /// Sets kChains registers to the `count` eigenvalues from the `first` largest on.
+  static HWY_INLINE void bisect(const FactoredTridiagonal& t, Index first, Index count,
+                                Register* x) {
+    Register below[kChains];
+    for (Index c = 0; c < kChains; ++c) {
+      below[c] =
+          hn::Sub(repeated(to_double(t.order - 1 - first)),
+                  hn::Min(hn::Iota(Tag(), to_double(c * kLanes)), repeated(to_double(count - 1))));
+      x[c] = repeated(4);
     }
-    return x;
+    for (double step = 2; step > 0x1p-51; step /= 2) {
+      Register counts[kChains];
+      count_below(t, x, counts);
+      for (Index c = 0; c < kChains; ++c)
+        x[c] = hn::Add(
+            x[c], hn::IfThenElse(hn::Gt(counts[c], below[c]), repeated(-step), repeated(step)));
+      if (hn::AllTrue(Tag(), hn::Gt(x[kChains - 1], repeated(0x1p40 * step)))) break;
+    }
   }
 
   static HWY_INLINE Register not_zero(Register pivot) {
@@ -111,9 +140,13 @@ struct Twisted {
     const double largest_residual =
         (8 + std::sqrt(to_double(t.order))) * std::numeric_limits<double>::epsilon();
     constexpr int kMostRounds = 8;
+    Register estimates[kChains];
     for (Index done = 0; done < vectors.count; done += kLanes) {
       const Index count = std::min(kLanes, vectors.count - done);
-      Register x = bisect(t, first + done, count);
+      const Index chain = done / kLanes % kChains;
+      if (chain == 0)
+        bisect(t, first + done, std::min(kChains * kLanes, vectors.count - done), estimates);
+      Register x = estimates[chain];
       Register scale;
       for (int round = 0;; ++round) {
         if (round == kMostRounds) return false;

@@ -117,12 +117,13 @@ std::optional<std::vector<double>> solve_by_kernels(const EighKernels& kernels, 
   const ShiftedFactors factors(t, norm);
   std::vector<double> shifted(vectors.rows);
   std::vector<double> values;
-  const Index step = std::isfinite(wanted.enough) ? 2 * kEighBlock * threads : vectors.rows;
+  const Index step = std::isfinite(wanted.enough) ? 2 * kEighBlock<double> * threads : vectors.rows;
   // One pair more than is kept shows that the last has no twin.
   for (Index done = 0; done < std::min(vectors.rows, count_to_keep(values, wanted) + 1);) {
     const MutableView round = vectors.row_range(done, std::min(step, vectors.rows - done));
     std::atomic<bool> accurate = true;
-    for_each_batch(threads, round, [&](Index first, Rows<double> rows, double* work) {
+    for_each_batch<double>(threads, round, [&](Index first, MutableView batch, double* work) {
+      const Rows<double> rows = rows_of<double>(batch);
       const std::span<double> found = std::span(shifted).subspan(done + first, rows.count);
       if (accurate && !(kernels.pairs(factors.view(), done + first, found.data(), rows, work) &&
                         are_apart(found)))

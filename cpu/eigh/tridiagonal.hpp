@@ -23,16 +23,16 @@ struct WantedPairs {
 std::vector<double> solve_tridiagonal(const EighKernels& kernels, int threads, Tridiagonal t,
                                       WantedPairs wanted, MutableView vectors);
 
-/// Calls body(first, rows, work) for a few vectors at a time, from the last.
-template <class Body>
+/// Calls body(first, rows, work) for as many vectors at a time as suit kernels of type T, from the
+/// last.
+template <class T, class Body>
 void for_each_batch(int parts, MutableView vectors, const Body& body) {
-  const Index step = vectors.rows >= 4 * kEighBatch * parts ? kEighBatch : 2 * kEighBlock;
+  const Index step = vectors.rows >= 4 * kEighBatch<T> * parts ? kEighBatch<T> : 2 * kEighBlock<T>;
   std::atomic<Index> left = divide_up(vectors.rows, step);
   run_parts(parts, [&](int /*part*/) {
-    const Scratch<double> work(1, kEighWork * (vectors.cols + kEighSetLength));
+    const Scratch<T> work(1, kEighWork * 8 / sizeof(T) * (vectors.cols + kEighSetLength));
     for (Index first = 0; (first = --left * step) >= 0;) {
-      body(first, rows_of<double>(vectors.row_range(first, std::min(step, vectors.rows - first))),
-           work[0]);
+      body(first, vectors.row_range(first, std::min(step, vectors.rows - first)), work[0]);
     }
   });
 }

@@ -56,25 +56,30 @@ TEST_P(Conformance, SolvesMatricesWithCloseRepeatedAndGradedValues) {
       rotated(power_law(30, 8)),
       tabulate(24, 24, [](Index i, Index j) { return i == j ? to_double(i - 7) : 0; })};
   // In two stages on the CPU, with last panels of every kind.
-  for (const Index order : {192, 193, 194, 223}) squares.push_back(rotated(power_law(order, 0.4)));
+  for (const Index order : {192, 193, 194, 223, 271, 289})
+    squares.push_back(rotated(power_law(order, 0.4)));
   squares.push_back(tabulate(201, 201, [](Index i, Index j) { return 1 / to_double(1 + i + j); }));
   squares.push_back(wilkinson(197));
   for (const Table& square : squares) {
-    const Index order = square.rows();
-    const MutableView values = output(1, order, ElementType::float64);
-    const MutableView vectors = output(order, order, ElementType::float64);
-    backend().eigh(put(lower(square, NAN), ElementType::float64), values, vectors, HUGE_VAL);
-    const Table l = get(values);
-    const Table v = get(vectors);
-    const std::vector<double> descending = l.row(0);
-    EXPECT_TRUE(std::is_sorted(descending.rbegin(), descending.rend()));
-    const Table scaled =
-        tabulate(order, order, [&](Index i, Index j) { return l(0, i) * v(i, j); });
-    EXPECT_LE(largest_difference(product(v, square).view(), scaled.view()),
-              5e-15 * std::abs(l(0, 0)))
-        << order;
-    EXPECT_LE(largest_difference(product(v, transposed(v)).view(), identity(order).view()), 2e-11)
-        << order;
+    for (const ElementType type : kReals) {
+      const bool is_single = type == ElementType::float32;
+      const Index order = square.rows();
+      const MutableView values = output(1, order, type);
+      const MutableView vectors = output(order, order, type);
+      backend().eigh(put(lower(square, NAN), type), values, vectors, HUGE_VAL);
+      const Table l = get(values);
+      const Table v = get(vectors);
+      const std::vector<double> descending = l.row(0);
+      EXPECT_TRUE(std::is_sorted(descending.rbegin(), descending.rend()));
+      const Table scaled =
+          tabulate(order, order, [&](Index i, Index j) { return l(0, i) * v(i, j); });
+      EXPECT_LE(largest_difference(product(v, square).view(), scaled.view()),
+                (is_single ? 2.5e-6 : 5e-15) * std::abs(l(0, 0)))
+          << order;
+      EXPECT_LE(largest_difference(product(v, transposed(v)).view(), identity(order).view()),
+                is_single ? 1e-5 : 2e-11)
+          << order;
+    }
   }
 }
 

@@ -22,6 +22,43 @@ TEST_P(Accuracy, MovesUpAndSaysSo) {
   EXPECT_TRUE(has_outcome(last, Outcome::precision_too_low)) << last.reason;
 }
 
+// Only a float32 eigensolver leaves small values to refine in a float32 attempt.
+TEST_P(Accuracy, AllComponentsOfAMildSpectrumInFloat32) {
+  if (!on_cpu()) GTEST_SKIP() << "a GPU's dense eigensolver stays in float64";
+  const char* more = std::getenv("GPUPCA_TRIALS");
+  Index refined = 0;
+  for (int trial = 0; trial < (more != nullptr ? std::atoi(more) / 4 : 12); ++trial) {
+    const Index order = 300 + 7 * (trial % 11);
+    Table data = gaussian(order + 1 + trial % 3 * 20, order, 300 + trial);
+    const double faint = std::pow(10.0, -1 - trial / 6 % 5);
+    for (Index i = 0; i < data.rows(); ++i) {
+      for (Index j = 1; j < order; ++j) {
+        double& x = data(i, j);
+        switch (trial % 6) {
+          case 1: x = j % 2 == 1 ? data(i, j - 1) + faint * x : x; break;  // nearly equal columns
+          case 2: x = j % 9 == 0 ? data(i, j - 1) : x; break;              // equal ones
+          case 3: x *= j % 5 == 0 ? faint : 1; break;                      // small ones
+          case 4: x = j % 7 == 0 ? 3 : x + 1000; break;                    // constant ones
+          case 5: x = (i == j ? 1 : 0) + faint * x; break;                 // nearly equal values
+          default: break;
+        }
+      }
+    }
+    const Stored stored(trial % 4 == 3 ? transposed(data) : data, ElementType::float32);
+    const Reference reference(stored);
+    for (const Components count : {Components(order), Components::variance(0.999)}) {
+      const Model model = fit(with_two_threads(), stored, {.components = count});
+      EXPECT_TRUE(reference.holds_for(model)) << trial;
+      const Attempt& last = model.report().attempts.back();
+      refined +=
+          last.precision == ElementType::float32 && last.outcome == Outcome::small_values_refined
+              ? 1
+              : 0;
+    }
+  }
+  EXPECT_GT(refined, 0);
+}
+
 TEST_P(Accuracy, ASampleOfTallDataShowsItsPrecisionBeforeAWholePass) {
   if (!on_cpu()) GTEST_SKIP() << "a GPU forms the product while the data arrives";
   const Table noise = gaussian(200'000, 48, 29);
