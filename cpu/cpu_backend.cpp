@@ -46,12 +46,15 @@ std::string CpuBackend::description() const {
   return text(threads_, threads_ == 1 ? " thread, " : " threads, ", kernels_.name);
 }
 
-static fitted::Family processor_family() {
+static fitted::Family processor_family(const Kernels& kernels) {
+  using enum fitted::Family;
 #if defined(__x86_64__)
-  if (__builtin_cpu_is("amdfam17h")) return fitted::Family::zen_2;
-  if (__builtin_cpu_is("amd")) return fitted::Family::zen_3;
+  if (kernels.has_dot_products) return vnni;
+  if (__builtin_cpu_is("amdfam17h")) return zen_2;
+  return __builtin_cpu_is("amd") ? zen_3 : other_x86;
+#else
+  return kernels.has_dot_products ? arm_dotprod : other_arm;
 #endif
-  return fitted::Family::other;
 }
 
 CostModel CpuBackend::costs() const { return fitted::cpu_costs(threads_, kernels_.lanes); }
@@ -69,15 +72,12 @@ Capabilities CpuBackend::capabilities() const {
                    efficiency * rates.gemm_in(type)});
   }
   if (kernels_.bytes.dots != nullptr) {
-    const double speedup = fitted::byte_speedup(kernels_.has_vnni, processor_family());
-    own.push_back(ProductKind::exact_bytes(speedup * rates.gemm));
-    for (const Arithmetic arithmetic : {Arithmetic::exact_integer, Arithmetic::rounded_data}) {
-      own.push_back(ProductKind::in_16_bits(
-          arithmetic, fitted::rounded_speedup(speedup, kernels_.has_vnni) * rates.gemm));
-    }
+    const fitted::IntegerSpeedups speedups = fitted::integer_speedups(processor_family(kernels_));
+    own.push_back(ProductKind::exact_bytes(speedups.bytes * rates.gemm));
+    for (const Arithmetic arithmetic : {Arithmetic::exact_integer, Arithmetic::rounded_data})
+      own.push_back(ProductKind::in_16_bits(arithmetic, speedups.shorts * rates.gemm));
     own.push_back({Operation::fused, Arithmetic::rounded_vectors, ElementType::uint8,
-                   ElementType::float32, 0x1p-15,
-                   fitted::fused_byte_speedup(speedup) * rates.gemm});
+                   ElementType::float32, 0x1p-15, speedups.fused_bytes * rates.gemm});
   }
   return {rates, std::move(own), true};
 }

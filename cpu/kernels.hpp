@@ -64,7 +64,7 @@ struct ShortKernels {
 struct Kernels {
   std::string_view name;
   Index lanes;  ///< floats in a register
-  bool has_vnni;
+  bool has_dot_products;
   ThinKernels<float, float, float> floats;
   ThinKernels<double, double, double> doubles;
   ThinKernels<std::uint16_t, float, float> shorts;
@@ -99,8 +99,8 @@ struct Kernels {
 /// Sets the thin products and `quantize`, for one of Highway's targets.
 void set_thin_kernels(std::int64_t target, Kernels& kernels);
 
-/// The best kernels that this processor runs, up to `ceiling`: "generic", "neon", "avx2", "avx512",
-/// "avx512-vnni", or empty for none. Throws InputError for another name.
+/// The best kernels that this processor runs, up to `ceiling`: the name of an instruction set, as
+/// GPUPCA_MAX_ISA takes it, or empty for none. Throws InputError for another name.
 const Kernels& select_kernels(std::string_view ceiling);
 
 }  // namespace gpupca::detail::cpu

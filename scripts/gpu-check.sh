@@ -48,7 +48,7 @@ tests=("$here/bin/gpupca-tests" --gtest_brief=1)
 shards=$(($(nproc) < 12 ? $(nproc) : 12))
 step tests 100 xargs -a <(seq 0 $((shards - 1))) -P "$shards" -I{} env OMP_NUM_THREADS=2 \
   OMP_WAIT_POLICY=passive LD_LIBRARY_PATH="$libraries" GTEST_TOTAL_SHARDS="$shards" \
-  GTEST_SHARD_INDEX={} "${tests[@]}" --gtest_filter="*/*$target"
+  GTEST_SHARD_INDEX={} "${tests[@]}" --gtest_filter="*/*$target:*Conformance*/*vnni"
 if [[ $target == gpu ]] && command -v compute-sanitizer >/dev/null; then
   # Failed API calls are not errors here: the tests of bad input provoke them.
   step memcheck 60 env LD_LIBRARY_PATH="$libraries" compute-sanitizer --error-exitcode 1 \

@@ -8,20 +8,21 @@
 /// The costs only steer the choice of a plan. The error bounds decide whether a result is accepted.
 namespace gpupca::detail::fitted {
 
-// Costs on the CPU were fitted by hand to stage times on 2 cores of an Ice Lake Xeon, until `auto`
-// came within 20% of the best solver in the cases of bench/compare_solvers.py. The scaling with
-// more threads is an assumption.
+// Costs on the CPU were fitted to stage times on 2 cores, until `auto` came within 20% of the best
+// solver in the cases of bench/compare_solvers.py. The scaling with more threads is an assumption:
+// clocks fall and barriers lengthen, and a workstation's memory is saturated by about 10 cores.
 
 /// `lanes` is the number of floats in a vector register.
 inline CostModel cpu_costs(int threads, Index lanes) {
-  return {.gemm = 8e9 * to_double(lanes) * threads,
+  const double cores = threads <= 2 ? threads : 2 * std::pow(threads / 2.0, 0.85);
+  return {.gemm = 8e9 * to_double(lanes) * cores,
           .thin = 0.7,
-          .bandwidth = 21e9 * std::pow(threads, 0.6),
+          .bandwidth = std::min(21e9 * std::pow(threads, 0.6), 80e9),
           .eigh = {.quadratic = 1.6e-8,
                    .cubic = 6e-11 / std::sqrt(threads),
                    .vectors = 0.55,
                    .float32 = 0.6},
-          .step_seconds = 3e-5,
+          .step_seconds = 3e-5 * std::max(1.0, std::sqrt(threads / 4.0)),
           .least_block = 4,
           .cache_bytes = Index{24} << 20,
           .panel_bytes = Index{threads} << 18};
@@ -31,17 +32,31 @@ inline CostModel cpu_costs(int threads, Index lanes) {
 inline constexpr double kSyrkEfficiency = 0.9;
 inline constexpr double kFusedEfficiency = 0.8;
 inline constexpr double kWideningFusedEfficiency = 0.7;
-/// AMD's Zen 1 and 2 have one unit for 16-bit multiply-adds, and Zen 3 and later have two. Zen 3's
-/// rates were measured on 2 cores of an EPYC; those of the older ones follow from the count of
-/// units.
-enum class Family { zen_2, zen_3, other };
-constexpr double byte_speedup(bool vnni, Family family) {
-  return vnni ? 3.9 : family == Family::zen_2 ? 1.0 : family == Family::zen_3 ? 1.8 : 1.5;
+
+/// Processors by their integer multiply-adds. AMD's Zen 1 and 2 have one unit for them, and Zen 3
+/// two.
+enum class Family { vnni, zen_2, zen_3, other_x86, arm_dotprod, other_arm };
+struct IntegerSpeedups {
+  double bytes;
+  double shorts;  ///< with the time of rounding them
+  double fused_bytes;
+};
+/// Measured with AVX-512 VNNI and on Zen 3. The others follow from the counts of instructions: on
+/// Arm, 16-bit products take twice as many as floats.
+constexpr IntegerSpeedups integer_speedups(Family family) {
+  switch (family) {
+    case Family::vnni: return {3.9, 1.56, 1.6};
+    case Family::zen_2: return {1.0, 0.8, 0.85};
+    case Family::zen_3: return {1.8, 1.44, 1.53};
+    case Family::other_x86: return {1.5, 1.2, 1.28};
+    case Family::arm_dotprod: return {3.5, 0.4, 0.45};
+    case Family::other_arm: break;
+  }
+  return {0.5, 0.4, 0.45};
 }
-/// VNNI multiplies half as many 16-bit integers as bytes, and rounding them takes some time too.
-constexpr double rounded_speedup(double bytes, bool vnni) { return 0.8 * bytes / (vnni ? 2 : 1); }
-/// The part of that rate which is left at this order, since rounding takes time for each entry, and
-/// for integers of this standard deviation, since the larger they are the sooner int32 is flushed.
+/// The part of the 16-bit rate which is left at this order, since rounding takes time for each
+/// entry, and for integers of this standard deviation, since the larger they are the sooner int32
+/// is flushed.
 constexpr double rounded_efficiency(double order, double deviation) {
   return 1 / (1 + 60 / order + squared(deviation / 7000));
 }
@@ -52,7 +67,6 @@ inline constexpr double kFinestRounding = 3600;
 inline constexpr double kMostGridDeviation = 5000;
 /// Data is on a grid if its distance from it is at most this many eps of its own norm.
 inline constexpr double kMostOffGrid = 4;
-constexpr double fused_byte_speedup(double bytes) { return std::min(1.6, 0.85 * bytes); }
 inline constexpr double kQrEfficiency = 0.5;
 // And as multiples of a thin gemm's.
 inline constexpr double kTwoGemmsEfficiency = 0.75;

@@ -1,12 +1,26 @@
 // Integer multiply-add instructions. Included once per instruction set.
+//
+// `kDot` selects the dot-product instructions: VNNI with AVX-512, AVX-VNNI with AVX2, and sdot on
+// Arm. Highway 1.0 has no operation for them; select_kernels tests the processor for each.
+
+#undef GPUPCA_DOT
+#if HWY_TARGET == HWY_AVX3
+#define GPUPCA_DOT(name, sum, a, b) \
+  asm(name " %2, %1, %0" : "+v"((sum).raw) : "v"((a).raw), "v"((b).raw))
+#elif HWY_TARGET == HWY_AVX2
+#define GPUPCA_DOT(name, sum, a, b) \
+  asm("%{vex%} " name " %2, %1, %0" : "+x"((sum).raw) : "x"((a).raw), "x"((b).raw))
+#endif
+
+/// Whether add_quad_products takes its first factor as unsigned.
+inline constexpr bool kQuadsAreMixed = HWY_TARGET != HWY_NEON;
 
 /// Adds to each 32-bit lane the products of its two signed 16-bit halves in `a` and `b`.
-template <bool kVnni>
+template <bool kDot>
 HWY_INLINE Words add_pair_products(Words sum, Words a, Words b) {
 #if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
-  if constexpr (kVnni) {
-    // Highway 1.0 has no operation for VNNI; select_kernels tests the processor for it.
-    asm("vpdpwssd %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
+  if constexpr (kDot) {
+    GPUPCA_DOT("vpdpwssd", sum, a, b);
   } else {
     // As one statement, lest GCC hoist all products of a tile and then spill its sums.
     Words products;
@@ -24,10 +38,16 @@ HWY_INLINE Words add_pair_products(Words sum, Words a, Words b) {
 #endif
 }
 
-#if HWY_TARGET == HWY_AVX3
-/// Adds to each lane the products of its four unsigned bytes in `a` and signed bytes in `b`.
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_NEON
+/// Adds to each lane the products of its four bytes in `a` and its four signed bytes in `b`.
 HWY_INLINE Words add_quad_products(Words sum, Words a, Words b) {
-  asm("vpdpbusd %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
+#if HWY_TARGET == HWY_NEON
+  asm(".arch armv8.2-a+crypto+dotprod\n\tsdot %0.4s, %1.16b, %2.16b"
+      : "+w"(sum.raw)
+      : "w"(a.raw), "w"(b.raw));
+#else
+  GPUPCA_DOT("vpdpbusd", sum, a, b);
+#endif
   return sum;
 }
 #endif

@@ -1,14 +1,15 @@
 // The exact product of bytes. Included once per instruction set.
 //
-// VNNI multiplies unsigned by signed bytes, four to a lane; elsewhere bytes are widened to 16 bits,
-// two to a lane. The instruction between them, pmaddubsw, saturates and is not used.
+// Dot-product instructions multiply four bytes in a lane. Without them, bytes are widened to 16
+// bits, two to a lane. The instruction between the two, pmaddubsw, saturates and is not used.
 
-template <bool kVnni>
+template <bool kDot>
 struct PackedBytes {
   using Word = std::int32_t;
   static constexpr Index kWidth = hn::MaxLanes(WordTag());
-  static constexpr Index kGroup = kVnni ? 4 : 2;
+  static constexpr Index kGroup = kDot ? 4 : 2;
   static constexpr int kBits = 32 / kGroup;
+  static constexpr bool kIsMixed = kDot && kQuadsAreMixed;
 
   /// Flips the top bit of each byte: between x and x - 128.
   static HWY_INLINE Words flipped(Words words) {
@@ -16,16 +17,16 @@ struct PackedBytes {
   }
 
   static HWY_INLINE Words less_128(Words words) {
-    if constexpr (kVnni) return flipped(words);
+    if constexpr (kDot) return flipped(words);
     const hn::Repartition<std::int16_t, WordTag> halves;
     return hn::BitCast(WordTag(), hn::Sub(hn::BitCast(halves, words), hn::Set(halves, 128)));
   }
 
-  static HWY_INLINE Words as_column(Words words) { return kVnni ? flipped(words) : words; }
+  static HWY_INLINE Words as_column(Words words) { return kIsMixed ? flipped(words) : words; }
 
   static HWY_INLINE Words add_products(Words sum, Words columns, Words row) {
-#if HWY_TARGET == HWY_AVX3
-    if constexpr (kVnni) return add_quad_products(sum, columns, row);
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_NEON
+    if constexpr (kDot) return add_quad_products(sum, columns, row);
 #endif
     return add_pair_products<false>(sum, columns, row);
   }
@@ -53,7 +54,7 @@ struct PackedBytes {
         }
         hn::Store(words, WordTag(), lines + g * kWidth);
       }
-    } else if (kVnni) {
+    } else if (kDot) {
       transpose_words<Word, kWidth>(data + begin * kGroup, a.col_stride, whole - begin,
                                     lines + begin * kWidth);
     } else {
@@ -90,7 +91,8 @@ struct PackedBytes {
         for (Index g = begin; g < end; ++g) {
           const Words words = less_128(hn::Load(WordTag(), lines + g * kWidth));
           hn::Store(words, WordTag(), lines + g * kWidth);
-          if constexpr (kVnni) excess = add_products(excess, flipped(hn::Zero(WordTag())), words);
+          if constexpr (kIsMixed)
+            excess = add_products(excess, flipped(hn::Zero(WordTag())), words);
         }
         const Words before = begin == 0 ? hn::Zero(WordTag()) : hn::Load(WordTag(), start);
         hn::Store(hn::Sub(before, excess), WordTag(), start);

@@ -1,7 +1,7 @@
 // The product of numbers that are rounded to 16-bit integers, two to a word. Included once per
 // instruction set.
 
-template <bool kVnni>
+template <bool kDot>
 struct PackedShorts {
   using Word = std::int32_t;
   using Tag = hn::ScalableTag<float>;
@@ -11,7 +11,7 @@ struct PackedShorts {
 
   static HWY_INLINE Words as_column(Words words) { return words; }
   static HWY_INLINE Words add_products(Words sum, Words columns, Words row) {
-    return add_pair_products<kVnni>(sum, columns, row);
+    return add_pair_products<kDot>(sum, columns, row);
   }
 
   /// Rounds x to floor(x + u). With random numbers, u is uniform in [0, 1), from a xorshift

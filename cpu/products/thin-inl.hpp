@@ -40,7 +40,7 @@ struct RealOps {
 };
 
 #if HWY_TARGET != HWY_SCALAR
-template <bool kVnni>
+template <bool kDot>
 struct ByteOps {
   using Data = std::uint8_t;
   using Vector = std::int16_t;
@@ -80,7 +80,7 @@ struct ByteOps {
     return hn::Set(WordTag(), pair);
   }
   static HWY_INLINE Sum add_products(Sum sum, Sum a, Sum b) {
-    return add_pair_products<kVnni>(sum, a, b);
+    return add_pair_products<kDot>(sum, a, b);
   }
   static HWY_INLINE Sum without_first(Index count, Sum entries) {
     return hn::BitCast(WordTag(), hn::IfThenZeroElse(hn::FirstN(HalfTag(), count),

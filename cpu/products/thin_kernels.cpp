@@ -33,8 +33,8 @@ void set_thin(Kernels& kernels) {
   kernels.bytes = Thin<ByteOps<false>>::kernels();
   kernels.quantize = quantize;
 #endif
-#if HWY_TARGET == HWY_AVX3
-  if (kernels.has_vnni) kernels.bytes = Thin<ByteOps<true>>::kernels();
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
+  if (kernels.has_dot_products) kernels.bytes = Thin<ByteOps<true>>::kernels();
 #endif
 }
 

@@ -44,7 +44,8 @@ class Conformance : public OnTarget, public testing::WithParamInterface<Target> 
       ws_.emplace(guard_.emplace(context(), BackendKind::cuda).backend(), ContextOptions{});
       return;
     }
-    const std::string name = GetParam() == "vnni" ? "avx512-vnni" : GetParam();
+    std::string name = GetParam();
+    std::ranges::replace(name, '_', '-');
     const cpu::Kernels& kernels = cpu::select_kernels(name);
     if (kernels.name != name) GTEST_SKIP() << "this processor has no " << name;
     ws_.emplace(host_.emplace(3, kernels, 118), ContextOptions{});

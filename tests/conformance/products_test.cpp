@@ -201,8 +201,8 @@ TEST_P(Conformance16, SumsTheErrorsOfRounding) {
   }
 }
 
-RUN_ON(Conformance16, "vnni", "avx512", "avx2", "neon", "mock", "gpu", "aligned_mock",
-       "aligned_gpu");
+RUN_ON(Conformance16, "avx512_vnni", "avx512", "avx2_vnni", "avx2", "neon_dotprod", "neon", "mock",
+       "gpu", "aligned_mock", "aligned_gpu");
 
 TEST(IntegerKernels, AreDroppedIfTheyFailTheirKnownAnswers) {
   const cpu::Kernels& sound = cpu::select_kernels("");
@@ -263,7 +263,8 @@ TEST_P(Conformance, AppliesTheScatterMatrixWithoutFormingIt) {
   }
 }
 
-RUN_ON(Conformance, "vnni", "avx512", "avx2", "neon", "generic", "mock", "gpu", "aligned_mock",
+RUN_ON(Conformance, "avx512_vnni", "avx512", "avx2_vnni", "avx2", "neon_dotprod", "neon", "generic",
+       "mock", "gpu", "aligned_mock",
        "aligned_gpu");  // all three files
 
 }  // namespace
