@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <cstring>
 
 #include "core/base/arithmetic.hpp"
@@ -13,6 +15,13 @@ inline void zero_rows(MutableView out) {
   for (Index i = 0; i < out.rows; ++i) {
     std::memset(out.row_range(i, 1).data, 0, out.cols * size_of(out.type));
   }
+}
+
+/// ThinKernels::combine's `next`, if the next rows lie this far on. In a second-level cache of less
+/// than 1 MiB they would push out the rows that are in use.
+inline Index fetch_distance(Index entries) {
+  static const bool has_room = sysconf(_SC_LEVEL2_CACHE_SIZE) >= 1 << 20;
+  return has_room ? entries : 0;
 }
 
 /// A temporary matrix with aligned rows, not initialized.

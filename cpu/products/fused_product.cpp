@@ -127,7 +127,8 @@ void fused_product(const Kernels& kernels, const ThinKernels<Data, Vector, Real>
         y.take(kernels, j, data.count);
         part_owed[j] += dot(entries, mean, data.count);
       }
-      thin.combine(data, y.entries(), y.steps(), length, rows_of<Real>(sum), panel * data.stride);
+      thin.combine(data, y.entries(), y.steps(), length, rows_of<Real>(sum),
+                   fetch_distance(panel * data.stride));
     }
     std::copy(part_owed.begin(), part_owed.end(), owed.begin() + part * count);
   });

@@ -69,7 +69,7 @@ void add_symmetric_band(const Kernels& kernels, MatrixView vectors, MatrixView s
   if (row == 0) return;
   thin.dots(rows_of<T>(band), rows_of<T>(vectors), {}, row, dots.rows());
   thin.combine(rows_of<T>(band), weights, {}, row, rows_of<T>(out),
-               (next_row - row) * band.row_stride);
+               fetch_distance((next_row - row) * band.row_stride));
   for (Index j = 0; j < vectors.rows; ++j) {
     for (Index i = 0; i < count; ++i) *out.at<T>(j, row + i) += dots[j][i];
   }
