@@ -63,8 +63,10 @@ void Projection::walk(MatrixView input, MatrixView terms, Wants wants, const Vis
   const Index wanted = v.rows <= 32 && input.col_stride == 1 ? kThinPanelRows : kBlasPanelRows;
   const Index step = std::min(
       input.rows, panel_rows(ws_.costs(), ws_.memory_limit(), v.cols * size_of(type_), wanted));
+  // Dot products of short rows spend most of their time on adding up the lanes.
+  const bool is_thin = v.rows <= (v.cols > 64 ? 32 : 7);
   const bool in_one =
-      wants == Wants::scores && ws_.capabilities().centers_in_products && v.rows > 32 && step > 128;
+      wants == Wants::scores && ws_.capabilities().centers_in_products && !is_thin && step > 128;
   const Panel panel(ws_, in_one ? input.col_range(0, 0) : input, type_, Panel::Exactly{step});
   const Buffer scores = ws_.allocate(type_, project ? step : 0, v.rows);
   // NaN or infinity in a row reaches each of its results through the components, if there are any.
