@@ -22,6 +22,8 @@ SOLVERS = {  # scikit-learn's names, then the library's others
     "randomized": "lanczos",  # also from random vectors, and several times faster
 } | {name: name for name in ("svd", "covariance", "gram", "lanczos")}
 NAMED_ITERATIVE_TOLERANCE = 1e-12  # in float64: those who ask for ARPACK expect its precision
+# Our `svd` works in float64. The other solvers reach what one in float32 would, and much sooner.
+FULL_FLOAT32_TOLERANCE = 1e-6
 PLAIN_TYPES = {type(None), bool, int, float, str}
 last_valid: dict[type, object] = {}
 
@@ -228,6 +230,8 @@ class PCA(sklearn.decomposition.PCA):
         )
         if not tolerance and solver == "lanczos" and rows.gives_float64():
             tolerance = NAMED_ITERATIVE_TOLERANCE
+        if self.svd_solver == "full" and not rows.gives_float64():
+            solver, tolerance = "auto", FULL_FLOAT32_TOLERANCE
         settings = whitening_of(self), bool(self.standardize), tolerance, seed_of(self)
         return _native.Options(self._count(), solver, *settings)
 

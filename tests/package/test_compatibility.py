@@ -53,6 +53,16 @@ def test_scikit_learns_own_tests(tmp_path):
     assert int(result.stdout.splitlines()[-1].split()[0]) > 130
 
 
+def test_full_on_float32_has_the_residuals_of_a_float32_svd():
+    X = np.random.default_rng(0).normal(size=(900, 800)) / np.arange(1, 801) ** 0.3
+    pca = PCA(10, svd_solver="full").fit(X.astype(np.float32))
+    images = pca.components_ @ np.cov(X.T)
+    residuals = images - pca.explained_variance_[:, None] * pca.components_
+    assert np.linalg.norm(residuals, axis=1).max() < 1.3e-5 * pca.explained_variance_[0]
+    assert pca.report_["solver"] != "svd"
+    assert PCA(svd_solver="full").fit(X[:9]).report_["solver"] == "svd"
+
+
 @pytest.mark.parametrize("k", [0, 3, 12, 0.9, "mle"])
 @pytest.mark.parametrize("whiten", [False, True])
 def test_every_quantity_is_scikit_learns(X, k, whiten):
