@@ -45,11 +45,12 @@ void for_each_item(cudaStream_t stream, Index outer, Index inner, Body body) {
 /// A host build links these to its stand-in for the device, which polices the accesses and calls
 /// row(i, is_reversed) in a shuffled order.
 const void* address_in_kernel(MatrixView view);
-void run_kernel(cudaStream_t stream, Index outer, const std::function<void(Index, bool)>& row);
+void run_kernel(cudaStream_t stream, Index outer, Index inner,
+                const std::function<void(Index, bool)>& row);
 
 template <class Body>
 void for_each_item(cudaStream_t stream, Index outer, Index inner, const Body& body) {
-  run_kernel(stream, outer, [&](Index i, bool is_reversed) {
+  run_kernel(stream, outer, inner, [&](Index i, bool is_reversed) {
     for (Index j = 0; j < inner; ++j) body(i, is_reversed ? inner - 1 - j : j);
   });
 }

@@ -118,7 +118,8 @@ QueuedJob parse_job(const Json& line, const ContextOptions& defaults) {
                                    fmt::format("--memory-limit={}", defaults.memory_limit)});
   Invocation invocation = parse_command_line(words);
   if (invocation.command == nullptr) throw InputError("a job cannot ask for help");
-  const Arguments& given = invocation.arguments;
+  Arguments& given = invocation.arguments;
+  if (given.context.profile.empty()) given.context.profile = defaults.profile;
   return {invocation, own, resolved({given.model, given.input}), resolved(given.outputs())};
 }
 

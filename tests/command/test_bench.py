@@ -62,6 +62,11 @@ def test_a_saved_profile_steers_the_planner(gpupca, bench):
         return gpupca("fit", *line, "--backend", "cpu")["solver"]
 
     assert (solver("cross-product"), solver("fused")) == ("lanczos", "covariance")
+    Path("jobs.jsonl").write_text(
+        '{"command": "fit", "input": "noise.npy", "k": 2, "output": "m.npz"}'
+    )
+    queue = gpupca.run("batch", "jobs.jsonl", "--threads", "1", "--profile", "edited.json")
+    assert '"solver":"covariance"' in queue.stdout
 
 
 @pytest.mark.parametrize(

@@ -209,10 +209,12 @@ void note_delivered(const void* address, Index bytes) {
 namespace gpupca::detail::cuda {
 
 // A step that shares no factor with `outer` visits every row once.
-void run_kernel(cudaStream_t stream, Index outer, const std::function<void(Index, bool)>& row) {
+void run_kernel(cudaStream_t stream, Index outer, Index inner,
+                const std::function<void(Index, bool)>& row) {
   try {
     const std::lock_guard lock(cuda_mock::big_lock());
     cuda_mock::begin_call();
+    cuda_mock::require(outer > 0 && inner > 0, "a kernel without items");
     cuda_mock::launch_on(stream);
   } catch (const cuda_mock::Refusal&) {
     throw BackendError("a kernel failed: an illegal memory access was encountered");
@@ -225,7 +227,6 @@ void run_kernel(cudaStream_t stream, Index outer, const std::function<void(Index
 
 const void* address_in_kernel(MatrixView view) try {
   const std::lock_guard lock(cuda_mock::big_lock());
-  cuda_mock::require(!view.empty(), "a kernel on an empty matrix");
   const Index down = (view.rows - 1) * view.row_stride * size_of(view.type);
   const Index across = (view.cols - 1) * view.col_stride * size_of(view.type);
   const Index before = std::min<Index>(down, 0) + std::min<Index>(across, 0);
