@@ -70,7 +70,7 @@ struct Rounded {
 template <class Source, bool kSumsRows, int N>
 struct Slice {
   static constexpr int kSlices = Source::kSlices;
-  static constexpr int kColumns = kSumsRows ? N : 1;
+  static constexpr int kColumns = kSumsRows ? N : 1;  // NOLINT(bugprone-branch-clone): N may be 1
   static constexpr int kLoads = kSumsRows ? kUnit : kUnit / N;
   static constexpr int kBatch = std::min(kLoads, N == 1 ? 16 : 4);  // loads in flight
   /// Adding 128 to each digit leaves no borrows between them.

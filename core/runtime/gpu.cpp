@@ -23,13 +23,26 @@ void watch_for_exit() {
   [[maybe_unused]] static const int registered = std::atexit([] { is_exiting = true; });
 }
 
+/// The operating system takes its memory back. Until then it stays in a list, so that leak checkers
+/// do not report it.
+void abandon(Backend* backend) {
+  struct Node {
+    Backend* backend;
+    Node* next;
+  };
+  static std::atomic<Node*> list = nullptr;
+  if (backend == nullptr) return;
+  auto* node = new (std::nothrow) Node{backend, nullptr};
+  if (node != nullptr) node->next = list.exchange(node);
+}
+
 }  // namespace
 
 Context::Gpu::~Gpu() {
   if (may_call_cuda()) {
     release_pending();
   } else {
-    static_cast<void>(backend_.release());  // the operating system takes its memory back
+    abandon(backend_.release());
   }
 }
 
