@@ -6,6 +6,7 @@ add_library(
   base/machine_limits.cpp
   base/matrix.cpp
   base/names.cpp
+  base/sparse.cpp
   data/back_projection.cpp
   data/column_statistics.cpp
   data/cross_product_sum.cpp
@@ -16,6 +17,8 @@ add_library(
   data/quantized_cross_product.cpp
   data/refinement.cpp
   data/samples.cpp
+  data/sparse_data.cpp
+  data/sparse_statistics.cpp
   data/summary_data.cpp
   data/tsqr.cpp
   eigen/accuracy.cpp
@@ -38,6 +41,7 @@ add_library(
   model/model.cpp
   model/model_checks.cpp
   model/projection.cpp
+  model/sparse_projection.cpp
   pca/accumulator.cpp
   pca/comparison.cpp
   pca/decomposition.cpp
@@ -61,6 +65,7 @@ add_library(
   runtime/gpu.cpp
   runtime/rates.cpp
   runtime/reason.cpp
+  runtime/sparse_operand.cpp
   runtime/stage_timer.cpp
   runtime/transfers.cpp
   runtime/validation.cpp

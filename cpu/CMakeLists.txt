@@ -14,6 +14,7 @@ add_library(
   products/packed_product.cpp
   products/products.cpp
   products/rounded_product.cpp
+  products/sparse_product.cpp
   products/thin_kernels.cpp
   sparse.cpp
   threads.cpp)

@@ -38,6 +38,7 @@ class CpuBackend final : public Backend {
   void symm(MatrixView vectors, MatrixView symmetric, MutableView out) override;
   void byte_syrk(MatrixView a, MutableView symmetric) override;
   void byte_gemm(MatrixView a, MatrixView b, MutableView out) override;
+  void sparse_gemm(const SparseView& a, MatrixView x, MutableView out) override;
   void keep_smallest(MatrixView products, MatrixView offsets, Index first, MutableView keys,
                      MutableView indices) override;
   void center_cross_product(MatrixView in, MatrixView terms, MutableView out) override;

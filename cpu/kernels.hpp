@@ -8,6 +8,7 @@
 #include "core/backend/centered.hpp"
 #include "core/base/random.hpp"
 #include "cpu/eigh/kernels.hpp"
+#include "gpupca/sparse.hpp"
 
 namespace gpupca::detail::cpu {
 
@@ -72,6 +73,9 @@ struct Kernels {
   ThinKernels<std::uint8_t, std::int16_t, float> bytes;
   std::tuple<PackedKernels<float>, PackedKernels<double>, PackedKernels<std::int32_t>> packed;
   ShortKernels rounded;
+  /// Backend::sparse_gemm for the lines from `begin` to `end`. It sets their rows of `out` for CSR,
+  /// and adds to all rows for CSC.
+  void (*sparse_gemm)(const SparseView& a, Index begin, Index end, MatrixView x, MutableView out);
   /// Rounds `values` in place to multiples of the step returned, and stores the multiples.
   float (*quantize)(float* values, Index count, std::int16_t* multiples);
   /// These do what Backend's do. `convert` needs an output with contiguous rows or no terms, and
@@ -96,7 +100,7 @@ struct Kernels {
   }
 };
 
-/// Sets the thin products and `quantize`, for one of Highway's targets.
+/// Sets the thin and sparse products and `quantize`, for one of Highway's targets.
 void set_thin_kernels(std::int64_t target, Kernels& kernels);
 
 /// The best kernels that this processor runs, up to `ceiling`: the name of an instruction set, as

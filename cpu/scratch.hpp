@@ -12,9 +12,9 @@
 namespace gpupca::detail::cpu {
 
 inline void zero_rows(MutableView out) {
-  for (Index i = 0; i < out.rows; ++i) {
-    std::memset(out.row_range(i, 1).data, 0, out.cols * size_of(out.type));
-  }
+  const Index together = out.row_stride == out.cols ? out.rows : 1;
+  for (Index i = 0; i < out.rows; i += together)
+    std::memset(out.row_range(i, 1).data, 0, together * out.cols * size_of(out.type));
 }
 
 /// ThinKernels::combine's `next`, if the next rows lie this far on. In a second-level cache of less
@@ -80,12 +80,17 @@ void add_parts(int parts, MutableView out, const Body& body) {
   });
   const int adders = to_double(out.rows * out.cols * (parts - 1)) >= kEntryGrain ? parts : 1;
   run_parts(adders, [&](int adder) {
-    const Range columns = part_of(out.cols, adder, adders, 16);
-    for (Index row = 0; row < (parts - 1) * out.rows; ++row) {
-      T* total = out.at<T>(row % out.rows, columns.first);
-      const T* sum = sums[row] + columns.first;
+    // The adders share the longer side.
+    const bool by_rows = out.rows > out.cols;
+    const Range rows = by_rows ? part_of(out.rows, adder, adders) : Range{0, out.rows};
+    const Range columns = by_rows ? Range{0, out.cols} : part_of(out.cols, adder, adders, 16);
+    for (Index part = 0; part < parts - 1; ++part) {
+      for (Index row = rows.first; row < rows.first + rows.count; ++row) {
+        T* total = out.at<T>(row, columns.first);
+        const T* sum = sums[part * out.rows + row] + columns.first;
 #pragma omp simd
-      for (Index j = 0; j < columns.count; ++j) total[j] += sum[j];
+        for (Index j = 0; j < columns.count; ++j) total[j] += sum[j];
+      }
     }
   });
 }

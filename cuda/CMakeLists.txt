@@ -2,13 +2,14 @@ if(NOT GPUPCA_HAS_CUDA)
   return()
 endif()
 
-set(host_sources cuda_backend.cpp pool.cpp products.cpp statuses.cpp transfers.cpp)
+set(host_sources cuda_backend.cpp pool.cpp products.cpp sparse_product.cpp statuses.cpp
+                 transfers.cpp)
 
 add_library(gpupca_cuda MODULE ${host_sources} device_code.cu)
 gpupca_configure(gpupca_cuda)
 set_target_properties(gpupca_cuda PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
 target_link_libraries(gpupca_cuda PRIVATE CUDA::cuda_driver CUDA::cudart CUDA::cublas
-                                          CUDA::cusolver
+                                          CUDA::cusolver CUDA::cusparse
                                           OpenMP::OpenMP_CXX)
 target_link_options(gpupca_cuda PRIVATE -Wl,--no-undefined)
 # A host-only call in device code is only a warning, and leaves the kernel empty: always an error

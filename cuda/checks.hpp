@@ -4,6 +4,7 @@
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 #include <cusolverDn.h>
+#include <cusparse.h>
 
 #include <memory>
 #include <type_traits>
@@ -52,6 +53,12 @@ inline void check(cusolverStatus_t status, const char* call) {
   if (status != CUSOLVER_STATUS_SUCCESS) {
     throw BackendError(text("cuSOLVER's ", call, " failed with status ", static_cast<int>(status)));
   }
+}
+
+inline void check(cusparseStatus_t status, const char* call) {
+  if (status == CUSPARSE_STATUS_ALLOC_FAILED) throw_out_of_memory(call);
+  if (status != CUSPARSE_STATUS_SUCCESS)
+    throw BackendError(text("cuSPARSE's ", call, " failed: ", cusparseGetErrorString(status)));
 }
 
 /// Destroying never throws: after a lost device every call fails.

@@ -53,6 +53,7 @@ class CudaBackend final : public Backend {
   void rounded_syrk(const Centered& a, std::optional<std::uint64_t> seed,
                     MutableView symmetric) override;
   void apply_scatter(const Centered& a, MatrixView vectors, MutableView out) override;
+  void sparse_gemm(const SparseView& a, MatrixView x, MutableView out) override;
   void keep_smallest(MatrixView products, MatrixView offsets, Index first, MutableView keys,
                      MutableView indices) override;
   void center_cross_product(MatrixView in, MatrixView terms, MutableView out) override;
@@ -110,6 +111,7 @@ class CudaBackend final : public Backend {
   Owned<cublasHandle_t, cublasDestroy> blas_;
   Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;
   Owned<cusolverDnParams_t, cusolverDnDestroyParams> solver_params_;
+  Owned<cusparseHandle_t, cusparseDestroy> sparse_;  // created on first need
   std::vector<std::byte> host_workspace_;
   bool use_int8_ = true;
   bool is_testing_int8_ = false;

@@ -17,6 +17,7 @@ add_executable(
   pca/many_test.cpp
   pca/quantized_test.cpp
   pca/ranks_test.cpp
+  pca/sparse_test.cpp
   pca/streaming_test.cpp
   plan/planner_test.cpp
   runtime/device_test.cpp
@@ -40,7 +41,8 @@ if(GPUPCA_HAS_CUDA)
   # NVIDIA's headers, and none of its libraries.
   add_library(
     gpupca_mock OBJECT ${GPUPCA_CUDA_HOST_SOURCES} cuda_mock/cublas.cpp cuda_mock/cusolver.cpp
-                         cuda_mock/device.cpp cuda_mock/kernels.cpp cuda_mock/runtime.cpp)
+                         cuda_mock/cusparse.cpp cuda_mock/device.cpp cuda_mock/kernels.cpp
+                         cuda_mock/runtime.cpp)
   gpupca_configure(gpupca_mock)
   target_include_directories(gpupca_mock SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
   target_link_libraries(gpupca_mock PUBLIC OpenMP::OpenMP_CXX LAPACK::LAPACK)

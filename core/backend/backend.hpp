@@ -8,6 +8,7 @@
 #include "core/backend/centered.hpp"
 #include "core/base/memory_meter.hpp"
 #include "core/base/random.hpp"
+#include "gpupca/sparse.hpp"
 
 namespace gpupca::detail {
 
@@ -111,6 +112,11 @@ class Backend {
     throw BackendError("this backend has no fused product");
   }
 
+  /// out = a x, in float64, with a vector in each *column* of `x` and `out`. `a` is real, and its
+  /// arrays are in the backend's memory, with ascending indices. A device takes only CSR with
+  /// float64 values, and offsets from 0 to `a.capacity`.
+  virtual void sparse_gemm(const SparseView& a, MatrixView x, MutableView out) = 0;
+
   /// A step of a nearest-neighbor search. Row i of `keys` (float64) and `indices` (int32) lists the
   /// smallest (key, index) pairs so far, ascending. The pairs (offsets_j - 2 products_ij, first +
   /// j) are merged into it. `products` is int32 or real, in any layout, and `offsets` is one row of
@@ -148,7 +154,7 @@ class Backend {
 /// The CUDA module's entry point. It returns a new backend, or throws BackendError.
 using CreateBackend = Backend* (*)(int device, void* stream);
 /// Its name. Raise the number with every change to Backend, its types or the views.
-#define GPUPCA_BACKEND_ENTRY gpupca_create_backend_v7
+#define GPUPCA_BACKEND_ENTRY gpupca_create_backend_v8
 
 /// Calls `function` with a zero of the C++ type of a real `type`.
 template <class Function>

@@ -12,6 +12,7 @@ enum class Operation {
   cross_product,  ///< A' A, as a matrix
   two_gemms,      ///< (V A') A, from converted panels of A
   fused,          ///< the same from the data as it is stored: Backend::apply_scatter
+  sparse_pairs,   ///< A' A on the host, from the pairs of stored entries in each row of sparse data
 };
 
 /// One way in which a backend multiplies the data. The planner takes the fastest that applies, and

@@ -67,6 +67,12 @@ inline constexpr double kFinestRounding = 3600;
 inline constexpr double kMostGridDeviation = 5000;
 /// Data is on a grid if its distance from it is at most this many eps of its own norm.
 inline constexpr double kMostOffGrid = 4;
+/// The operations of gemm that take as long as one entry of sparse data does in B' B x, for a tile
+/// of so many vectors.
+constexpr double sparse_entry_flops(double vectors) { return 120 + 25 * vectors; }
+inline constexpr double kSparsePairSeconds = 7e-10;  ///< to add up the product of two entries
+inline constexpr double kSparseCopySeconds =
+    1e-8;  ///< to copy one entry into the other compression
 inline constexpr double kQrEfficiency = 0.5;
 // And as multiples of a thin gemm's.
 inline constexpr double kTwoGemmsEfficiency = 0.75;

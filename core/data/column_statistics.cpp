@@ -4,7 +4,40 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/base/text.hpp"
+
 namespace gpupca::detail {
+
+constexpr double kSmallestSquares = 1e-280;  // below it, squares may have underflowed
+
+// sum (d - mean)^2 = sum d^2 - n mean^2.
+bool ColumnStatistics::take_moments(const Table& moments, ElementType type) {
+  const double allowed_loss = result_type_of(type) == ElementType::float64 ? 1e3 : 1e7;
+  squares = rest = std::vector<double>(moments.cols());
+  bool is_sound = true;
+  for (Index j = 0; j < moments.cols(); ++j) {
+    if (preparation != Preparation::none) rest[j] = moments(0, j) / to_double(samples);
+    squares[j] = moments(1, j) - moments(0, j) * rest[j];
+    if (moments(1, j) > allowed_loss * squares[j]) is_sound = false;
+    if (squares[j] < 0) squares[j] = 0;
+  }
+  return is_sound;
+}
+
+bool ColumnStatistics::underflow_matters() const {
+  return preparation == Preparation::standardize ||
+         std::accumulate(squares.begin(), squares.end(), 0.0) < kSmallestSquares;
+}
+
+// Beside an origin of more than this size, any difference would have a square in range.
+bool ColumnStatistics::may_have_underflowed(Index column, double origin) const {
+  return squares[column] < kSmallestSquares && std::abs(origin) <= 1e-120;
+}
+
+void refuse_underflow(Index column) {
+  throw InputError(text("the values in column ", column,
+                        " vary too little: their variance is beyond float64; rescale them"));
+}
 
 void ColumnStatistics::set_scaling(bool from_float64) {
   if (!(std::accumulate(squares.begin(), squares.end(), 0.0) < 1e300))

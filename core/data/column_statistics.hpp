@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "core/base/arithmetic.hpp"
+#include "core/base/table.hpp"
 
 namespace gpupca::detail {
 
@@ -36,11 +37,20 @@ struct ColumnStatistics {
   bool mean_is_small = false;
   bool suits_float32 = true;  ///< float32 can hold the factors
 
+  /// Sets `rest` and `squares` from Backend::moments about `shift`, of data of this type. Returns
+  /// false if that has cancelled too many digits.
+  bool take_moments(const Table& moments, ElementType type);
+  /// Whether it would spoil the result if some column's squares had vanished by underflow.
+  [[nodiscard]] bool underflow_matters() const;
+  /// Whether they may have, for a column whose differences were taken from `origin`.
+  [[nodiscard]] bool may_have_underflowed(Index column, double origin) const;
   /// `from_float64` says that the entries may differ by rounding alone, as 0.3 and 0.1 + 0.2 do.
   void set_scaling(bool from_float64);
   /// The factor that turns an eigenvalue of A' A into a variance in the data's units.
   [[nodiscard]] double variance_per_unit() const { return 1 / squared(unit) / degrees_of_freedom; }
 };
+
+[[noreturn]] void refuse_underflow(Index column);
 
 /// The power of two that brings a sum of squares near 1.
 double unit_for(double squares);

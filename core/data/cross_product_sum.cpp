@@ -1,5 +1,7 @@
 #include "core/data/cross_product_sum.hpp"
 
+#include <numeric>
+
 namespace gpupca::detail {
 
 CrossProductSum::CrossProductSum(Workspace& ws, MatrixView like, const ProductKind& kind)
@@ -53,6 +55,22 @@ Buffer CrossProductSum::finish() && {
   }
   sum_over_ranks(ws_, sum_, true);
   return std::move(sum_);
+}
+
+Table double_centering_terms(Workspace& ws, MatrixView gram, double scale) {
+  const double n = to_double(gram.rows);
+  const std::vector<double> ones(gram.rows, 1);
+  const Buffer products = ws.allocate(gram.type, 1, gram.rows);
+  ws.backend().symm(upload(ws, row_major(ones.data(), 1, gram.rows), gram.type), gram, products);
+  const std::vector<double> sums = download(ws, products).row(0);
+  const double mean = std::accumulate(sums.begin(), sums.end(), 0.0) / n;
+  Table terms(kW + 1, gram.rows);
+  for (Index i = 0; i < terms.cols(); ++i) {
+    terms(kU, i) = 1;
+    terms(kV, i) = (sums[i] - mean / 2) / n;
+    terms(kW, i) = scale;
+  }
+  return terms;
 }
 
 Buffer center_sum(Workspace& ws, Buffer sum, const Table& terms, ElementType type) {

@@ -52,7 +52,8 @@ class DataMatrix {
   /// that fraction. It is empty if they cannot be reached without a pass.
   virtual Buffer sampled_cross_product(Side /*side*/, Index /*rows*/) { return {}; }
   /// Visits vectors B' for this rank's rows of B, some of its columns at a time.
-  void for_each_scores(Side side, MatrixView vectors, const std::function<void(MatrixView)>& visit);
+  virtual void for_each_scores(Side side, MatrixView vectors,
+                               const std::function<void(MatrixView)>& visit);
   /// Visits this rank's rows of B as panels of float64, which `visit` may overwrite.
   void for_each_panel(Side side, const std::function<void(MutableView)>& visit);
 

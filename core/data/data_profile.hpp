@@ -23,6 +23,10 @@ struct ProductSpec {
   }
 };
 
+/// Sparse data is multiplied by this many vectors at a time: their float64 entries fill a cache
+/// line.
+inline constexpr Index kSparseTile = 8;
+
 /// What the cost of a data matrix's operations depends on.
 struct DataProfile {
   Index rows = 0;
@@ -40,6 +44,8 @@ struct DataProfile {
   double read_rate = HUGE_VAL;  ///< bytes per second, if every pass reads from a RowSource
   bool has_rows = true;         ///< false if only the scatter matrix is known
   Index ranks = 1;
+  bool is_sparse = false;
+  Index stored = 0;  ///< entries of sparse data, on all ranks
 
   [[nodiscard]] Index order(Side side) const { return side == Side::gram ? rows : cols; }
   [[nodiscard]] Index depth(Side side) const { return side == Side::gram ? cols : rows; }

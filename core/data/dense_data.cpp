@@ -2,7 +2,6 @@
 
 #include <numeric>
 
-#include "core/base/text.hpp"
 #include "core/linalg/scaling.hpp"
 #include "core/runtime/panels.hpp"
 #include "core/runtime/validation.hpp"
@@ -30,10 +29,10 @@ void DenseData::measure(const Samples& data, const Visit& visit) {
   columns_.holds_bytes = std::ranges::max(first_pass.row(2)) == 0;
   columns_.sums = first_pass.row(0);
   for (Index j = 0; j < data.cols(); ++j) columns_.sums[j] += to_double(data.rows()) * shift[j];
-  if (!ranks.all(take_moments(first_pass))) {
+  if (!ranks.all(columns_.take_moments(first_pass, data.type()))) {
     for (Index j = 0; j < data.cols(); ++j) shift[j] += columns_.rest[j];
     ranks.broadcast(shift);
-    take_moments(scan(raw_, {}));
+    columns_.take_moments(scan(raw_, {}), data.type());
   }
   require_no_underflow(shift);
   columns_.set_scaling(data.type() == ElementType::float64);
@@ -75,40 +74,18 @@ Table DenseData::scan(const Samples& data, const Visit& visit) {
   return moments;
 }
 
-/// sum (d - mean)^2 = sum d^2 - n mean^2. Returns false if that has cancelled too many digits.
-bool DenseData::take_moments(const Table& sums) {
-  const double allowed_loss = result_type_of(raw_.type()) == ElementType::float64 ? 1e3 : 1e7;
-  std::vector<double>& rest = columns_.rest = std::vector<double>(sums.cols());
-  std::vector<double>& squares = columns_.squares = rest;
-  bool is_sound = true;
-  for (Index j = 0; j < sums.cols(); ++j) {
-    if (columns_.preparation != Preparation::none)
-      rest[j] = sums(0, j) / to_double(columns_.samples);
-    squares[j] = sums(1, j) - sums(0, j) * rest[j];
-    if (sums(1, j) > allowed_loss * squares[j]) is_sound = false;
-    if (squares[j] < 0) squares[j] = 0;
-  }
-  return is_sound;
-}
-
 void DenseData::require_no_underflow(const std::vector<double>& origin) const {
-  constexpr double kSmallestSquares = 1e-280;  // below it, squares may have underflowed
-  const std::vector<double>& squares = columns_.squares;
-  const bool matters = columns_.preparation == Preparation::standardize ||
-                       std::accumulate(squares.begin(), squares.end(), 0.0) < kSmallestSquares;
-  if (raw_.type() != ElementType::float64 || !matters) return;
+  if (raw_.type() != ElementType::float64 || !columns_.underflow_matters()) return;
   std::vector<Index> doubtful;
   for (Index j = 0; j < raw_.cols(); ++j) {
-    // Beside an origin of more than this size, any difference would have a square in range.
-    if (squares[j] < kSmallestSquares && std::abs(origin[j]) <= 1e-120) doubtful.push_back(j);
+    if (columns_.may_have_underflowed(j, origin[j])) doubtful.push_back(j);
   }
   if (doubtful.empty()) return;
   raw_.by_rows([&](MatrixView rows, Index /*first*/) {
     for (const Index j : doubtful) {
       Table column = download(ws_, rows.col_range(j, 1).transposed());
-      if (std::count(&column(0, 0), &column(0, 0) + rows.rows, origin[j]) == rows.rows) continue;
-      throw InputError(text("the values in column ", j,
-                            " vary too little: their variance is beyond float64; rescale them"));
+      if (std::count(&column(0, 0), &column(0, 0) + rows.rows, origin[j]) < rows.rows)
+        refuse_underflow(j);
     }
   });
 }

@@ -56,7 +56,6 @@ class DenseData : public DataMatrix {
   MatrixView terms(ElementType type);
   void measure(const Samples& data, const Visit& visit);
   Table scan(const Samples& data, const Visit& visit);
-  bool take_moments(const Table& sums);
   void multiply_raw(Side side, MatrixView terms, MatrixView vectors, MutableView out);
   Buffer center_exact(Buffer sum, const ProductSpec& spec);
   void find_grid();

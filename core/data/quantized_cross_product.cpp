@@ -3,8 +3,6 @@
 // Data on a grid is counted in steps from the grid point next to each feature's mean, and centered
 // after the product. Other data is centered first, and then rounded at random.
 
-#include <numeric>
-
 #include "core/data/cross_product_sum.hpp"
 #include "core/data/dense_data.hpp"
 #include "core/linalg/scaling.hpp"
@@ -20,23 +18,6 @@ Table grid_scatter_terms(const ColumnStatistics& columns, const std::vector<doub
     terms(kF, j) = sums[j] / to_double(2 * columns.samples);
     terms(kG, j) = sums[j];
     terms(kW, j) = step * columns.factors[j];
-  }
-  return terms;
-}
-
-/// The Gram matrix is G_ij - r_i - r_j + mean(r), where r has the row means of G = Q Q'.
-Table grid_gram_terms(Workspace& ws, MatrixView gram, double scale) {
-  const double n = to_double(gram.rows);
-  const std::vector<double> ones(gram.rows, 1);
-  const Buffer products = ws.allocate(gram.type, 1, gram.rows);
-  ws.backend().symm(upload(ws, row_major(ones.data(), 1, gram.rows), gram.type), gram, products);
-  const std::vector<double> sums = download(ws, products).row(0);
-  const double mean = std::accumulate(sums.begin(), sums.end(), 0.0) / n;
-  Table terms(kW + 1, gram.rows);
-  for (Index i = 0; i < terms.cols(); ++i) {
-    terms(kU, i) = 1;
-    terms(kV, i) = (sums[i] - mean / 2) / n;
-    terms(kW, i) = scale;
   }
   return terms;
 }
@@ -114,7 +95,7 @@ CrossProduct DenseData::grid_cross_product(const ProductSpec& spec) {
 
   Buffer product = integer_product(spec, terms);
   const Table centering = spec.side == Side::gram
-                              ? grid_gram_terms(ws_, product, step * columns_.unit)
+                              ? double_centering_terms(ws_, product, step * columns_.unit)
                               : grid_scatter_terms(columns_, sums, step);
   return {center_sum(ws_, std::move(product), centering, spec.precision), spec, 0,
           std::sqrt(squares)};

@@ -1,5 +1,6 @@
 #include "core/data/samples.hpp"
 
+#include "core/base/sparse_entries.hpp"
 #include "core/base/text.hpp"
 
 namespace gpupca::detail {
@@ -20,6 +21,14 @@ Samples::Samples(MatrixView view)
                has_contiguous_rows(view.transposed()),
                view.type == ElementType::uint8} {}
 
+Samples::Samples(const SparseView& view)
+    : Samples(shape_only(result_type_of(view.type), view.rows, view.cols)) {
+  require_valid_offsets(view);
+  sparse_ = view;
+  profile_.is_sparse = true;
+  profile_.stored = view.stored();
+}
+
 Samples::Samples(const RowSource& source, Index memory_limit)
     : Samples(shape_only(source.type, source.rows, source.cols)) {
   reader_ = std::make_shared<ChunkReader>(source, memory_limit);
@@ -29,7 +38,8 @@ Samples::Samples(const RowSource& source, Index memory_limit)
 void Samples::join(const Collectives& ranks) {
   if (ranks.is_alone()) return;
   const Table shapes =
-      ranks.gather({to_double(own_.rows), to_double(own_.cols), static_cast<double>(type())});
+      ranks.gather({to_double(own_.rows), to_double(own_.cols), static_cast<double>(type()),
+                    sparse_ ? to_double(profile_.stored) : -1});
   firsts_ = {0};
   for (int rank = 0; rank < ranks.size(); ++rank)
     firsts_.push_back(firsts_.back() + static_cast<Index>(shapes(rank, 0)));
@@ -53,6 +63,14 @@ void Samples::join(const Collectives& ranks) {
     own_ = usual;
     reader_.reset();
     profile_ = Samples(usual).profile();
+    if (sparse_) sparse_ = {Compression::rows, 0, usual.cols, 0, usual.type};
+  }
+  profile_.is_sparse = sparse_.has_value();
+  profile_.stored = 0;
+  for (int rank = 0; rank < ranks.size(); ++rank) {
+    if ((shapes(rank, 3) < 0) != (shapes(0, 3) < 0))
+      throw InputError(text("of ranks 0 and ", rank, ", one has sparse data and the other dense"));
+    profile_.stored += std::max<Index>(0, static_cast<Index>(shapes(rank, 3)));
   }
   profile_.rows = firsts_.back();
   profile_.ranks = ranks.size();

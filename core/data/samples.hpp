@@ -6,13 +6,15 @@
 
 namespace gpupca::detail {
 
-/// The caller's dense data: this rank's rows, in a view or from a source, and their place among
-/// those of all ranks.
+/// The caller's data: this rank's rows, in a view or from a source, and their place among those of
+/// all ranks. Only SparseData reads the rows of a sparse view.
 class Samples {
  public:
   using Visit = std::function<void(MatrixView chunk, Index first)>;
 
   explicit Samples(MatrixView view);
+  /// Throws InputError for a negative size or broken offsets.
+  explicit Samples(const SparseView& view);
   Samples(const RowSource& source, Index memory_limit);
 
   /// Learns the other ranks' shapes. Throws InputError if their types or columns differ.
@@ -23,8 +25,12 @@ class Samples {
   [[nodiscard]] Index rows() const { return profile_.rows; }
   [[nodiscard]] Index cols() const { return own_.cols; }
   [[nodiscard]] ElementType type() const { return own_.type; }
-  /// This rank's rows. Of a source, it has only their type, shape and layout.
+  /// This rank's rows. Of a source or sparse data, it has only their type, shape and layout.
   [[nodiscard]] MatrixView own() const { return own_; }
+  [[nodiscard]] bool is_in_own_view() const { return !reader_ && !sparse_; }
+  [[nodiscard]] const std::optional<SparseView>& sparse() const { return sparse_; }
+  /// The number of this rank's first row, among those of all ranks.
+  [[nodiscard]] Index first_row() const { return first_; }
   [[nodiscard]] const RowSource* source() const { return reader_ ? &reader_->source() : nullptr; }
   /// As far as it is known before the data is read. It is the same on all ranks.
   [[nodiscard]] const DataProfile& profile() const { return profile_; }
@@ -47,6 +53,7 @@ class Samples {
   Index first_ = 0;
   std::vector<Index> firsts_;  // of each rank, and then all rows; empty for a process alone
   std::shared_ptr<ChunkReader> reader_;
+  std::optional<SparseView> sparse_;
 };
 
 /// The number of columns in a slab, if each takes `column_bytes`.

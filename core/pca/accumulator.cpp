@@ -1,6 +1,7 @@
 #include "gpupca/accumulator.hpp"
 
 #include "core/base/host_memory.hpp"
+#include "core/base/sparse_entries.hpp"
 #include "core/base/text.hpp"
 #include "core/pca/results.hpp"
 #include "core/pca/summary.hpp"
@@ -138,6 +139,19 @@ void Accumulator::add(MatrixView chunk) {
   s.result_type = result;
 }
 
+void Accumulator::add(const SparseView& chunk) {
+  const RowSource rows = source_of(chunk);
+  require_finite(chunk);
+  if (chunk.rows == 0) return add(MatrixView{nullptr, rows.type, 0, chunk.cols});
+  const Context context = state_->context.without_progress();
+  std::optional<Accumulator> changed;  // only several pieces need a copy, lest one of them fail
+  for_each_chunk(context, rows, [&](MatrixView piece, Index /*first*/) {
+    if (piece.rows < chunk.rows && !changed) changed.emplace(parts(), state_->context);
+    (changed ? *changed : *this).add(piece);
+  });
+  if (changed) *this = std::move(*changed);
+}
+
 void Accumulator::merge(const Accumulator& other) {
   if (other.n_samples() == 0) return;
   const State& mine = *state_;
@@ -172,6 +186,7 @@ std::vector<double> Accumulator::feature_variances() const {
 Model Accumulator::finish(const FitOptions& options) const {
   if (options.solver != Solver::automatic)
     throw InputError("an accumulator chooses its own solver");
+  if (!options.center) throw InputError("an accumulator always centers");
   const State& s = *state_;
   const SharedSummary all = s.summary ? s.with_waiting_rows() : nullptr;
   const Request request = all ? Request(*all, options, s.result_type)

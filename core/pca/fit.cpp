@@ -24,8 +24,8 @@ void require_same_options(const Collectives& ranks, const FitOptions& options) {
   const Table all =
       ranks.gather({static_cast<double>(k.rule), to_double(k.count), k.fraction,
                     static_cast<double>(options.solver), static_cast<double>(options.whiten),
-                    options.standardize ? 1.0 : 0, options.tolerance.value_or(0),
-                    static_cast<double>(options.seed)});
+                    options.standardize ? 1.0 : 0, options.center ? 1.0 : 0,
+                    options.tolerance.value_or(0), static_cast<double>(options.seed)});
   for (Index rank = 1; rank < all.rows(); ++rank) {
     if (all.row(rank) != all.row(0))
       throw InputError(text("rank ", rank, " has other options for the fit than rank 0"));
@@ -34,7 +34,7 @@ void require_same_options(const Collectives& ranks, const FitOptions& options) {
 
 Model fit_samples(const Context& context, const Collectives& ranks, Samples data,
                   const FitOptions& options) {
-  if (data.source() == nullptr) require_valid_view(data.own(), "the data");
+  if (data.is_in_own_view()) require_valid_view(data.own(), "the data");
   data.join(ranks);
   const Request request(std::move(data), options);
   if (!ranks.is_alone()) require_same_options(ranks, options);
@@ -102,6 +102,17 @@ Model fit(const Context& context, const RowSource& data, const FitOptions& optio
   return fit_source(context, Collectives(), data, options);
 }
 
+Model fit(const Context& context, const SparseView& data, const FitOptions& options) {
+  return fit_samples(context, Collectives(), Samples(data), options);
+}
+
+Model fit(const Context& context, Communicator& ranks, const SparseView& shard,
+          const FitOptions& options) {
+  return fit_together(ranks, [&](const Collectives& ranks) {
+    return fit_samples(context, ranks, Samples(shard), options);
+  });
+}
+
 Model fit(const Context& context, Communicator& ranks, MatrixView shard,
           const FitOptions& options) {
   return fit_together(ranks, [&](const Collectives& ranks) {
@@ -116,6 +127,13 @@ Model fit(const Context& context, Communicator& ranks, const RowSource& shard,
 }
 
 FitTransformResult fit_transform(const Context& context, MatrixView data,
+                                 const FitOptions& options) {
+  Model model = fit(context, data, options);
+  Matrix scores = model.on(context).transform(data);
+  return {std::move(model), std::move(scores)};
+}
+
+FitTransformResult fit_transform(const Context& context, const SparseView& data,
                                  const FitOptions& options) {
   Model model = fit(context, data, options);
   Matrix scores = model.on(context).transform(data);

@@ -1,5 +1,7 @@
 #include "core/pca/loading.hpp"
 
+#include "core/base/host_memory.hpp"
+#include "core/data/sparse_data.hpp"
 #include "core/plan/planner.hpp"
 #include "core/runtime/backend_choice.hpp"
 
@@ -14,6 +16,16 @@ Forecast forecast(const Workspace& ws, const Request& request) {
   };
   const MatrixView data = request.data.own();
   if (ws.can_read(data)) return {best_within(ws.memory_limit())};
+  if (workload.data.is_sparse) {
+    // A device holds S and S' with float64 values, and the host makes one of them.
+    const Index stored = request.data.sparse()->stored();
+    const Index bytes = 2 * 12 * stored + 8 * (data.rows + data.cols);
+    require_memory(to_double(bytes), ws.memory_limit());
+    Forecast resident{best_within(ws.memory_limit() - bytes)};
+    resident.method.seconds +=
+        to_double(bytes) / ws.costs().upload + to_double(stored) * fitted::kSparseCopySeconds;
+    return resident;
+  }
 
   const double bytes = to_double(data.rows) * to_double(data.cols) * to_double(size_of(data.type));
   workload.data.streams = true;
@@ -47,6 +59,7 @@ Loaded load(Workspace& ws, const Request& request) {
     return {std::make_unique<SummaryData>(
         ws, *request.summary, holds_factor(request.contract.result_type()), preparation)};
   const Samples& data = request.data;
+  if (data.sparse()) return {std::make_unique<SparseData>(ws, data, preparation)};
   if (ws.on_host() && request.is_tiny())
     return {std::make_unique<DenseData>(ws, data, preparation)};
   auto [method, streams] = forecast(ws, request);  // which refuses too large a fit at once

@@ -6,12 +6,17 @@ namespace gpupca::detail {
 namespace {
 
 Samples checked(Samples data, Preparation preparation) {
-  if (data.source() == nullptr) require_valid_view(data.own(), "the data");
+  if (data.is_in_own_view()) require_valid_view(data.own(), "the data");
   require_shape(data.rows(), data.cols(), preparation == Preparation::none ? 1 : 2);
   return data;
 }
 
 Preparation preparation_of(const FitOptions& options) {
+  if (!options.center && options.standardize)
+    throw InputError("a fit that does not center cannot standardize");
+  if (!options.center && options.components.rule == Components::Rule::mle)
+    throw InputError("mle applies to a PCA, not to an SVD without centering");
+  if (!options.center) return Preparation::none;
   return options.standardize ? Preparation::standardize : Preparation::center;
 }
 
@@ -26,7 +31,9 @@ Request::Request(Samples samples, Preparation steps, const FitOptions& options,
       selection(options.components, data.rows(), data.cols(), steps != Preparation::none) {}
 
 Request::Request(Samples samples, const FitOptions& options, std::optional<ElementType> result)
-    : Request(std::move(samples), preparation_of(options), options, result) {}
+    : Request(std::move(samples), preparation_of(options), options, result) {
+  require_shape(data.rows(), data.cols(), 2);
+}
 
 Request::Request(const Summary& summed, const FitOptions& options, ElementType result)
     : data(summed.triangle.view().transposed()),

@@ -12,7 +12,7 @@ struct Request {
   /// `result` is the type of the results; by default, that of the data's type.
   Request(Samples samples, Preparation steps, const FitOptions& options,
           std::optional<ElementType> result = {});
-  /// A PCA: it centers, or standardizes if the options say so.
+  /// A PCA: it centers, unless the options say otherwise.
   Request(Samples samples, const FitOptions& options, std::optional<ElementType> result = {});
   /// The same for a summary, which must outlive the request.
   Request(const Summary& summed, const FitOptions& options, ElementType result);

@@ -34,6 +34,12 @@ class Estimator {
     base_.bytes = k_ * p * (size_ + 8) + 64 * p + 16384 + panel_bytes();
     if (is_gram())
       base_.seconds = (2 * k_ * m_ * depth_ + k_ * k_ * depth_) / flops_ + convert_seconds();
+    if (data_.is_sparse) {
+      // The terms, and a tile of vectors on each side, for two threads.
+      base_.bytes += 24 * p + 32 * (m_ + depth_) * to_double(sparse_tile());
+      base_.seconds =
+          is_gram() ? k_ * sparse_seconds(sparse_tile()) / 2 + k_ * k_ * depth_ / flops_ : 0;
+    }
     if (data_.is_local()) return;
     const Index row_bytes = data_.cols * size_of(data_.type);
     // Chunks and slabs lie on the host, so a device's limit does not count them.
@@ -73,12 +79,29 @@ class Estimator {
     method.seconds += 2.5 * depth_ * m_ * m_ / (fitted::kQrEfficiency * flops_) +
                       fitted::kSvdPerEigh * costs_.eigh_seconds(order_, order_) + read_seconds() +
                       exchange_seconds(8 * m_ * m_ * to_double(data_.ranks));
-    method.bytes += 8 * m_ * (m_ + std::max(stack, 6 * m_ + 2 * k_));
+    method.bytes += 8 * m_ * (m_ + std::max(stack, 6 * m_ + 2 * k_)) + sparse_copy_bytes();
     return method;
   }
 
  private:
   [[nodiscard]] bool is_gram() const { return base_.product.side == Side::gram; }
+
+  [[nodiscard]] Index sparse_tile() const { return std::max(kSparseTile, costs_.least_block); }
+  [[nodiscard]] double stored() const { return to_double(data_.stored) / to_double(data_.ranks); }
+
+  /// The time of B' B x for each vector of a block. Each tile reads the entries twice, and makes
+  /// several passes over its vectors on both sides.
+  [[nodiscard]] double sparse_seconds(Index block) const {
+    const double tile = to_double(std::min(block, sparse_tile()));
+    const double entries =
+        std::max(fitted::sparse_entry_flops(tile) / costs_.gemm, 24 / costs_.bandwidth);
+    return stored() * entries / tile + 80 * (m_ + depth_) / costs_.bandwidth;
+  }
+
+  /// A copy of the entries, for work that needs B's rows, or on a device.
+  [[nodiscard]] double sparse_copy_bytes() const {
+    return data_.is_sparse ? stored() * (input_size_ + 4) + 8 * depth_ : 0;
+  }
 
   /// The coarsest step that the data needs to be rounded to, or 0 if none is fine enough.
   [[nodiscard]] double rounding_step() const {
@@ -89,6 +112,9 @@ class Estimator {
   }
 
   [[nodiscard]] bool applies(const ProductKind& kind) const {
+    if (data_.is_sparse &&
+        (kind.arithmetic != Arithmetic::floating_point || kind.operation == Operation::fused))
+      return false;
     if (kind.takes_16_bits() && data_.streams) return false;
     // On the Gram side, the back-projection would magnify the errors of rounded data.
     if (kind.rounds_data())
@@ -151,6 +177,8 @@ class Estimator {
 
   [[nodiscard]] Method implicit_lanczos(Index block) const {
     Method method = with(Solver::lanczos, fastest(Operation::two_gemms, Operation::fused));
+    if (data_.is_sparse)
+      return with_lanczos(method, block, sparse_seconds(block) + exchange_seconds(8 * m_));
     const bool fused = method.product.kind.operation == Operation::fused;
     const double pass =
         (fused ? method.product.kind.passes * memory_seconds(m_ * depth_ * input_size_)
@@ -186,6 +214,19 @@ class Estimator {
                                2 * m_ * m_ * size_ / costs_.bandwidth +
                                convert_seconds() * (needs_second_pass(kind) ? 1.5 : 0.5) +
                                read_seconds() + exchange_seconds(4 * m_ * m_);
+    }
+    if (data_.is_sparse) {
+      // Rows differ in their numbers of entries, which adds pairs.
+      const double pairs = stored() * (1 + 0.75 * stored() / depth_);
+      const double by_pairs = pairs * fitted::kSparsePairSeconds +
+                              stored() * fitted::kSparseCopySeconds +
+                              32 * m_ * m_ / costs_.bandwidth;
+      method.bytes += sparse_copy_bytes();
+      if (by_pairs < method.forming_seconds) {
+        method.product.kind.operation = Operation::sparse_pairs;
+        method.forming_seconds = by_pairs + exchange_seconds(4 * m_ * m_);
+        method.bytes += 16 * m_ * m_;
+      }
     }
     method.seconds += method.forming_seconds;
     const bool in_runs = data_.ranks > 1 || depth_ > to_double(run_length(kind));
@@ -254,9 +295,12 @@ std::vector<Method> list_methods(const Workload& work, const Constraints& allowe
   const DataProfile& data = work.data;
   std::vector<Method> methods;
   methods.reserve(8);
+  const bool has_gram_side = !data.is_sparse || data.ranks == 1;
   for (const Side side : {Side::scatter, Side::gram}) {
+    if (side == Side::gram && !has_gram_side) continue;
     const Estimator wide(work, allowed, machine, side, ElementType::float64);
-    if ((side == Side::gram) == (data.rows < data.cols)) methods.push_back(wide.svd());
+    if ((side == Side::gram) == (has_gram_side && data.rows < data.cols))
+      methods.push_back(wide.svd());
     wide.add_methods(methods);
     if (allowed.least_precision == ElementType::float64) continue;
     const std::size_t first = methods.size();
@@ -267,7 +311,8 @@ std::vector<Method> list_methods(const Workload& work, const Constraints& allowe
                             : fitted::float32_risk(to_double(work.count), rank);
     for (std::size_t i = first; i < methods.size(); ++i) methods[i].seconds *= 1 + risk;
   }
-  const Solver solver = data.has_rows ? allowed.solver : Solver::covariance;
+  Solver solver = data.has_rows ? allowed.solver : Solver::covariance;
+  if (solver == Solver::gram && !has_gram_side) solver = Solver::automatic;
   std::erase_if(methods, [&](const Method& method) {
     return solver != Solver::automatic && method.solver != solver;
   });

@@ -24,7 +24,7 @@ auto named_costs(CostModel& costs) {
 }  // namespace
 
 std::string rate_name(const ProductKind& kind) {
-  constexpr std::array kOperations = {"cross-product", "two gemms", "fused"};
+  constexpr std::array kOperations = {"cross-product", "two gemms", "fused", "sparse pairs"};
   const char* arithmetic = kind.is_exact()                                 ? "exact, "
                            : kind.arithmetic == Arithmetic::floating_point ? ""
                                                                            : "rounded, ";

@@ -16,6 +16,7 @@ Workspace::Workspace(Backend& backend, const ContextOptions& options, const Coll
       costs_(backend.costs()),
       capabilities_(backend.capabilities()),
       ranks_(ranks),
+      threads_(options.threads),
       timer_(backend, options.progress) {
   Index& limit = memory_.limit = backend.free_bytes();
   if (options.memory_limit > 0) limit = std::min(limit, options.memory_limit);
@@ -29,6 +30,8 @@ Workspace::Workspace(Backend& backend, const ContextOptions& options, const Coll
   }
   outer_meter_ = backend.count_scratch_in(&memory_);
 }
+
+int Workspace::threads() const { return host_threads(threads_); }
 
 Buffer Workspace::allocate(ElementType type, Index rows, Index cols) {
   const Index stride = padded_stride(type, cols);

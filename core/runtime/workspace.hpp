@@ -63,6 +63,7 @@ class Workspace {
   [[nodiscard]] const CostModel& costs() const { return costs_; }
   [[nodiscard]] const Capabilities& capabilities() const { return capabilities_; }
   [[nodiscard]] const Collectives& ranks() const { return ranks_; }
+  [[nodiscard]] int threads() const;  ///< of the host
   [[nodiscard]] StageTimer& timer() { return timer_; }
   [[nodiscard]] bool on_host() const { return backend_.kind() == BackendKind::cpu; }
   /// Beside a device: the CPU, for problems that are too small for the device.
@@ -75,6 +76,8 @@ class Workspace {
   [[nodiscard]] Index least_memory_limit() const { return least_limit_; }  ///< of any rank
   [[nodiscard]] Index peak_bytes() const { return memory_.peak(); }
 
+  /// Counts host memory that is no Buffer, if this is the host; negative bytes give it back.
+  void count_host_bytes(Index bytes) { memory_.add(on_host() ? bytes : 0); }
   /// The entries are not initialized. Throws MemoryError beyond the limit.
   Buffer allocate(ElementType type, Index rows, Index cols);
   Buffer zeros(ElementType type, Index rows, Index cols);
@@ -88,6 +91,7 @@ class Workspace {
   CostModel costs_;
   Capabilities capabilities_;
   Collectives ranks_;
+  int threads_;
   StageTimer timer_;
   MemoryMeter memory_;
   MemoryMeter* outer_meter_;  // that of a call whose progress callback has started this one

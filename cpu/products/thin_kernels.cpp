@@ -22,9 +22,11 @@ namespace gpupca::detail::cpu::HWY_NAMESPACE {
 #include "cpu/products/integer-inl.hpp"
 #endif
 
+#include "cpu/products/sparse-inl.hpp"
 #include "cpu/products/thin-inl.hpp"
 
 void set_thin(Kernels& kernels) {
+  kernels.sparse_gemm = sparse_gemm;
   kernels.floats = Thin<RealOps<float>>::kernels();
   kernels.doubles = Thin<RealOps<double>>::kernels();
   kernels.shorts = Thin<RealOps<float, std::uint16_t>>::kernels();

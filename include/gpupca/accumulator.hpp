@@ -46,6 +46,8 @@ class GPUPCA_API Accumulator {
 
   /// Any number of rows, of any type.
   void add(MatrixView chunk);
+  /// Sparse rows are made dense a piece at a time, so this is for a few thousand features at most.
+  void add(const SparseView& chunk);
   /// Takes in the samples of another accumulator with the same features and results' type.
   void merge(const Accumulator& other);
   /// The model of the samples so far; more may follow. The solver must be automatic.

@@ -16,12 +16,19 @@ namespace gpupca {
 /// The principal components of `data`, which has a sample per row and is only read.
 GPUPCA_API Model fit(const Context& context, MatrixView data, const FitOptions& options = {});
 
+/// The same for sparse data, which is centered and scaled implicitly and never made dense as a
+/// whole.
+GPUPCA_API Model fit(const Context& context, const SparseView& data,
+                     const FitOptions& options = {});
+
 /// The same within the context's memory limit, however many rows there are.
 GPUPCA_API Model fit(const Context& context, const RowSource& data, const FitOptions& options = {});
 
 /// The same for the shards of all ranks, one after another. Every rank calls it, with the same
 /// options, and gets the same model or the same error. A shard may be empty.
 GPUPCA_API Model fit(const Context& context, Communicator& ranks, MatrixView shard,
+                     const FitOptions& options = {});
+GPUPCA_API Model fit(const Context& context, Communicator& ranks, const SparseView& shard,
                      const FitOptions& options = {});
 GPUPCA_API Model fit(const Context& context, Communicator& ranks, const RowSource& shard,
                      const FitOptions& options = {});
@@ -50,6 +57,8 @@ struct FitTransformResult {
 
 /// fit, then transform of the same data.
 GPUPCA_API FitTransformResult fit_transform(const Context& context, MatrixView data,
+                                            const FitOptions& options = {});
+GPUPCA_API FitTransformResult fit_transform(const Context& context, const SparseView& data,
                                             const FitOptions& options = {});
 
 /// data ~ u diag(s) vt, the best approximation of rank k.

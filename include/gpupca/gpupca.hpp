@@ -12,3 +12,4 @@
 #include "gpupca/options.hpp"
 #include "gpupca/report.hpp"
 #include "gpupca/row_source.hpp"
+#include "gpupca/sparse.hpp"

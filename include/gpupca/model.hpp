@@ -9,6 +9,7 @@
 #include "gpupca/options.hpp"
 #include "gpupca/report.hpp"
 #include "gpupca/row_source.hpp"
+#include "gpupca/sparse.hpp"
 
 namespace gpupca {
 
@@ -74,6 +75,7 @@ class GPUPCA_API Model {
   [[nodiscard]] Matrix transform(MatrixView data) const;
   void transform(MatrixView data, MutableView out) const;
   [[nodiscard]] RowSource transform(RowSource data) const;
+  [[nodiscard]] Matrix transform(const SparseView& data) const;
 
   /// From what transform gave back to the data's units: rows x n_features.
   [[nodiscard]] Matrix inverse_transform(MatrixView scores) const;
@@ -90,10 +92,13 @@ class GPUPCA_API Model {
 
   /// Q: each sample's squared distance from its reconstruction, in standardized units if any.
   [[nodiscard]] std::vector<double> reconstruction_error(MatrixView data) const;
+  [[nodiscard]] std::vector<double> reconstruction_error(const SparseView& data) const;
   /// Hotelling's T2: each sample's sum of score^2 / variance.
   [[nodiscard]] std::vector<double> hotelling_t2(MatrixView data) const;
+  [[nodiscard]] std::vector<double> hotelling_t2(const SparseView& data) const;
   /// Each sample's log-density under probabilistic PCA, in standardized units if any.
   [[nodiscard]] std::vector<double> log_likelihood(MatrixView data) const;
+  [[nodiscard]] std::vector<double> log_likelihood(const SparseView& data) const;
 
  private:
   class Runner;

@@ -52,6 +52,9 @@ struct FitOptions {
   std::optional<double> tolerance = {};
   /// Seeds the starting vectors of the iterative solvers.
   std::uint64_t seed = 0;
+  /// Without centering, the model is the data's truncated SVD: its mean is 0, and its variances are
+  /// the squared singular values over n - 1.
+  bool center = true;
 };
 
 /// The options of truncated_svd, which mean what they do in FitOptions.

@@ -7,6 +7,7 @@
 
 #include "tests/support/contract_check.hpp"
 #include "tests/support/hard_data.hpp"
+#include "tests/support/sparse_data.hpp"
 #include "tests/support/targets.hpp"
 
 namespace gpupca::test {
@@ -105,6 +106,27 @@ TEST_P(Ranks, EverySolverGivesEveryRankOneModelWithinTheContract) {
       }
       const double noise = fit(context(), data, {.components = 3}).noise_variance();
       EXPECT_NEAR(fit_shards(data, {.components = 3}).noise_variance(), noise, 1e-4 * noise);
+    }
+  }
+}
+
+TEST_P(Ranks, ShardsMayBeSparse) {
+  for (const auto& [rows, cols] : {std::pair<Index, Index>(300, 50), {40, 120}}) {
+    Table dense = word_counts(rows, cols, 3);
+    for (Index i = 0; i < rows; ++i) dense(i, 4) += 1e7;
+    const Reference reference(dense.view());
+    for (const Solver solver :
+         {Solver::automatic, Solver::covariance, Solver::gram, Solver::lanczos, Solver::svd}) {
+      on_ranks(3, [&, all = rows](Communicator& ranks) {
+        const SparseMatrix shard =
+            ranks.rank() == 0 ? SparseMatrix()
+            : ranks.rank() == 1
+                ? sparse_of(dense.view().row_range(0, 7))
+                : sparse_of(dense.view().row_range(7, all - 7), Compression::columns);
+        EXPECT_TRUE(reference.holds_for(
+            fit(context_of(ranks), ranks, shard, {.components = 6, .solver = solver})))
+            << name_of(solver);
+      });
     }
   }
 }

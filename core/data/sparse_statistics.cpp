@@ -1,0 +1,84 @@
+#include "core/data/sparse_statistics.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "core/base/sparse_entries.hpp"
+#include "core/base/text.hpp"
+
+namespace gpupca::detail {
+namespace {
+
+/// As Backend::moments, over all ranks. The entries that are not stored differ by -shift.
+Table sparse_moments(const Collectives& ranks, const SparseView& view,
+                     const std::vector<double>& shift) {
+  struct Column {
+    double shift, sum, squares, count;
+  };
+  std::vector<Column> columns(view.cols);
+  for (Index j = 0; j < view.cols; ++j) columns[j].shift = shift[j];
+  for_each_stored(view, [&](Index /*i*/, Index j, double value) {
+    Column& column = columns[j];
+    const double deviation = value - column.shift;
+    column.sum += deviation;
+    column.squares += deviation * deviation;
+    column.count += 1;
+  });
+  Table sums(2, view.cols);
+  for (Index j = 0; j < view.cols; ++j) {
+    const double zeros = to_double(view.rows) - columns[j].count;
+    sums(0, j) = columns[j].sum - zeros * shift[j];
+    sums(1, j) = columns[j].squares + (zeros > 0 ? zeros * squared(shift[j]) : 0);
+  }
+  ranks.sum(sums);
+  return sums;
+}
+
+void require_no_underflow(const SparseView& view, const ColumnStatistics& columns) {
+  if (view.type != ElementType::float64 || !columns.underflow_matters()) return;
+  for_each_stored(view, [&](Index /*i*/, Index j, double value) {
+    if (value != 0 && std::abs(value) < 1e-120 && columns.may_have_underflowed(j, columns.shift[j]))
+      refuse_underflow(j);
+  });
+}
+
+}  // namespace
+
+// The first pass is about 0. Only a column that is nearly all stored can have a mean that dwarfs
+// its spread, and then further passes are about the mean so far.
+ColumnStatistics sparse_statistics(const Collectives& ranks, const SparseView& view,
+                                   Preparation preparation, Index samples, Index first_row) {
+  ColumnStatistics columns{preparation, samples};
+  columns.shift.resize(view.cols);
+  for (int pass = 0;; ++pass) {
+    const Table sums = sparse_moments(ranks, view, columns.shift);
+    const std::vector<double> squares = sums.row(1);
+    if (!std::isfinite(std::accumulate(squares.begin(), squares.end(), 0.0)))
+      require_finite(view, first_row);
+    if (ranks.all(columns.take_moments(sums, view.type)) || pass == 2) break;
+    for (Index j = 0; j < view.cols; ++j) columns.shift[j] += columns.rest[j];
+    ranks.broadcast(columns.shift);
+  }
+  require_no_underflow(view, columns);
+  columns.set_scaling(view.type == ElementType::float64);
+  return columns;
+}
+
+void shift_columns(SparseOperand& matrix, const std::vector<double>& origin) {
+  const SparseView view = matrix.view();
+  std::vector<Index> shifted;
+  for (Index j = 0; j < view.cols; ++j) {
+    if (origin[j] != 0) shifted.push_back(j);
+  }
+  if (shifted.empty()) return;
+  // Entries in one place add up.
+  matrix.replace(
+      {view.compression, view.type, view.rows, view.cols, [&](const SparseMatrix::Add& add) {
+         for_each_stored(view, add);
+         for (const Index j : shifted) {
+           for (Index i = 0; i < view.rows; ++i) add(i, j, -origin[j]);
+         }
+       }});
+}
+
+}  // namespace gpupca::detail
