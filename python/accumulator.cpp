@@ -76,6 +76,10 @@ void bind_accumulator(nb::module_& module) {
              });
            })
       .def("add",
+           [](Self& self, const Sparse& chunk) {
+             self.use([&](Accumulator& mine) { mine.add(chunk.view); });
+           })
+      .def("add",
            [](Self& self, const Input& chunk) {
              self.use([view = view_of(chunk)](Accumulator& mine) { mine.add(view); });
            })

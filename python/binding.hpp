@@ -11,6 +11,7 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
+#include <array>
 #include <chrono>
 
 #include "gpupca/gpupca.hpp"
@@ -32,23 +33,36 @@ inline nb::dlpack::dtype dtype_of(ElementType type) {
   return with_element_type(type, []<class T>(T) { return nb::dtype<T>(); });
 }
 
+inline ElementType type_of(nb::dlpack::dtype dtype) {
+  for (const ElementType type : io::kElementTypes) {
+    if (dtype == dtype_of(type)) return type;
+  }
+  throw nb::type_error("the array's type is not one that the library reads");
+}
+
 template <class Array>
 auto view_of(const Array& array) {
   using Void = std::conditional_t<Array::ReadOnly, const void, void>;
   const bool on_gpu = array.device_type() == nb::device::cuda::value ||
                       array.device_type() == nb::device::cuda_managed::value;
-  for (const ElementType type : io::kElementTypes) {
-    if (array.dtype() != dtype_of(type)) continue;
-    return BasicView<Void>{array.data(),
-                           type,
-                           array.shape_ptr()[0],
-                           array.shape_ptr()[1],
-                           array.stride(0),
-                           array.stride(1),
-                           on_gpu ? Memory::device : Memory::host};
-  }
-  throw nb::type_error("the array's type is not one that the library reads");
+  return BasicView<Void>{array.data(),
+                         type_of(array.dtype()),
+                         array.shape_ptr()[0],
+                         array.shape_ptr()[1],
+                         array.stride(0),
+                         array.stride(1),
+                         on_gpu ? Memory::device : Memory::host};
 }
+
+using Flat = nb::ndarray<nb::ro, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+
+/// The arrays of a SciPy matrix in CSR or CSC form, which it keeps alive.
+struct Sparse {
+  SparseView view;
+  std::array<Flat, 3> arrays;
+};
+
+inline const SparseView& view_of(const Sparse& sparse) { return sparse.view; }
 
 /// An array that shares a matrix's memory, and keeps `owner`.
 template <class Owner>

@@ -29,13 +29,34 @@ Components components_of(const Count& count) {
 
 void make_options(FitOptions* options, const Count& count, std::string_view solver,
                   std::string_view whiten, bool standardize, std::optional<double> tolerance,
-                  std::uint64_t seed) {
+                  std::uint64_t seed, bool center) {
   new (options) FitOptions{components_of(count),
                            io::named(io::kSolvers, solver),
                            io::named(io::kWhitenings, whiten),
                            standardize,
                            tolerance,
-                           seed};
+                           seed,
+                           center};
+}
+
+void make_sparse(Sparse* sparse, bool is_csr, Index rows, Index cols, const Flat& values,
+                 const Flat& indices, const Flat& offsets) {
+  const bool is_narrow = indices.dtype() == nb::dtype<std::int32_t>();
+  if (offsets.dtype() != indices.dtype() ||
+      (!is_narrow && indices.dtype() != nb::dtype<std::int64_t>()))
+    throw nb::type_error("a sparse matrix's indices and indptr must both be int32, or both int64");
+  if (static_cast<Index>(offsets.size()) != (is_csr ? rows : cols) + 1)
+    throw InputError(
+        "the sparse matrix's indptr does not have the length that its shape calls for");
+  new (sparse) Sparse{{is_csr ? Compression::rows : Compression::columns, rows, cols,
+                       static_cast<Index>(std::min(values.size(), indices.size())),
+                       type_of(values.dtype()), is_narrow ? IndexType::int32 : IndexType::int64,
+                       values.data(), indices.data(), offsets.data()},
+                      {values, indices, offsets}};
+}
+
+SavedModel fit_sparse(const Context& context, const Sparse& data, const FitOptions& options) {
+  return {without_gil([&] { return fit(context, data.view, options); }).on(context)};
 }
 
 SavedModel fit_array(const Context& context, const Input& data, const FitOptions& options) {
@@ -90,14 +111,20 @@ std::vector<std::string> feature_names_of(const SavedModel& saved) {
   return names;
 }
 
+/// Binds a method that takes dense or sparse rows and gives a new array.
+template <class Data, class Method>
+void bind_for(nb::class_<SavedModel>& model, const char* name, Method method) {
+  model.def(name, [method](const SavedModel& saved, const Data& data) {
+    const auto view = view_of(data);
+    return array_of(without_gil([&] { return (saved.model.*method)(view); }));
+  });
+}
+
 /// Binds a mapping of rows twice: into a new NumPy array, and into the caller's.
 void bind_mapping(nb::class_<SavedModel>& model, const char* name,
                   Matrix (Model::*to_new)(MatrixView) const,
                   void (Model::*to_given)(MatrixView, MutableView) const) {
-  model.def(name, [to_new](const SavedModel& saved, const Input& data) {
-    const MatrixView view = view_of(data);
-    return array_of(without_gil([&] { return (saved.model.*to_new)(view); }));
-  });
+  bind_for<Input>(model, name, to_new);
   model.def(name, [to_given](const SavedModel& saved, const Input& data, const Output& out) {
     const MatrixView from = view_of(data);
     const MutableView to = view_of(out);
@@ -106,11 +133,10 @@ void bind_mapping(nb::class_<SavedModel>& model, const char* name,
 }
 
 void bind_measure(nb::class_<SavedModel>& model, const char* name,
-                  std::vector<double> (Model::*measure)(MatrixView) const) {
-  model.def(name, [measure](const SavedModel& saved, const Input& data) {
-    const MatrixView view = view_of(data);
-    return array_of(without_gil([&] { return (saved.model.*measure)(view); }));
-  });
+                  std::vector<double> (Model::*of_dense)(MatrixView) const,
+                  std::vector<double> (Model::*of_sparse)(const SparseView&) const) {
+  bind_for<Sparse>(model, name, of_sparse);
+  bind_for<Input>(model, name, of_dense);
 }
 
 void bind(nb::module_& module) {
@@ -124,6 +150,8 @@ void bind(nb::module_& module) {
                                .progress = check_signals,
                                .device = device});
       });
+
+  nb::class_<Sparse>(module, "Sparse").def("__init__", make_sparse);
 
   nb::class_<SavedModel> model(module, "Model");
   model.def("parts", parts_of)
@@ -142,15 +170,19 @@ void bind(nb::module_& module) {
           saved.schema.feature_names = std::move(feature_names);
         without_gil([&] { io::save_model(path, saved); });
       });
+  bind_for<Sparse>(model, "transform",
+                   nb::overload_cast<const SparseView&>(&Model::transform, nb::const_));
   bind_mapping(model, "transform", &Model::transform, &Model::transform);
   bind_mapping(model, "inverse_transform", &Model::inverse_transform, &Model::inverse_transform);
-  bind_measure(model, "reconstruction_error", &Model::reconstruction_error);
-  bind_measure(model, "hotelling_t2", &Model::hotelling_t2);
-  bind_measure(model, "log_likelihood", &Model::log_likelihood);
+  bind_measure(model, "reconstruction_error", &Model::reconstruction_error,
+               &Model::reconstruction_error);
+  bind_measure(model, "hotelling_t2", &Model::hotelling_t2, &Model::hotelling_t2);
+  bind_measure(model, "log_likelihood", &Model::log_likelihood, &Model::log_likelihood);
 
   nb::class_<FitOptions>(module, "Options")
       .def("__init__", make_options, "components"_a.none(), "solver"_a, "whiten"_a, "standardize"_a,
-           "tolerance"_a.none(), "seed"_a);
+           "tolerance"_a.none(), "seed"_a, "center"_a = true);
+  module.def("fit", fit_sparse);
   module.def("fit", fit_array);
   bind_accumulator(module);
   bind_fit_many(module);

@@ -5,6 +5,7 @@ from ._manifold import LocallyLinearEmbedding, intrinsic_dimension
 from ._many import Fits, fit_many
 from ._native import version as _version
 from ._pca import PCA
+from ._truncated_svd import TruncatedSVD
 
 __version__ = _version()
 __all__ = [
@@ -12,6 +13,7 @@ __all__ = [
     "Fits",
     "IncrementalPCA",
     "LocallyLinearEmbedding",
+    "TruncatedSVD",
     "__version__",
     "fit_many",
     "intrinsic_dimension",

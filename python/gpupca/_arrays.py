@@ -5,7 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import scipy.sparse
 from sklearn.utils import check_array
+
+from . import _native
 
 # What the library reads. scikit-learn turns every other type into the first.
 READ_TYPES = [np.dtype(name) for name in ("float64", "float32", "uint8", "uint16", "int32")]
@@ -65,6 +68,8 @@ class Rows:
         )
         if not ready:
             require_no_masked_cell(X)
+            if hasattr(X, "iloc") and X.ndim == 2 and hasattr(X, "sparse"):
+                X = X.sparse.to_dense()  # scikit-learn would take each fill value for 0
             X = check_array(
                 X,
                 dtype=READ_TYPES,
@@ -87,6 +92,45 @@ class Rows:
 
     def in_kind(self, vector: np.ndarray) -> Any:
         return vector
+
+
+class SparseRows(Rows):
+    """A SciPy matrix or array, or a data frame whose columns are all sparse."""
+
+    def __init__(self, X: Any, estimator: object, least_rows: int) -> None:
+        self.array = check_array(
+            X,
+            accept_sparse=["csr", "csc"],
+            dtype=READ_TYPES,
+            ensure_all_finite=False,
+            ensure_min_samples=least_rows,
+            estimator=estimator,
+            input_name="X",
+        )
+
+    def handle(self) -> object:
+        X = self.array
+        index_type = np.result_type(X.indices, X.indptr, np.int32)
+        return _native.Sparse(
+            X.format == "csr",
+            X.shape[0],
+            X.shape[1],
+            np.require(X.data, requirements=["C", "A"]),
+            *(np.require(array, index_type, ["C", "A"]) for array in (X.indices, X.indptr)),
+        )
+
+    def mapped(self, mapping: Callable[..., Any], columns: int, float64: bool) -> Any:
+        return mapping(self.handle())
+
+
+def is_sparse(X: Any) -> bool:
+    """A frame's sparse columns may stand for another value than 0 where they store none."""
+    fills = (
+        (getattr(dtype, "fill_value", None) for dtype in X.dtypes)
+        if hasattr(X, "iloc") and X.ndim == 2
+        else ()
+    )
+    return scipy.sparse.issparse(X) or set(fills) == {0}
 
 
 class ForeignRows(Rows):
@@ -139,10 +183,16 @@ class ForeignRows(Rows):
         return result.to(self.array.device) if self.is_torch else result
 
 
-def training_rows_of(X: Any, estimator: object, least_rows: int) -> Rows:
+def training_rows_of(X: Any, estimator: object, least_rows: int, sparse: bool = False) -> Rows:
     """For a fit, which depends on the differences between rows, however large the values are."""
-    rows = rows_of(X, estimator, least_rows)
-    if not isinstance(rows, ForeignRows):
+    rows = rows_of(X, estimator, least_rows, sparse=sparse)
+    if isinstance(rows, SparseRows):
+        large = np.abs(rows.array.data).max(initial=0) >= 2.0**53
+        if large and scipy.sparse.issparse(X) and X.dtype.kind in "iu":
+            raise ValueError(
+                "X has integers beyond 2^53, which float64 would round. Convert it first."
+            )
+    elif not isinstance(rows, ForeignRows):
         if rows.array is not X:
             require_negligible_rounding(X, rows.array)
     elif str(X.dtype).endswith("int64") and len(X) > 0 and abs(rows.array).max() >= 2.0**53:
@@ -151,9 +201,14 @@ def training_rows_of(X: Any, estimator: object, least_rows: int) -> Rows:
     return rows
 
 
-def rows_of(X: Any, estimator: object, least_rows: int = 1, least_columns: int = 1) -> Rows:
+def rows_of(
+    X: Any, estimator: object, least_rows: int = 1, least_columns: int = 1, sparse: bool = False
+) -> Rows:
+    """Unless `sparse`, sparse data is a TypeError."""
     if type(X) is np.ndarray:
         return Rows(X, estimator, least_rows, least_columns)
+    if is_sparse(X) and sparse:
+        return SparseRows(X, estimator, least_rows)
     for module, kind in (("torch", "Tensor"), ("cupy", "ndarray")):
         library = sys.modules.get(module)
         if library and isinstance(X, getattr(library, kind)):

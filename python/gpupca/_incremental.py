@@ -129,7 +129,7 @@ class IncrementalPCA(PCA):
 
     def _add(self, X: Any, restart: bool, least_rows: int = 1) -> Rows:
         self._validate_params()
-        rows = training_rows_of(X, self, least_rows)
+        rows = training_rows_of(X, self, least_rows, sparse=True)
         if not restart:
             self._match_features(X, rows, reset=False)
         accumulator = self._new_accumulator(rows.device) if restart else self._accumulator

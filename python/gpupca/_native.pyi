@@ -9,7 +9,19 @@ def version() -> str: ...
 class Context:
     def __init__(self, backend: str, device: int, /) -> None: ...
 
-# `data` and `out` are 2-D arrays or DLPack capsules.
+class Sparse:
+    def __init__(
+        self,
+        is_csr: bool,
+        rows: int,
+        cols: int,
+        values: object,
+        indices: object,
+        offsets: object,
+        /,
+    ) -> None: ...
+
+# `data` and `out` are 2-D arrays or DLPack capsules. Samples may also be Sparse.
 class Model:
     def parts(self) -> dict[str, Any]: ...
     def report(self) -> str: ...
@@ -38,6 +50,7 @@ class Options:
         standardize: bool,
         tolerance: float | None,
         seed: int,
+        center: bool = True,
     ) -> None: ...
 
 class Accumulator:

@@ -192,7 +192,7 @@ class PCA(sklearn.decomposition.PCA):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = False
+        tags.input_tags.sparse = True
         tags.array_api_support = False
         return tags
 
@@ -202,7 +202,7 @@ class PCA(sklearn.decomposition.PCA):
 
     def _fit_rows(self, X: Any) -> Rows:
         self._validate_params()
-        rows = training_rows_of(X, self, least_rows=2)
+        rows = training_rows_of(X, self, least_rows=2, sparse=True)
         context = context_for(self.backend, rows.device)
         model = _native.fit(context, rows.handle(), self._options(rows))
         self._match_features(X, rows, reset=True)
@@ -243,7 +243,7 @@ class PCA(sklearn.decomposition.PCA):
 
     def _new_rows(self, X: Any) -> Rows:
         self._require_fitted()
-        rows = rows_of(X, self)
+        rows = rows_of(X, self, sparse=True)
         self._match_features(X, rows, reset=False)
         return rows
 

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import pandas
 import pytest
-import scipy.sparse
 import scipy.stats
 import sklearn.decomposition
 from numpy.testing import assert_allclose, assert_array_equal
@@ -43,6 +42,7 @@ def test_scikit_learns_own_tests(tmp_path):
             *options,
             "--pyargs",
             "sklearn.decomposition.tests.test_pca",
+            "sklearn.decomposition.tests.test_truncated_svd",
         ],
         cwd=tmp_path,
         env=os.environ | {"PYTHONPATH": path},
@@ -50,7 +50,7 @@ def test_scikit_learns_own_tests(tmp_path):
         text=True,
     )
     assert result.returncode == 0, result.stdout[-6000:]
-    assert int(result.stdout.splitlines()[-1].split()[0]) > 130
+    assert int(result.stdout.splitlines()[-1].split()[0]) > 380
 
 
 def test_full_on_float32_has_the_residuals_of_a_float32_svd():
@@ -173,7 +173,6 @@ def test_transform_follows_changes_to_the_attributes(X):
         ({}, np.ones((3, 0)), ValueError, "0 feature"),
         ({}, [["a", "b"], ["c", "d"]], ValueError, "string"),
         ({}, np.eye(2) * 1j, ValueError, "Complex"),
-        ({}, scipy.sparse.eye_array(3), TypeError, "Sparse"),
         ({"n_components": 4}, np.eye(3), ValueError, "from 0 to 3"),
         ({"n_components": 1.5}, np.eye(3), ValueError, "n_components"),
         ({"n_components": "mle"}, np.eye(3)[:2], ValueError, "as many samples"),
