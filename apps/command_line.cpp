@@ -216,6 +216,9 @@ class CommandLine {
     add_choice(fit, "--whiten", io::kWhitenings, options.whiten,
                "How transform whitens the scores (default: none)");
     fit.add_flag("--standardize", options.standardize, "Give every feature unit variance first");
+    fit.add_flag_callback(
+        "--no-center", [&options] { options.center = false; },
+        "Do not subtract the mean, which gives a truncated SVD");
     fit.add_option("--tolerance", options.tolerance,
                    "Largest relative residual (default: 1e-3, or 1e-7 for float64 results)");
     fit.add_option("--seed", options.seed,

@@ -37,8 +37,9 @@ void run_fit(Steps& steps) {
   Stopwatch watch;
   const io::Data data = steps.input(arguments.fit.components.rule != Components::Rule::intrinsic);
   const double load_seconds = watch.lap();
-  const Model model = data.stream ? fit(steps.context(), *data.stream, arguments.fit)
-                                  : fit(steps.context(), data.view, arguments.fit);
+  const Model model = data.sparse   ? fit(steps.context(), *data.sparse, arguments.fit)
+                      : data.stream ? fit(steps.context(), *data.stream, arguments.fit)
+                                    : fit(steps.context(), data.view, arguments.fit);
   deliver_fit(steps, {model, data.schema}, data, load_seconds);
 }
 
@@ -67,8 +68,11 @@ void run_transform(Steps& steps) {
   const bool plots = !steps.arguments.plot.empty();
   if (plots && (model.n_components() == 0 || data.view.rows == 0))
     throw InputError("there is nothing to plot");
-  steps.write_result(model.transform(data.rows()), data, io::schema_of_scores(saved).feature_names,
-                     "scores");
+  // Scores that are as wide as the data are made a chunk at a time.
+  const bool at_once = data.sparse && model.parts().whiten != Whitening::zca;
+  const Matrix scores = at_once ? model.transform(*data.sparse) : Matrix();
+  steps.write_result(at_once ? source_of(scores) : model.transform(data.rows()), data,
+                     io::schema_of_scores(saved).feature_names, "scores");
   if (!plots) return;
   ModelParts first_two = model.truncated(std::min<Index>(2, model.n_components())).parts();
   if (first_two.whiten == Whitening::zca) first_two.whiten = Whitening::pca;

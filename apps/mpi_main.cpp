@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <array>
 #include <iostream>
 
 #include "apps/command_line.hpp"
@@ -31,6 +32,14 @@ RowSource part_of(const RowSource& all, const Communicator& ranks) {
     return read(first + row, buffer);
   };
   return shard;
+}
+
+SparseView part_of(SparseView all, const Communicator& ranks) {
+  const Index first = all.rows * ranks.rank() / ranks.size();
+  all.rows = all.rows * (ranks.rank() + 1) / ranks.size() - first;
+  all.offsets = static_cast<const std::byte*>(all.offsets) +
+                first * (all.index_type == IndexType::int32 ? 4 : 8);
+  return all;
 }
 
 /// Columns with other names, or pictures of another shape, would be added up without a sign.
@@ -77,8 +86,12 @@ void run(mpi::Ranks& ranks, const std::vector<std::string>& words) {
   });
   require_same_features(ranks, data);
   const double load_seconds = watch.lap();
-  const Model model = fit(steps->context(), ranks,
-                          has_own_file ? data.rows() : part_of(data.rows(), ranks), arguments.fit);
+  const auto fit_shard = [&](const auto& rows) {
+    return fit(steps->context(), ranks, has_own_file ? rows : part_of(rows, ranks), arguments.fit);
+  };
+  std::array<double, 1> dense_ranks = {data.sparse ? 0.0 : 1.0};
+  ranks.sum(dense_ranks);
+  const Model model = dense_ranks[0] == 0 ? fit_shard(*data.sparse) : fit_shard(data.rows());
   together(ranks, [&] { steps->guarded([] {}); });  // no rank has lost a part of its input
   together(ranks, [&] {
     if (!leads) return;

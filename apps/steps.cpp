@@ -53,6 +53,7 @@ const Context& Steps::context() {
 // An input that is held does not count against the limit, so beside a given one it must be small.
 io::LoadOptions Steps::load_options(bool may_stream) const {
   io::LoadOptions options = arguments.load;
+  options.keep_sparse = may_stream;
   if (may_stream && !options.stream_above)
     options.stream_above =
         for_files_.memory_limit() / (arguments.context.memory_limit > 0 ? 16 : 2);

@@ -22,11 +22,14 @@ endif()
 
 add_library(
   gpupca_io SHARED
+  array/h5ad.cpp
   array/integer_rounding.cpp
   array/mat_checks.cpp
   array/mat_reader.cpp
   array/mat_writer.cpp
+  array/matrix_market.cpp
   array/sample_axis.cpp
+  array/sparse_files.cpp
   array/variables.cpp
   array/vectors.cpp
   base/derived_data.cpp

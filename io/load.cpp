@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include "io/array/mat.hpp"
+#include "io/array/matrix_market.hpp"
 #include "io/array/npz.hpp"
+#include "io/array/sparse_files.hpp"
 #include "io/array/value_range.hpp"
 #include "io/array/vectors.hpp"
 #include "io/base/files.hpp"
@@ -15,7 +17,7 @@
 namespace gpupca::io {
 namespace {
 
-enum class InputKind { folder, image, array, archive, table };
+enum class InputKind { folder, cells, image, array, archive, table };
 
 void require_applicable(const LoadOptions& options, InputKind kind) {
   using Fields = std::initializer_list<std::pair<const char*, bool>>;  // and whether each is set
@@ -34,11 +36,11 @@ void require_applicable(const LoadOptions& options, InputKind kind) {
             {"resize", options.resize.has_value()}});
   only_for("folders of images", kind == InputKind::folder,
            {{"min_per_label", options.min_per_label > 0}, {"skip_bad", options.skip_bad}});
-  only_for("arrays and tables", !images,
+  only_for("arrays and tables", !images && kind != InputKind::cells,
            {{"samples", options.samples.has_value()},
             {"image_shape", options.image_shape.has_value()},
             {"pixel_order", options.pixel_order.has_value()}});
-  only_for("MAT-files and .npz archives", kind == InputKind::archive,
+  only_for("MAT-files, .npz archives and .h5ad files", kind == InputKind::archive,
            {{"variable", !options.variable.empty()}});
   only_for("tables of text", kind == InputKind::table,
            {{"header", options.header.has_value()},
@@ -78,12 +80,19 @@ Data load_file(const std::filesystem::path& path, const Wanted& wanted) {
   }
   if (is(is_zip(bytes), InputKind::archive)) {
     const NpzReader archive(bytes);
+    if (wanted.options.variable.empty() && is_scipy_sparse(archive))
+      return load_scipy_sparse(archive, wanted);
     const std::vector<Variable> variables = archive.variables();
     if (variables.empty())
       throw FileError(
           "it is a zip archive without arrays; save a workbook as CSV, or unpack images");
     return load_variable(variables, Habit::numpy, wanted);
   }
+  if (is(is_hdf5(bytes), InputKind::archive)) {
+    if (zipped) throw FileError("it is a gzipped HDF5 file; unpack it first");
+    return load_h5ad(path, wanted);
+  }
+  if (is(is_matrix_market(bytes), InputKind::array)) return load_matrix_market(bytes, wanted);
   if (is(is_idx(bytes), InputKind::array))
     return samples_of(parse_idx(file), Habit::numpy, wanted, "the array");
   // A table's header may start as a PGM file does.
@@ -93,19 +102,23 @@ Data load_file(const std::filesystem::path& path, const Wanted& wanted) {
   if (is(is_text(bytes) || !wanted.options.encoding.empty(), InputKind::table))
     return oriented(parse_csv(bytes, wanted), Habit::numpy, wanted, "the table");
   throw FileError(
-      "it is not an image, a table of text, or a .npy, .npz, MAT, IDX, fvecs or bvecs file");
+      "it is not an image, a table of text, or a .npy, .npz, MAT, .h5ad, Matrix Market, IDX, "
+      "fvecs or bvecs file");
 }
 
 }  // namespace
 
 Data detail::load_wanted(const std::filesystem::path& path, const Wanted& wanted) {
   std::error_code ignored;
-  if (std::filesystem::is_directory(path, ignored)) {
-    require_applicable(wanted.options, InputKind::folder);
-    return load_image_folder(path, wanted);
-  }
-  Data data = reading(path, [&] { return load_file(path, wanted); });
+  const bool is_folder = std::filesystem::is_directory(path, ignored);
+  const auto cells = is_folder ? cell_ranger_matrix(path) : std::nullopt;
+  if (is_folder) require_applicable(wanted.options, cells ? InputKind::cells : InputKind::folder);
+  if (is_folder && !cells) return load_image_folder(path, wanted);
+  Data data =
+      cells ? load_cell_ranger(*cells) : reading(path, [&] { return load_file(path, wanted); });
   if (!data.schema.preprocessing) data.schema.values = sampled_range(data);
+  if (data.sparse && !wanted.options.keep_sparse)
+    return in_memory(std::move(data), Context({.memory_limit = wanted.context.memory_limit}));
   return data;
 }
 

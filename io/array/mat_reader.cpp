@@ -6,6 +6,7 @@
 #include "core/base/arithmetic.hpp"
 #include "gpupca/error.hpp"
 #include "io/array/mat.hpp"
+#include "io/array/sparse_files.hpp"
 #include "io/array/variables.hpp"
 
 namespace gpupca::io::detail {
@@ -80,22 +81,26 @@ StoredArray strings_of(const matvar_t& cell_array) {
   return stored_array_of(texts);
 }
 
-StoredArray densified(const MatVariable& variable) {
+SparseMatrix sparse_matrix_of(const MatVariable& variable) {
   const auto* sparse = static_cast<const mat_sparse_t*>(variable->data);
   const std::vector<Index> shape = shape_of(*variable);
-  if (sparse == nullptr || shape.size() != 2 || sparse->njc <= shape[1]) damaged_mat();
-  const Data values = matrix_of(entries_of(variable, sparse->data, {sparse->ndata, 1},
-                                           sparse->ndata * Mat_SizeOf(variable->data_type)));
-  Matrix dense = new_matrix(ElementType::float64, shape[0], shape[1]);
-  std::memset(dense.mutable_view().data, 0, bytes_of(dense).size());
-  for (Index col = 0; col < shape[1]; ++col) {
-    for (Index entry = sparse->jc[col]; entry < sparse->jc[col + 1]; ++entry) {
-      if (entry >= std::min(sparse->nir, sparse->ndata) || sparse->ir[entry] >= shape[0])
-        damaged_mat();
-      *dense.mutable_view().at<double>(sparse->ir[entry], col) = values.view(entry, 0);
-    }
-  }
-  return stored_array_of(data_of(std::move(dense)));
+  if (variable->class_type != MAT_C_SPARSE || sparse == nullptr || shape.size() != 2 ||
+      sparse->njc <= shape[1])
+    damaged_mat();
+  const auto integers = [&](const mat_uint32_t* entries, Index count) {
+    if (entries == nullptr && count > 0) damaged_mat();
+    const std::string_view bytes(reinterpret_cast<const char*>(entries), 4 * count);
+    return StoredArray{'u', 4, false, false, {count}, {bytes, variable}};
+  };
+  const StoredArray values = entries_of(variable, sparse->data, {sparse->ndata, 1},
+                                        sparse->ndata * Mat_SizeOf(variable->data_type));
+  SparseMatrix matrix =
+      compressed_matrix(Compression::columns, shape[0], shape[1], values,
+                        integers(sparse->ir, sparse->nir), integers(sparse->jc, shape[1] + 1));
+  // MATLAB's sparse matrices are float64, though a file may store them in a narrower type.
+  return matrix.view().type == ElementType::float64
+             ? matrix
+             : SparseMatrix(matrix, Compression::columns, ElementType::float64);
 }
 
 class MatReader {
@@ -118,6 +123,10 @@ class MatReader {
     if (!is_single_struct(info) || Mat_VarGetNumberOfFields(&info) == 0) {
       variables_.push_back({name, shape_of(info), obstacle_of(info),
                             [this, path_in_file] { return read(path_in_file); }});
+      if (info.class_type == MAT_C_SPARSE)
+        variables_.back().read_sparse = [this, path_in_file] {
+          return sparse_matrix_of(read_variable(path_in_file));
+        };
       return;
     }
     for (unsigned i = 0; i < Mat_VarGetNumberOfFields(&info); ++i) {
@@ -143,7 +152,7 @@ class MatReader {
     }
   }
 
-  [[nodiscard]] StoredArray read(const std::vector<std::string>& path_in_file) const {
+  [[nodiscard]] MatVariable read_variable(const std::vector<std::string>& path_in_file) const {
     MatVariable variable = owned(Mat_VarRead(file_.get(), path_in_file[0].c_str()));
     for (std::size_t i = 1; i < path_in_file.size() && variable; ++i) {
       variable = {variable,
@@ -154,8 +163,14 @@ class MatReader {
     if (variable->isComplex != 0)
       throw FileError(excerpt(path_in_file[0]) +
                       " holds complex numbers, so it is no matrix of real numbers");
+    return variable;
+  }
+
+  [[nodiscard]] StoredArray read(const std::vector<std::string>& path_in_file) const {
+    const MatVariable variable = read_variable(path_in_file);
     if (variable->class_type == MAT_C_CELL) return strings_of(*variable);
-    if (variable->class_type == MAT_C_SPARSE) return densified(variable);
+    if (variable->class_type == MAT_C_SPARSE)
+      return stored_array_of(in_memory(data_of(sparse_matrix_of(variable))));
     return entries_of(variable, variable->data, shape_of(*variable), variable->nbytes);
   }
 

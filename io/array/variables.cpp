@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "gpupca/error.hpp"
+#include "io/array/sparse_files.hpp"
 
 namespace gpupca::io::detail {
 namespace {
@@ -104,7 +105,9 @@ void add_labels(const std::vector<Variable>& variables, const Variable& chosen, 
 
 Data load_variable(const std::vector<Variable>& variables, Habit habit, const Wanted& wanted) {
   const Variable& chosen = choose_variable(variables, wanted);
-  Data data = samples_of(chosen.read(), habit, wanted, "variable " + excerpt(chosen.name));
+  const std::string what = "variable " + excerpt(chosen.name);
+  Data data = chosen.read_sparse ? sparse_samples(chosen.read_sparse(), habit, wanted, what)
+                                 : samples_of(chosen.read(), habit, wanted, what);
   data.schema.variable = chosen.name;
   data.names = strings_called(variables, "names", data.view.rows);
   data.labels = strings_called(variables, "labels", data.view.rows);

@@ -14,6 +14,7 @@ struct Variable {
   std::vector<Index> shape;
   std::string obstacle;  ///< why it is not an array of real numbers; empty if it is
   std::function<StoredArray()> read;
+  std::function<SparseMatrix()> read_sparse = {};  ///< set if it is stored so
 };
 
 /// The obstacle of an array of strings, which may still hold labels.

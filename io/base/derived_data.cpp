@@ -31,6 +31,7 @@ Data in_memory(Data data, const Context& context) {
   data.view = shape.rows > 0 ? owner->stream.read(0, owner->buffer.mutable_view()) : owner->buffer;
   data.owner = owner;
   data.stream.reset();
+  data.sparse.reset();
   return data;
 }
 
@@ -48,6 +49,7 @@ Data detail::with_mapped_rows(Data data, ElementType type, Index cols,
   data.view = rows.view;
   data.owner = rows.owner;
   data.stream = rows.stream;
+  data.sparse.reset();
   return data;
 }
 

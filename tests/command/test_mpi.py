@@ -4,6 +4,7 @@ import subprocess
 
 import numpy as np
 import pytest
+import scipy.sparse
 
 
 @pytest.fixture
@@ -81,3 +82,12 @@ def test_bad_input_on_one_rank_fails_all_with_its_message(mpi, samples):
         assert result.returncode == 2
         assert result.stderr.count(words) == 1
     assert not os.path.exists("model.npz")
+
+
+def test_sparse_shards(mpi):
+    counts = np.random.default_rng(0).poisson(0.3, (50, 9))
+    scipy.sparse.save_npz("counts.npz", scipy.sparse.csc_array(counts))
+    result = mpi(3, "counts.npz", "-k", 3, "-o", "m.npz")
+    assert result.returncode == 0, result.stderr
+    expected = np.linalg.eigvalsh(np.cov(counts.T))[:-4:-1]
+    np.testing.assert_allclose(np.load("m.npz")["explained_variance"], expected, rtol=1e-9)

@@ -7,6 +7,7 @@
 
 #include "gpupca/error.hpp"
 #include "io/array/mat.hpp"
+#include "io/array/matrix_market.hpp"
 #include "io/array/npy.hpp"
 #include "io/array/vectors.hpp"
 #include "io/image/image.hpp"
@@ -33,7 +34,10 @@ Data parse(unsigned choice, const Bytes& file) {
       return file.view.size() > 2
                  ? data_of(preprocess({decode_pnm(file.view)}, {.resize = Size{3, 2}}).pixels)
                  : Data();
-    case 4: require_complete_mat(file.view); return {};
+    case 4:
+      is_matrix_market(file.view) ? static_cast<void>(parse_matrix_market(file.view))
+                                  : require_complete_mat(file.view);
+      return {};
     default: return oriented(parse_csv(file.view, wanted), habit, wanted, "");
   }
 }

@@ -10,6 +10,7 @@
 #include "gpupca/io/option_error.hpp"
 #include "gpupca/matrix.hpp"
 #include "gpupca/row_source.hpp"
+#include "gpupca/sparse.hpp"
 
 namespace gpupca::io {
 
@@ -118,6 +119,8 @@ struct Data {
   Index passed_over = 0;            ///< files that are not images
   Index skipped = 0;                ///< bad images, with skip_bad
   std::vector<std::string> notes;   ///< how the input was understood, for the user to check
+  /// Set by LoadOptions::keep_sparse, as CSR. `stream` then gives the same rows made dense.
+  std::optional<SparseView> sparse = {};
 
   [[nodiscard]] RowSource rows() const { return stream ? *stream : source_of(view); }
 };
@@ -135,7 +138,7 @@ struct LoadOptions {
   bool skip_bad = false;    ///< leave out images that are damaged or of another size than most
 
   // Arrays and tables.
-  std::string variable = {};  ///< of a MAT-file or .npz archive
+  std::string variable = {};  ///< of a MAT-file, .npz archive or .h5ad file
   std::optional<Axis> samples = {};
   std::optional<ImageShape> image_shape = {};  ///< its order is not used
   std::optional<Axis> pixel_order = {};        ///< unset: columns in a MAT-file, else rows
@@ -151,6 +154,9 @@ struct LoadOptions {
   std::optional<Index> skip_footer = {};  ///< and at its end; 0 says that no row is a total
   std::optional<char> delimiter = {};     ///< a space stands for any run of spaces and tabs
   std::string encoding = {};              ///< one of iconv's names
+
+  /// A sparse matrix stays sparse, and is not made dense. For other inputs it changes nothing.
+  bool keep_sparse = false;
 };
 
 /// Reads a folder of images, or one file of any format in docs/input.md, on the context's threads.
@@ -167,6 +173,7 @@ GPUPCA_API void save_index(const std::filesystem::path& path, const Data& data);
 /// Data that owns `matrix`.
 GPUPCA_API Data data_of(Matrix matrix);
 GPUPCA_API Data data_of(RowSource stream);
+GPUPCA_API Data data_of(SparseMatrix matrix);
 /// The same data with its stream read, if it has one. Throws MemoryError beyond the context's
 /// limit.
 GPUPCA_API Data in_memory(Data data, const Context& context = {});
