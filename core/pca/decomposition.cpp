@@ -254,15 +254,21 @@ class Decomposer {
     return std::move(back.vectors);
   }
 
-  /// The eigenvectors are the components. Random ones complete them beyond the rank limit.
+  /// The eigenvectors are the components. Random ones complete them beyond the rank limit. Of wide
+  /// data they complete them beyond the rank, so that both sides give the same model.
   Buffer components_from_scatter_side(Buffer vectors, const std::vector<double>& values) {
+    const DataProfile& data = plan_.workload.data;
     const MatrixView found = vectors;
-    if (found.rows == std::ssize(values)) return vectors;
+    const bool has_all = found.rows == std::ssize(values);
+    const Index kept = data.rows < data.cols && plan_.method.uses_dense_eigensolver()
+                           ? std::min(report_.rank, found.rows)
+                           : found.rows;
+    if (has_all && kept == found.rows) return vectors;
     Buffer all = ws_.allocate(found.type, std::ssize(values), found.cols);
     ws_.backend().convert({found}, all.rows(0, found.rows));
     vectors = {};
-    complete_basis(ws_, random_, all, found.rows);
-    if (report_.solver != Solver::svd && plan_.workload.data.has_rows)
+    complete_basis(ws_, random_, all, kept);
+    if (!has_all && report_.solver != Solver::svd && data.has_rows)
       refine_null_component(data_, values, all);
     return all;
   }
