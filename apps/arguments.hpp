@@ -20,6 +20,7 @@ struct Arguments {
   std::filesystem::path plot;
   std::filesystem::path new_input;
   std::filesystem::path new_output;
+  std::filesystem::path weights;  ///< or the name of a column
   ContextOptions context;
   FitOptions fit;
   LleOptions lle;

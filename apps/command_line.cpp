@@ -219,6 +219,9 @@ class CommandLine {
     fit.add_flag_callback(
         "--no-center", [&options] { options.center = false; },
         "Do not subtract the mean, which gives a truncated SVD");
+    add_path(fit, "--weights", arguments_.weights,
+             "A weight for each sample: a file of numbers, or a column of the input by its name")
+        ->type_name("FILE|COLUMN");
     fit.add_option("--tolerance", options.tolerance,
                    "Largest relative residual (default: 1e-3, or 1e-7 for float64 results)");
     fit.add_option("--seed", options.seed,

@@ -35,11 +35,14 @@ void run_fit(Steps& steps) {
   const Arguments& arguments = steps.arguments;
   check_outputs(arguments, {".npz"});
   Stopwatch watch;
-  const io::Data data = steps.input(arguments.fit.components.rule != Components::Rule::intrinsic);
+  io::Data data = steps.input(arguments.fit.components.rule != Components::Rule::intrinsic);
+  const std::vector<double> weights = steps.take_weights(data);
+  FitOptions options = arguments.fit;
+  options.weights = weights;
   const double load_seconds = watch.lap();
-  const Model model = data.sparse   ? fit(steps.context(), *data.sparse, arguments.fit)
-                      : data.stream ? fit(steps.context(), *data.stream, arguments.fit)
-                                    : fit(steps.context(), data.view, arguments.fit);
+  const Model model = data.sparse   ? fit(steps.context(), *data.sparse, options)
+                      : data.stream ? fit(steps.context(), *data.stream, options)
+                                    : fit(steps.context(), data.view, options);
   deliver_fit(steps, {model, data.schema}, data, load_seconds);
 }
 

@@ -24,10 +24,16 @@ bool name_own_file(std::filesystem::path& input, int rank) {
   return at != std::string::npos;
 }
 
+/// The first and the count of this rank's rows.
+std::pair<Index, Index> share_of(Index rows, const Communicator& ranks) {
+  const Index first = rows * ranks.rank() / ranks.size();
+  return {first, rows * (ranks.rank() + 1) / ranks.size() - first};
+}
+
 RowSource part_of(const RowSource& all, const Communicator& ranks) {
-  const Index first = all.rows * ranks.rank() / ranks.size();
   RowSource shard = all;
-  shard.rows = all.rows * (ranks.rank() + 1) / ranks.size() - first;
+  Index first = 0;
+  std::tie(first, shard.rows) = share_of(all.rows, ranks);
   shard.read = [read = all.read, first](Index row, MutableView buffer) {
     return read(first + row, buffer);
   };
@@ -35,8 +41,8 @@ RowSource part_of(const RowSource& all, const Communicator& ranks) {
 }
 
 SparseView part_of(SparseView all, const Communicator& ranks) {
-  const Index first = all.rows * ranks.rank() / ranks.size();
-  all.rows = all.rows * (ranks.rank() + 1) / ranks.size() - first;
+  Index first = 0;
+  std::tie(first, all.rows) = share_of(all.rows, ranks);
   all.offsets = static_cast<const std::byte*>(all.offsets) +
                 first * (all.index_type == IndexType::int32 ? 4 : 8);
   return all;
@@ -66,6 +72,7 @@ void run(mpi::Ranks& ranks, const std::vector<std::string>& words) {
 
   Arguments& arguments = invocation.arguments;
   const bool has_own_file = name_own_file(arguments.input, ranks.rank());
+  name_own_file(arguments.weights, ranks.rank());
   if (has_own_file && !(arguments.report.empty() && arguments.index.empty()))
     throw InputError("--report and --index need one input for all ranks, not one with {rank}");
   arguments.context = ranks.share_of_machine(arguments.context);
@@ -75,19 +82,27 @@ void run(mpi::Ranks& ranks, const std::vector<std::string>& words) {
                                    : Console::Mode::text);
   std::optional<Steps> steps;
   io::Data data;
+  std::vector<double> weights;
   Stopwatch watch;
   together(ranks, [&] {
     if (leads) check_outputs(arguments, {".npz"});
     try {
       data = steps.emplace(arguments, console).input(true);
+      weights = steps->take_weights(data);
     } catch (const io::OptionError& error) {
       throw FileError(message_of(error));  // only its kind and its message reach the other ranks
     }
   });
   require_same_features(ranks, data);
   const double load_seconds = watch.lap();
+  FitOptions options = arguments.fit;
+  options.weights = weights;
+  if (!has_own_file) {
+    const auto [first, count] = share_of(std::ssize(weights), ranks);
+    options.weights = options.weights.subspan(first, count);
+  }
   const auto fit_shard = [&](const auto& rows) {
-    return fit(steps->context(), ranks, has_own_file ? rows : part_of(rows, ranks), arguments.fit);
+    return fit(steps->context(), ranks, has_own_file ? rows : part_of(rows, ranks), options);
   };
   std::array<double, 1> dense_ranks = {data.sparse ? 0.0 : 1.0};
   ranks.sum(dense_ranks);

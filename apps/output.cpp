@@ -54,7 +54,8 @@ void require_different(const std::filesystem::path& output, const std::filesyste
 
 std::string check_output(const Arguments& arguments, const std::filesystem::path& output,
                          std::initializer_list<std::string_view> extensions) {
-  for (const std::filesystem::path& input : {arguments.model, arguments.input, arguments.new_input})
+  for (const std::filesystem::path& input :
+       {arguments.model, arguments.input, arguments.new_input, arguments.weights})
     require_different(output, input);
   std::string extension = output.extension().string();
   for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));

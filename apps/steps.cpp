@@ -74,6 +74,25 @@ io::Data Steps::scores_for(const io::SavedModel& saved) const {
   return told(io::load_scores_for(saved, arguments.input, load_options(true), for_files_));
 }
 
+std::vector<double> Steps::take_weights(io::Data& data) const {
+  const std::string name = arguments.weights.string();
+  if (name.empty()) return {};
+  const bool is_column = std::ranges::count(data.schema.feature_names, name) > 0;
+  std::error_code ignored;
+  const bool is_file =
+      exists(arguments.weights, ignored) && !is_directory(arguments.weights, ignored);
+  if (is_column == is_file) {
+    throw InputError(
+        is_file
+            ? fmt::format("--weights {0} names both a column and a file; for the file, write ./{0}",
+                          name)
+            : fmt::format("--weights {} names no file, and no column of numbers in the input",
+                          name));
+  }
+  return is_column ? io::take_feature(data, name, for_files_)
+                   : io::load_vector_for(data, arguments.weights);
+}
+
 io::Data Steps::told(io::Data data) const {
   require_spared(arguments, arguments.input, data);
   tell_input(console, data);

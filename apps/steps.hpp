@@ -44,6 +44,8 @@ class Steps {
   [[nodiscard]] io::Data input(bool may_stream) const;
   [[nodiscard]] io::Data input_for(const io::SavedModel& saved, bool may_stream) const;
   [[nodiscard]] io::Data scores_for(const io::SavedModel& saved) const;
+  /// Those of --weights, or none. A column of weights leaves the data.
+  [[nodiscard]] std::vector<double> take_weights(io::Data& data) const;
 
   void write(const char* role, const std::filesystem::path& path, const std::function<void()>& save,
              std::string_view detail = "") const;

@@ -21,6 +21,7 @@ add_library(
   data/sparse_statistics.cpp
   data/summary_data.cpp
   data/tsqr.cpp
+  data/weighting.cpp
   eigen/accuracy.cpp
   eigen/direct_solvers.cpp
   eigen/krylov_basis.cpp

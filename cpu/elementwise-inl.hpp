@@ -74,6 +74,22 @@ void convert_typed(const Centered& in, MutableView out) {
   }
 }
 
+template <class T>
+HWY_NOINLINE void multiply_by_roots(const Centered& in, MutableView out) {
+  const double* roots = in.roots.at<double>();
+  for (Index i = 0; i < out.rows; ++i) {
+    T* row = out.at<T>(i);
+    if (in.features_are_rows) {
+#pragma omp simd
+      for (Index j = 0; j < out.cols; ++j) row[j] *= static_cast<T>(roots[j]);
+    } else {
+      const auto root = static_cast<T>(roots[i]);
+#pragma omp simd
+      for (Index j = 0; j < out.cols; ++j) row[j] *= root;
+    }
+  }
+}
+
 inline void convert(const Centered& in, MutableView out) {
   with_element_type(in.raw.type, [&]<class From>(From) {
     if (out.type == ElementType::float32) return convert_typed<From, float>(in, out);
@@ -81,23 +97,34 @@ inline void convert(const Centered& in, MutableView out) {
     if (out.type == ElementType::uint8) return convert_typed<From, std::uint8_t>(in, out);
     return convert_typed<From, From>(in, out);
   });
+  if (in.roots.empty()) return;
+  out.type == ElementType::float32 ? multiply_by_roots<float>(in, out)
+                                   : multiply_by_roots<double>(in, out);
 }
 
 /// Sums run in two levels, kMomentRun entries and then the runs, which keeps rounding errors small.
 /// Bytes are summed unshifted, in integers.
 inline constexpr Index kMomentRun = 1024;
 
-/// With kOfRounding, the moments are those of Backend::rounding_errors.
-template <class T, bool kOfRounding = false>
+/// Those of Backend::moments, weighted_moments or rounding_errors.
+enum class MomentKind { plain, weighted, of_rounding };
+
+template <class T, MomentKind kKind = MomentKind::plain>
 struct Moments {
-  static constexpr bool kBytes = std::is_same_v<T, std::uint8_t>;
+  static constexpr bool kBytes = std::is_same_v<T, std::uint8_t> && kKind == MomentKind::plain;
   using Sum = std::conditional_t<kBytes, std::int32_t, double>;
 
   double scale = 1;
+  const double* roots = nullptr;
+
+  [[nodiscard]] HWY_INLINE Sum weight(Index row) const {
+    if constexpr (kKind == MomentKind::weighted) return roots[row] * roots[row];
+    return 1;
+  }
 
   [[nodiscard]] HWY_INLINE Sum deviation(T entry, double shift) const {
     if constexpr (kBytes) return entry;
-    if constexpr (kOfRounding) {
+    if constexpr (kKind == MomentKind::of_rounding) {
       constexpr double kUnitUlp = 0x1.8p52;  // adding it rounds to an integer
       const double units = (entry - shift) * scale;
       return units - ((units + kUnitUlp) - kUnitUlp);
@@ -128,23 +155,26 @@ struct Moments {
         Index i = 0;
         for (; i + 4 <= count; i += 4) {
           const T* entries = in.at<T>(row + i, col);
+          const Sum w[] = {weight(row + i), weight(row + i + 1), weight(row + i + 2),
+                           weight(row + i + 3)};
 #pragma omp simd
           for (Index j = 0; j < width; ++j) {
             const Sum a = deviation(entries[j * stride], shift[col + j]);
             const Sum b = deviation(entries[j * stride + in.row_stride], shift[col + j]);
             const Sum c = deviation(entries[j * stride + 2 * in.row_stride], shift[col + j]);
             const Sum d = deviation(entries[j * stride + 3 * in.row_stride], shift[col + j]);
-            sum[j] += (a + b) + (c + d);
-            square[j] += (a * a + b * b) + (c * c + d * d);
+            sum[j] += (w[0] * a + w[1] * b) + (w[2] * c + w[3] * d);
+            square[j] += (w[0] * a * a + w[1] * b * b) + (w[2] * c * c + w[3] * d * d);
           }
         }
         for (; i < count; ++i) {
           const T* entries = in.at<T>(row + i, col);
+          const Sum w = weight(row + i);
 #pragma omp simd
           for (Index j = 0; j < width; ++j) {
             const Sum a = deviation(entries[j * stride], shift[col + j]);
-            sum[j] += a;
-            square[j] += a * a;
+            sum[j] += w * a;
+            square[j] += w * a * a;
           }
         }
 #pragma omp simd
@@ -167,8 +197,8 @@ struct Moments {
 #pragma omp simd reduction(+ : sum, square)
         for (Index i = 0; i < count; ++i) {
           const Sum a = deviation(entries[i * stride], shift[j]);
-          sum += a;
-          square += a * a;
+          sum += weight(row + i) * a;
+          square += weight(row + i) * a * a;
         }
         add_run(sum, square, count, shift[j], sums[j], squares[j]);
       }
@@ -187,10 +217,18 @@ inline void add_moments(MatrixView in, const double* shift, double* sums, double
   with_element_type(in.type, [&]<class T>(T) { Moments<T>().add(in, shift, sums, squares); });
 }
 
+inline void add_weighted_moments(MatrixView in, const double* shift, const double* roots,
+                                 double* sums, double* squares) {
+  with_element_type(in.type, [&]<class T>(T) {
+    Moments<T, MomentKind::weighted>{1, roots}.add(in, shift, sums, squares);
+  });
+}
+
 inline void add_rounding_errors(MatrixView in, const double* shift, double scale, double* sums,
                                 double* squares) {
-  with_real_type(in.type,
-                 [&]<class T>(T) { Moments<T, true>{scale}.add(in, shift, sums, squares); });
+  with_real_type(in.type, [&]<class T>(T) {
+    Moments<T, MomentKind::of_rounding>{scale}.add(in, shift, sums, squares);
+  });
 }
 
 template <class T, class Stride>

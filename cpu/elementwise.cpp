@@ -51,7 +51,7 @@ void CpuBackend::sum_columns(MatrixView in, MatrixView shift, MutableView sums, 
   int parts = threads_for_entries(in);
   if (in.cols > 8 * in.rows || (in.row_stride == 1 && in.cols >= 4 * Index{parts})) {
     return split(parts, in.cols, [&](Index first, Index count) {
-      add(in.col_range(first, count), shift.at<double>(0, first), sums.at<double>(0, first),
+      add(in.col_range(first, count), 0, shift.at<double>(0, first), sums.at<double>(0, first),
           sums.at<double>(1, first));
     });
   }
@@ -59,15 +59,27 @@ void CpuBackend::sum_columns(MatrixView in, MatrixView shift, MutableView sums, 
   parts = parts_that_fit(parts, bytes_per_sum(sums));
   add_parts<double>(parts, sums, [&](int part, MutableView sum) {
     const auto [first, count] = part_of(in.rows, part, parts);
-    add(in.row_range(first, count), shift.at<double>(), sum.at<double>(0), sum.at<double>(1));
+    add(in.row_range(first, count), first, shift.at<double>(), sum.at<double>(0),
+        sum.at<double>(1));
   });
 }
 
 void CpuBackend::moments(MatrixView in, MatrixView shift, MutableView sums) {
-  sum_columns(in, shift, sums.row_range(0, 2), kernels_.add_moments);
+  sum_columns(in, shift, sums.row_range(0, 2),
+              [&](MatrixView piece, Index /*row*/, const double* origin, double* sum,
+                  double* squares) { kernels_.add_moments(piece, origin, sum, squares); });
   if (sums.rows > 2)
     std::fill_n(sums.at<double>(2), sums.cols,
                 in.type == ElementType::uint8 || holds_bytes(in) ? 0 : 1);
+}
+
+void CpuBackend::weighted_moments(MatrixView in, MatrixView shift, MatrixView roots,
+                                  MutableView sums) {
+  sum_columns(in, shift, sums,
+              [&](MatrixView piece, Index row, const double* origin, double* sum, double* squares) {
+                kernels_.add_weighted_moments(piece, origin, roots.at<double>(0, row), sum,
+                                              squares);
+              });
 }
 
 void CpuBackend::fill_random(Random random, double size, MutableView out) {
@@ -78,10 +90,11 @@ void CpuBackend::fill_random(Random random, double size, MutableView out) {
 }
 
 void CpuBackend::rounding_errors(MatrixView in, MatrixView shift, double scale, MutableView sums) {
-  sum_columns(in, shift, sums,
-              [&](MatrixView piece, const double* origin, double* sum, double* squares) {
-                kernels_.add_rounding_errors(piece, origin, scale, sum, squares);
-              });
+  sum_columns(
+      in, shift, sums,
+      [&](MatrixView piece, Index /*row*/, const double* origin, double* sum, double* squares) {
+        kernels_.add_rounding_errors(piece, origin, scale, sum, squares);
+      });
 }
 
 bool CpuBackend::holds_bytes(MatrixView in) const {

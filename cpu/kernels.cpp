@@ -55,6 +55,7 @@ Kernels kernels_named(std::string_view name) {
   kernels.convert = convert;
   kernels.add_moments = add_moments;
   kernels.add_rounding_errors = add_rounding_errors;
+  kernels.add_weighted_moments = add_weighted_moments;
   kernels.holds_bytes = holds_bytes;
   kernels.center_cross_product = center_cross_product;
   set_thin_kernels(HWY_TARGET, kernels);

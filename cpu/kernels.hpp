@@ -85,6 +85,8 @@ struct Kernels {
   void (*add_moments)(MatrixView in, const double* shift, double* sums, double* squares);
   void (*add_rounding_errors)(MatrixView in, const double* shift, double scale, double* sums,
                               double* squares);
+  void (*add_weighted_moments)(MatrixView in, const double* shift, const double* roots,
+                               double* sums, double* squares);
   bool (*holds_bytes)(MatrixView in);
   void (*center_cross_product)(MatrixView in, MatrixView terms, MutableView out, Index begin,
                                Index end);

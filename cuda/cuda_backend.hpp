@@ -42,6 +42,8 @@ class CudaBackend final : public Backend {
   void accumulate(MatrixView in, MutableView total) override;
   void moments(MatrixView in, MatrixView shift, MutableView sums) override;
   void rounding_errors(MatrixView in, MatrixView shift, double scale, MutableView sums) override;
+  void weighted_moments(MatrixView in, MatrixView shift, MatrixView roots,
+                        MutableView sums) override;
   void fill_random(Random random, double size, MutableView out) override;
   bool mirror(MutableView symmetric) override;
 

@@ -91,7 +91,10 @@ void wide_then_rest(Index wide, Index cols, const Launch& launch) {
 template <class From, class To>
 struct CenteredGrid {
   explicit CenteredGrid(const Centered& a)
-      : raw(grid<From>(a.raw)), terms(grid<To>(a.terms)), features_are_rows(a.features_are_rows) {}
+      : raw(grid<From>(a.raw)),
+        terms(grid<To>(a.terms)),
+        roots(grid<double>(a.roots)),
+        features_are_rows(a.features_are_rows) {}
 
   /// `entries` are raw.load(i, j). They are passed in so that several loads can be in flight.
   template <int N>
@@ -107,6 +110,10 @@ struct CenteredGrid {
       GPUPCA_UNROLL
       for (int k = 0; k < N; ++k)
         out.at[k] = ((out.at[k] - shift.at[k]) - rest.at[k]) * scale.at[k];
+      if (roots.data == nullptr) return out;
+      GPUPCA_UNROLL
+      for (int k = 0; k < N; ++k)
+        out.at[k] *= static_cast<To>(roots.data[features_are_rows ? j + k : i]);
     }
     return out;
   }
@@ -122,6 +129,7 @@ struct CenteredGrid {
 
   Grid<const From> raw;
   Grid<const To> terms;
+  Grid<const double> roots;
   bool features_are_rows;
 };
 

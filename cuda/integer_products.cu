@@ -97,7 +97,7 @@ void CudaBackend::rounded_syrk(const Centered& a, std::optional<std::uint64_t> s
   const Scratch terms(pool_, ElementType::float32, a.terms.rows, round_up(a.terms.cols, 4));
   const MutableView float_terms = terms.view().col_range(0, a.terms.cols);
   if (!a.terms.empty()) convert({a.terms}, float_terms);
-  const Centered single{a.raw, float_terms, a.features_are_rows};
+  const Centered single = a.with_terms(float_terms);
   const auto add = [&](const Centered& all, Index first, Index depth, ElementType type) {
     const Centered panel = all.row_range(first, depth);
     const auto panel_seed = seed ? std::optional(*seed + first) : std::nullopt;

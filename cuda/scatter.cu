@@ -15,16 +15,21 @@ namespace {
 template <class T>
 struct Features {
   Grid<const T> terms;
-  bool are_summed;  // they are its rows
-  double origin;    // that the product subtracts from every raw entry
+  Grid<const double> roots;  // of the samples' weights, or null
+  bool are_summed;           // they are its rows
+  double origin;             // that the product subtracts from every raw entry
 
   [[nodiscard]] __host__ __device__ double mean(Index j) const {
     return (terms(Centered::kShift, j) - origin) + terms(Centered::kRest, j);
   }
   [[nodiscard]] __host__ __device__ T scale(Index j) const { return terms(Centered::kScale, j); }
+  [[nodiscard]] __host__ __device__ T root(Index i) const {
+    return roots.data == nullptr ? 1 : static_cast<T>(roots(0, i));
+  }
 };
 
-/// weights = V s and offsets = m if the features are summed, and otherwise V and 1.
+/// weights = V s and offsets = m if the features are summed, and otherwise V times the roots,
+/// and 1.
 template <class T, class Weight>
 struct Weigh {
   Grid<const T> vectors;
@@ -32,7 +37,8 @@ struct Weigh {
   Grid<Weight> weights;
   Grid<Weight> offsets;
   __host__ __device__ void operator()(Index i, Index j) const {
-    weights(i, j) = Weight{vectors(i, j)} * (features.are_summed ? features.scale(j) : 1);
+    weights(i, j) =
+        Weight{vectors(i, j)} * (features.are_summed ? features.scale(j) : features.root(j));
     if (i == 0) offsets(0, j) = static_cast<Weight>(features.are_summed ? features.mean(j) : 1);
   }
 };
@@ -61,7 +67,7 @@ struct CenterProducts {
   __host__ __device__ void operator()(Index i, Index j) const {
     const double offset = weighted_offsets(i, 0);
     double value = features.are_summed
-                       ? products(i, j) - offset
+                       ? (products(i, j) - offset) * features.root(j)
                        : (products(i, j) - offset * features.mean(j)) * features.scale(j);
     if (squared_norms.data != nullptr) value *= rounding_step(squared_norms(0, i));
     out(i, j) = static_cast<T>(add ? out(i, j) + value : value);
@@ -76,7 +82,8 @@ void CudaBackend::multiply_stored(MatrixView vectors, const Centered& b, Mutable
   const bool is_bytes = b.raw.type == ElementType::uint8;
   const ElementType type = is_bytes ? ElementType::float64 : out.type;
   const Index count = vectors.rows;
-  const Features<T> features{grid<T>(b.terms), b.features_are_rows, is_bytes ? 128.0 : 0};
+  const Features<T> features{grid<T>(b.terms), grid<double>(b.roots), b.features_are_rows,
+                             is_bytes ? 128.0 : 0};
   const Scratch left(pool_, type, count + 1, round_up(b.rows(), 4));
   const MutableView weights = left.view().row_range(0, count).col_range(0, b.rows());
   const MutableView offsets = left.view().row_range(count, 1).col_range(0, b.rows());

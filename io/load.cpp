@@ -8,6 +8,7 @@
 #include "io/array/sparse_files.hpp"
 #include "io/array/value_range.hpp"
 #include "io/array/vectors.hpp"
+#include "io/base/derived_data.hpp"
 #include "io/base/files.hpp"
 #include "io/base/text_file.hpp"
 #include "io/image/image.hpp"
@@ -120,6 +121,30 @@ Data detail::load_wanted(const std::filesystem::path& path, const Wanted& wanted
   if (data.sparse && !wanted.options.keep_sparse)
     return in_memory(std::move(data), Context({.memory_limit = wanted.context.memory_limit}));
   return data;
+}
+
+std::vector<double> load_vector_for(const Data& data, const std::filesystem::path& path) {
+  const Index count = data.view.rows;
+  const Data file = load_wanted(path, {.options = {}, .features = count});
+  const bool is_row = file.view.rows == 1;
+  const MatrixView column = is_row ? file.view.transposed() : file.view;
+  if (column.rows != count || column.cols != 1) {
+    throw FileError(fmt::format("{}: it has {} x {} numbers, not one for each of the {} samples",
+                                path.string(), file.view.rows, file.view.cols, count));
+  }
+  // Where both name their samples, the names say which number is whose.
+  const std::vector<std::string>& names = is_row ? file.schema.feature_names : file.names;
+  const bool are_named = !names.empty() && !data.names.empty();
+  const std::vector<Index> places =
+      are_named ? positions_of(data.names, names) : std::vector<Index>();
+  std::vector<double> values(count);
+  for (Index i = 0; i < count; ++i) {
+    if (are_named && places[i] == kAbsent)
+      throw FileError(
+          fmt::format("{}: it has no number for {}", path.string(), excerpt(data.names[i])));
+    values[i] = column(are_named ? places[i] : i, 0);
+  }
+  return values;
 }
 
 Data load_data(const std::filesystem::path& path, const LoadOptions& options,

@@ -42,6 +42,8 @@ nb::dict arrays_of(SharedAccumulator& shared) {
   named["mean"] = array_of(summary->mean);
   named["mean_remainder"] = array_of(summary->mean_remainder);
   named["triangle"] = array_of(summary->triangle);
+  if (const std::optional<WeightSums>& sums = summary->weights)
+    named["weight_sums"] = nb::make_tuple(sums->total, sums->spread, sums->are_integers);
   return named;
 }
 
@@ -50,12 +52,24 @@ void from_arrays(SharedAccumulator* shared, const Context& context, const nb::di
   AccumulatorParts parts{
       io::named(io::kPrecisions, nb::cast<std::string>(named["result_type"])), {}, view_of(rows)};
   if (named.contains("n_summed")) {
-    parts.summary = std::make_shared<const Summary>(
-        Summary{nb::cast<Index>(named["n_summed"]), values_of(nb::cast<Vector>(named["mean"])),
-                values_of(nb::cast<Vector>(named["mean_remainder"])),
-                Matrix(view_of(nb::cast<Input>(named["triangle"])), ElementType::float64)});
+    Summary summary{nb::cast<Index>(named["n_summed"]), values_of(nb::cast<Vector>(named["mean"])),
+                    values_of(nb::cast<Vector>(named["mean_remainder"])),
+                    Matrix(view_of(nb::cast<Input>(named["triangle"])), ElementType::float64)};
+    if (named.contains("weight_sums")) {
+      const auto sums = nb::cast<nb::tuple>(named["weight_sums"]);
+      summary.weights = {summary.n_samples, nb::cast<double>(sums[0]), nb::cast<double>(sums[1]),
+                         nb::cast<bool>(sums[2])};
+    }
+    parts.summary = std::make_shared<const Summary>(std::move(summary));
   }
   new (shared) SharedAccumulator(Accumulator(parts, context), context);
+}
+
+template <class Data>
+void add_chunk(SharedAccumulator& shared, const Data& chunk, const Weights& weights) {
+  shared.use([view = view_of(chunk), numbers = span_of(weights)](Accumulator& mine) {
+    mine.add(view, numbers);
+  });
 }
 
 }  // namespace
@@ -75,14 +89,8 @@ void bind_accumulator(nb::module_& module) {
                return std::pair(mine.n_samples(), mine.n_features());
              });
            })
-      .def("add",
-           [](Self& self, const Sparse& chunk) {
-             self.use([&](Accumulator& mine) { mine.add(chunk.view); });
-           })
-      .def("add",
-           [](Self& self, const Input& chunk) {
-             self.use([view = view_of(chunk)](Accumulator& mine) { mine.add(view); });
-           })
+      .def("add", add_chunk<Sparse>, "data"_a, "weights"_a = nb::none())
+      .def("add", add_chunk<Input>, "data"_a, "weights"_a = nb::none())
       .def("merge",
            [](Self& self, Self& other) {
              self.use([theirs = other.copy()](Accumulator& mine) { mine.merge(theirs); });

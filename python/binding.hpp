@@ -91,6 +91,12 @@ inline std::vector<double> values_of(const Vector& vector) {
   return {vector.data(), vector.data() + vector.size()};
 }
 
+using Weights = std::optional<Vector>;
+
+inline std::span<const double> span_of(const Weights& weights) {
+  return weights ? std::span(weights->data(), weights->size()) : std::span<const double>();
+}
+
 inline thread_local std::chrono::steady_clock::time_point next_signal_check;
 inline constexpr std::chrono::milliseconds kSignalPeriod(50);  // waiting for the GIL may take 5 ms
 

@@ -55,11 +55,15 @@ void make_sparse(Sparse* sparse, bool is_csr, Index rows, Index cols, const Flat
                       {values, indices, offsets}};
 }
 
-SavedModel fit_sparse(const Context& context, const Sparse& data, const FitOptions& options) {
+SavedModel fit_sparse(const Context& context, const Sparse& data, FitOptions options,
+                      const Weights& weights) {
+  options.weights = span_of(weights);
   return {without_gil([&] { return fit(context, data.view, options); }).on(context)};
 }
 
-SavedModel fit_array(const Context& context, const Input& data, const FitOptions& options) {
+SavedModel fit_array(const Context& context, const Input& data, FitOptions options,
+                     const Weights& weights) {
+  options.weights = span_of(weights);
   const MatrixView view = view_of(data);
   SavedModel saved{without_gil([&] { return fit(context, view, options); }).on(context)};
   if (view.memory == Memory::host) saved.schema.values = io::sampled_range(view);
@@ -182,8 +186,8 @@ void bind(nb::module_& module) {
   nb::class_<FitOptions>(module, "Options")
       .def("__init__", make_options, "components"_a.none(), "solver"_a, "whiten"_a, "standardize"_a,
            "tolerance"_a.none(), "seed"_a, "center"_a = true);
-  module.def("fit", fit_sparse);
-  module.def("fit", fit_array);
+  module.def("fit", fit_sparse, "context"_a, "data"_a, "options"_a, "weights"_a = nb::none());
+  module.def("fit", fit_array, "context"_a, "data"_a, "options"_a, "weights"_a = nb::none());
   bind_accumulator(module);
   bind_fit_many(module);
   bind_manifold(module);

@@ -19,6 +19,7 @@ add_executable(
   pca/ranks_test.cpp
   pca/sparse_test.cpp
   pca/streaming_test.cpp
+  pca/weights_test.cpp
   plan/planner_test.cpp
   runtime/device_test.cpp
   runtime/machine_test.cpp

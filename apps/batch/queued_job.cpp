@@ -120,7 +120,8 @@ QueuedJob parse_job(const Json& line, const ContextOptions& defaults) {
   if (invocation.command == nullptr) throw InputError("a job cannot ask for help");
   Arguments& given = invocation.arguments;
   if (given.context.profile.empty()) given.context.profile = defaults.profile;
-  return {invocation, own, resolved({given.model, given.input}), resolved(given.outputs())};
+  return {invocation, own, resolved({given.model, given.input, given.weights}),
+          resolved(given.outputs())};
 }
 
 }  // namespace gpupca::app

@@ -64,6 +64,9 @@ class Backend {
   /// `shift` (1 x cols) and `sums` (2 x cols) are float64. If `sums` has a third row, that is all 0
   /// if every entry is an integer from 0 to 255, and otherwise positive somewhere.
   virtual void moments(MatrixView in, MatrixView shift, MutableView sums) = 0;
+  /// sums = [sum w d; sum w d^2], where w are the squares of `roots` (1 x rows, float64).
+  virtual void weighted_moments(MatrixView in, MatrixView shift, MatrixView roots,
+                                MutableView sums) = 0;
   /// Fills a real matrix, row by row, with `size` times the generator's next numbers.
   virtual void fill_random(Random random, double size, MutableView out) = 0;
 

@@ -10,13 +10,20 @@ namespace gpupca::detail {
 
 constexpr double kSmallestSquares = 1e-280;  // below it, squares may have underflowed
 
+void ColumnStatistics::set_weights(const WeightSums& sums, double scaled_total) {
+  weight = scaled_total;
+  degrees_of_freedom =
+      sums.total == scaled_total ? sums.divisor() : sums.divisor() / sums.total * scaled_total;
+  reported_samples = sums.samples();
+}
+
 // sum (d - mean)^2 = sum d^2 - n mean^2.
 bool ColumnStatistics::take_moments(const Table& moments, ElementType type) {
   const double allowed_loss = result_type_of(type) == ElementType::float64 ? 1e3 : 1e7;
   squares = rest = std::vector<double>(moments.cols());
   bool is_sound = true;
   for (Index j = 0; j < moments.cols(); ++j) {
-    if (preparation != Preparation::none) rest[j] = moments(0, j) / to_double(samples);
+    if (preparation != Preparation::none) rest[j] = moments(0, j) / weight;
     squares[j] = moments(1, j) - moments(0, j) * rest[j];
     if (moments(1, j) > allowed_loss * squares[j]) is_sound = false;
     if (squares[j] < 0) squares[j] = 0;
@@ -42,10 +49,11 @@ void refuse_underflow(Index column) {
 void ColumnStatistics::set_scaling(bool from_float64) {
   if (!(std::accumulate(squares.begin(), squares.end(), 0.0) < 1e300))
     throw InputError("the values are too large: their variance is beyond float64; rescale them");
-  const double n = to_double(samples);
+  const double n = weight;
   // scikit-learn's StandardScaler takes a deviation of up to n eps |mean| for rounding. Here n is
   // capped, since the two-term mean is as accurate for many samples as for few.
-  const double rounding = from_float64 ? std::min(n, 1024.0) * epsilon_of(ElementType::float64) : 0;
+  const double rounding =
+      from_float64 ? std::min(to_double(samples), 1024.0) * epsilon_of(ElementType::float64) : 0;
   deviation.assign(squares.size(), 1);
   factors.assign(squares.size(), 1);
   double mean_squares = 0;

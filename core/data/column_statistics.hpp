@@ -4,17 +4,21 @@
 
 #include "core/base/arithmetic.hpp"
 #include "core/base/table.hpp"
+#include "gpupca/weights.hpp"
 
 namespace gpupca::detail {
 
 enum class Preparation { none, center, standardize };
 
 /// What one pass over the data X tells. The solvers see A = ((X - shift) - rest) * factors, where
-/// the vectors have an entry for each feature.
+/// the vectors have an entry for each feature. Weighted rows are also multiplied by their weights'
+/// roots.
 struct ColumnStatistics {
   Preparation preparation = Preparation::center;
   Index samples = 0;
   double degrees_of_freedom = to_double(samples - 1);  ///< what a sum of squares is divided by
+  double weight = to_double(samples);                  ///< of all samples together
+  Index reported_samples = samples;                    ///< a model's n_samples
   /// The mean is shift + rest, which holds more digits than one number could; 0 without centering.
   std::vector<double> shift = {};
   std::vector<double> rest = {};
@@ -37,6 +41,8 @@ struct ColumnStatistics {
   bool mean_is_small = false;
   bool suits_float32 = true;  ///< float32 can hold the factors
 
+  /// For weights with these sums that have been scaled to add up to `scaled_total`.
+  void set_weights(const WeightSums& sums, double scaled_total);
   /// Sets `rest` and `squares` from Backend::moments about `shift`, of data of this type. Returns
   /// false if that has cancelled too many digits.
   bool take_moments(const Table& moments, ElementType type);

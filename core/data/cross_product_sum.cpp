@@ -57,13 +57,15 @@ Buffer CrossProductSum::finish() && {
   return std::move(sum_);
 }
 
-Table double_centering_terms(Workspace& ws, MatrixView gram, double scale) {
-  const double n = to_double(gram.rows);
-  const std::vector<double> ones(gram.rows, 1);
+Table double_centering_terms(Workspace& ws, MatrixView gram, double scale,
+                             const std::vector<double>& roots) {
+  std::vector<double> weights(gram.rows, 1);
+  std::ranges::transform(roots, weights.begin(), [](double root) { return root * root; });
+  const double n = std::accumulate(weights.begin(), weights.end(), 0.0);
   const Buffer products = ws.allocate(gram.type, 1, gram.rows);
-  ws.backend().symm(upload(ws, row_major(ones.data(), 1, gram.rows), gram.type), gram, products);
+  ws.backend().symm(upload(ws, row_major(weights.data(), 1, gram.rows), gram.type), gram, products);
   const std::vector<double> sums = download(ws, products).row(0);
-  const double mean = std::accumulate(sums.begin(), sums.end(), 0.0) / n;
+  const double mean = std::inner_product(sums.begin(), sums.end(), weights.begin(), 0.0) / n;
   Table terms(kW + 1, gram.rows);
   for (Index i = 0; i < terms.cols(); ++i) {
     terms(kU, i) = 1;

@@ -41,8 +41,9 @@ class CrossProductSum {
 enum CenteringTerm : Index { kU, kV, kF, kG, kW };
 
 /// Those that center a Gram matrix G, and multiply it by scale^2: G_ij - r_i - r_j + mean(r), where
-/// r has G's row means.
-Table double_centering_terms(Workspace& ws, MatrixView gram, double scale);
+/// r has G's row means. These are weighted if the weights' `roots` are given.
+Table double_centering_terms(Workspace& ws, MatrixView gram, double scale,
+                             const std::vector<double>& roots = {});
 
 /// Applies those terms, in place if `type` has the size of the sum's.
 Buffer center_sum(Workspace& ws, Buffer sum, const Table& terms, ElementType type);

@@ -34,7 +34,7 @@ struct DataProfile {
   ElementType type = ElementType::float32;
   bool rows_contiguous = true;
   bool cols_contiguous = false;
-  bool holds_bytes = false;  ///< every entry is an integer from 0 to 255
+  bool holds_bytes = false;  ///< every entry is an integer from 0 to 255, and no row has a weight
   /// The features' largest standard deviation, in steps of a grid that a sample of the entries lies
   /// on; 0 if there is none.
   double grid_deviation = 0;
@@ -44,6 +44,7 @@ struct DataProfile {
   double read_rate = HUGE_VAL;  ///< bytes per second, if every pass reads from a RowSource
   bool has_rows = true;         ///< false if only the scatter matrix is known
   Index ranks = 1;
+  bool is_weighted = false;
   bool is_sparse = false;
   Index stored = 0;  ///< entries of sparse data, on all ranks
 

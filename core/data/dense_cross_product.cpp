@@ -134,7 +134,7 @@ CrossProduct DenseData::cross_product(const ProductSpec& spec) {
     return spec.kind.is_exact() ? grid_cross_product(spec) : rounded_cross_product(spec);
   if (!spec.kind.takes_bytes()) return DataMatrix::cross_product(spec);
   CrossProductSum sum(ws_, block_shape(spec.side), spec.kind);
-  raw_.for_each_block(ws_, spec.side, {}, [&](const Centered& block) { sum.add(block); });
+  raw_.for_each_block(ws_, spec.side, {}, {}, [&](const Centered& block) { sum.add(block); });
   return {center_exact(std::move(sum).finish(), spec), spec};
 }
 

@@ -20,13 +20,14 @@ void DenseData::measure(const Samples& data, const Visit& visit) {
     raw_ = data.moved_to(copy_.view);
   }
   std::vector<double>& shift = columns_.shift;
-  shift.resize(data.cols());
-  if (columns_.preparation != Preparation::none) {
-    if (data.own().rows > 0) shift = download(ws_, data.head().row_range(0, 1)).row(0);
-    ranks.broadcast(shift, data.first_owner());
+  shift = columns_.preparation == Preparation::none ? std::vector<double>(data.cols())
+                                                    : first_counted_row(data);
+  if (const Weighting* weighting = data.weighting()) {
+    columns_.set_weights(weighting->sums, to_double(weighting->sums.counted));
+    roots_ = weighting->uploaded_roots(ws_);
   }
   const Table first_pass = scan(data, visit);
-  columns_.holds_bytes = std::ranges::max(first_pass.row(2)) == 0;
+  columns_.holds_bytes = data.weighting() == nullptr && std::ranges::max(first_pass.row(2)) == 0;
   columns_.sums = first_pass.row(0);
   for (Index j = 0; j < data.cols(); ++j) columns_.sums[j] += to_double(data.rows()) * shift[j];
   if (!ranks.all(columns_.take_moments(first_pass, data.type()))) {
@@ -36,18 +37,35 @@ void DenseData::measure(const Samples& data, const Visit& visit) {
   }
   require_no_underflow(shift);
   columns_.set_scaling(data.type() == ElementType::float64);
-  if (!columns_.holds_bytes) find_grid();
+  if (!columns_.holds_bytes && data.weighting() == nullptr) find_grid();
+}
+
+std::vector<double> DenseData::first_counted_row(const Samples& data) const {
+  Index row = 0;
+  while (data.weighting() != nullptr && data.weighting()->roots[row] == 0) ++row;
+  const int owner = data.owner_of(row);
+  std::vector<double> entries;
+  const auto take = [&](MatrixView chunk, Index first) {
+    if (first <= row && row < first + chunk.rows)
+      entries = download(ws_, chunk.row_range(row - first, 1)).row(0);
+  };
+  if (ws_.ranks().rank() == owner) {
+    take(data.head(), data.first_row());
+    if (entries.empty()) data.by_rows(take);
+  }
+  ws_.ranks().broadcast(entries, owner);
+  return entries;
 }
 
 /// One pass, which gives Backend::moments about the shift. `visit` sees each chunk on the backend.
 Table DenseData::scan(const Samples& data, const Visit& visit) {
   const Index p = data.cols();
-  const bool by_features = arrival_.by_features;
+  const bool by_features = arrival_.by_features && data.weighting() == nullptr;
   const Buffer shift = upload(ws_, row_major(columns_.shift.data(), 1, p), ElementType::float64);
   const Buffer total = ws_.zeros(ElementType::float64, 3, p);
-  const Buffer sums = ws_.allocate(ElementType::float64, 3, p);
+  const Buffer sums = ws_.zeros(ElementType::float64, 3, p);
   double entries_done = 0;
-  data.by_rows([&](MatrixView rows, Index /*first*/) {
+  data.by_rows([&](MatrixView rows, Index first_row) {
     const Index lines = by_features ? p : rows.rows;
     const Index line_bytes = (by_features ? rows.rows : p) * size_of(rows.type);
     const Index step =
@@ -61,7 +79,12 @@ Table DenseData::scan(const Samples& data, const Visit& visit) {
       const bool is_kept = !ws_.can_read(rows) && !arrival_.streams;
       if (is_kept) copy_in(ws_, chunk_of(rows), chunk_of(copy_.writable));
       const Resident chunk = make_resident(ws_, chunk_of(is_kept ? copy_.view : rows));
-      ws_.backend().moments(chunk.view, features_of(shift.view()), features_of(sums.view()));
+      if (data.weighting() != nullptr) {
+        ws_.backend().weighted_moments(
+            chunk.view, shift, roots_.view().col_range(first_row + first, count), sums.rows(0, 2));
+      } else {
+        ws_.backend().moments(chunk.view, features_of(shift.view()), features_of(sums.view()));
+      }
       ws_.backend().accumulate(features_of(sums.view()), features_of(total.view()));
       entries_done += to_double(chunk.view.rows * chunk.view.cols);
       visit ? visit(chunk.view) : ws_.timer().report(entries_done / to_double(data.own().rows * p));
@@ -81,11 +104,14 @@ void DenseData::require_no_underflow(const std::vector<double>& origin) const {
     if (columns_.may_have_underflowed(j, origin[j])) doubtful.push_back(j);
   }
   if (doubtful.empty()) return;
-  raw_.by_rows([&](MatrixView rows, Index /*first*/) {
+  raw_.by_rows([&](MatrixView rows, Index first) {
     for (const Index j : doubtful) {
       Table column = download(ws_, rows.col_range(j, 1).transposed());
-      if (std::count(&column(0, 0), &column(0, 0) + rows.rows, origin[j]) < rows.rows)
-        refuse_underflow(j);
+      for (Index i = 0; i < rows.rows; ++i) {
+        if (column(0, i) != origin[j] &&
+            (raw_.weighting() == nullptr || raw_.weighting()->roots[first + i] > 0))
+          refuse_underflow(j);
+      }
     }
   });
 }
@@ -121,7 +147,9 @@ void DenseData::multiply_raw(Side side, MatrixView terms, MatrixView vectors, Mu
       ws_.timer().report((to_double(first) + fraction * to_double(rows.rows)) /
                          to_double(raw_.rows()));
     };
-    const Centered chunk{rows, terms};
+    const Centered chunk{
+        rows, terms, false,
+        roots_.view().empty() ? MatrixView() : roots_.view().col_range(first, rows.rows)};
     if (side == Side::gram) {
       add_products(ws_, chunk.transposed(), vectors.col_range(first, rows.rows), out, report);
     } else {

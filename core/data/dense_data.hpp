@@ -21,17 +21,17 @@ class DenseData : public DataMatrix {
       : DenseData(ws, data, {preparation, data.rows()}, arrival) {
     measure(data, {});
   }
-  /// The same, but the pass also forms `product`, by its spec, while the next chunk is on its way.
-  /// Its matrix stays empty if the data's scale endangered the sums. `seed` picks rows to guess the
-  /// mean.
+  /// The same for data without weights, but the pass also forms `product`, by its spec, while the
+  /// next chunk is on its way. Its matrix stays empty if the data's scale endangered the sums.
+  /// `seed` picks rows to guess the mean.
   DenseData(Workspace& ws, const Samples& data, Preparation preparation, Arrival arrival,
             CrossProduct& product, std::uint64_t seed);
 
   [[nodiscard]] DataProfile profile() const override;
-  [[nodiscard]] Index bytes() const override { return copy_.copy.bytes(); }
+  [[nodiscard]] Index bytes() const override { return copy_.copy.bytes() + roots_.bytes(); }
   void for_each_block(Side side, ElementType type,
                       const std::function<void(const Centered&)>& visit) override {
-    raw_.for_each_block(ws_, side, terms(type), visit);
+    raw_.for_each_block(ws_, side, terms(type), roots_, visit);
   }
   [[nodiscard]] MatrixView block_shape(Side side) const override { return raw_.block_shape(side); }
   void multiply(Side side, MatrixView vectors, MutableView out) override {
@@ -55,6 +55,7 @@ class DenseData : public DataMatrix {
  private:
   MatrixView terms(ElementType type);
   void measure(const Samples& data, const Visit& visit);
+  [[nodiscard]] std::vector<double> first_counted_row(const Samples& data) const;
   Table scan(const Samples& data, const Visit& visit);
   void multiply_raw(Side side, MatrixView terms, MatrixView vectors, MutableView out);
   Buffer center_exact(Buffer sum, const ProductSpec& spec);
@@ -69,6 +70,7 @@ class DenseData : public DataMatrix {
   Resident copy_;             // on a device
   Samples raw_;
   Buffer float_terms_, double_terms_;
+  Buffer roots_;  // of the weights of all ranks' rows; empty without weights
 };
 
 }  // namespace gpupca::detail

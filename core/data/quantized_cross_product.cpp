@@ -54,7 +54,7 @@ void DenseData::find_grid() {
 
 Buffer DenseData::integer_product(const ProductSpec& spec, const Table& terms) {
   CrossProductSum sum(ws_, block_shape(spec.side), spec.kind);
-  raw_.for_each_block(ws_, spec.side, upload(ws_, terms.view(), ElementType::float64),
+  raw_.for_each_block(ws_, spec.side, upload(ws_, terms.view(), ElementType::float64), roots_,
                       [&](const Centered& block) { sum.add(block); });
   return std::move(sum).finish();
 }

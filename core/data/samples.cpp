@@ -84,8 +84,16 @@ Samples Samples::moved_to(MatrixView copy) const {
   return moved;
 }
 
-int Samples::first_owner() const {
-  return static_cast<int>(std::max<Index>(0, std::count(firsts_.begin(), firsts_.end(), 0) - 1));
+int Samples::owner_of(Index row) const {
+  return static_cast<int>(
+      std::max<Index>(0, std::ranges::upper_bound(firsts_, row) - firsts_.begin() - 1));
+}
+
+void Samples::weigh(const Collectives& ranks, std::span<const double> weights) {
+  if (ranks.all(weights.empty())) return;
+  weighting_ = std::make_shared<const Weighting>(ranks, weights, first_, own_.rows, rows());
+  profile_.is_weighted = true;
+  profile_.holds_bytes = false;
 }
 
 void Samples::by_rows(const Visit& visit) const {
@@ -100,10 +108,14 @@ Index slab_columns(Index memory_limit, Index column_bytes) {
   return std::max<Index>(1, std::min(memory_limit / 4, Index{1} << 30) / column_bytes);
 }
 
-void Samples::for_each_block(Workspace& ws, Side side, MatrixView terms,
+void Samples::for_each_block(Workspace& ws, Side side, MatrixView terms, MatrixView roots,
                              const std::function<void(const Centered&)>& visit) const {
-  if (side == Side::scatter) return by_rows([&](MatrixView rows, Index) { visit({rows, terms}); });
-  if (profile_.is_local()) return visit(Centered{own_, terms}.transposed());
+  if (side == Side::scatter) {
+    return by_rows([&](MatrixView rows, Index first) {
+      visit({rows, terms, false, roots.empty() ? roots : roots.col_range(first, rows.rows)});
+    });
+  }
+  if (profile_.is_local()) return visit(Centered{own_, terms, false, roots}.transposed());
   const Collectives& ranks = ws.ranks();
   const Index step =
       std::min(cols(), slab_columns(ws.least_memory_limit(), rows() * size_of(type())));
@@ -119,7 +131,7 @@ void Samples::for_each_block(Workspace& ws, Side side, MatrixView terms,
                               rank);
     const Index begin = width * ranks.rank() / ranks.size();
     const Index count = width * (ranks.rank() + 1) / ranks.size() - begin;
-    const Centered all{slab, terms.empty() ? terms : terms.col_range(col, width)};
+    const Centered all{slab, terms.empty() ? terms : terms.col_range(col, width), false, roots};
     if (count > 0) visit(all.col_range(begin, count).transposed());
   }
 }

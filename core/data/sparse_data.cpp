@@ -16,12 +16,20 @@ SparseData::SparseData(Workspace& ws, const Samples& data, Preparation preparati
       matrix_(ws, *data.sparse()),
       origin_(data.cols()) {
   ws.timer().begin("centering");
-  columns_ =
-      sparse_statistics(ws.ranks(), matrix_.view(), preparation, data.rows(), data.first_row());
+  columns_ = sparse_statistics(ws.ranks(), data, matrix_.view(), preparation);
+  if (const Weighting* weighting = data.weighting()) {
+    const std::span<const double> roots =
+        std::span(weighting->roots).subspan(data.first_row(), data.own().rows);
+    host_roots_.assign(roots.begin(), roots.end());
+    std::vector<double> weights = host_roots_;
+    for (double& weight : weights) weight *= weight;
+    roots_ = upload(ws, row_major(roots.data(), 1, std::ssize(roots)), ElementType::float64);
+    weights_ = upload(ws, row_major(weights.data(), 1, std::ssize(weights)), ElementType::float64);
+  }
   const double most = data.type() == ElementType::float64 ? 8 : 64;
   for (Index j = 0; j < data.cols(); ++j) {
     const double mean = columns_.shift[j] + columns_.rest[j];
-    if (std::abs(mean) > most * std::sqrt(columns_.squares[j] / to_double(data.rows())))
+    if (std::abs(mean) > most * std::sqrt(columns_.squares[j] / columns_.weight))
       origin_[j] = rounded_to(matrix_.view().type, mean);
   }
   shift_columns(matrix_, origin_);
@@ -54,27 +62,50 @@ void SparseData::for_each_block(Side side, ElementType type,
   for (Index first = 0; first < b.rows; first += step) {
     const MutableView rows = panel.mutable_view().row_range(0, std::min(step, b.rows - first));
     write_dense_rows(b, first, rows);
-    visit({rows, is_gram ? terms.view().col_range(first, rows.rows) : terms.view(), is_gram});
+    Centered block =
+        Centered{{panel.view().data, b.type, b.rows, b.cols, 0, 1}, terms, is_gram, roots_}
+            .row_range(first, rows.rows);
+    block.raw = rows;
+    visit(block);
   }
 }
 
 void SparseData::center(MutableView y) {
-  if (columns_.preparation == Preparation::none) return;
+  if (columns_.preparation == Preparation::none) return multiply_by_roots(y);
   const Buffer sums = ws_.zeros(ElementType::float64, 3, y.cols);
-  if (!y.empty()) ws_.backend().moments(y, sums.rows(2, 1), sums.rows(0, 2));
+  if (!host_roots_.empty()) {
+    ws_.backend().gemm(1, weights_, y, sums.rows(0, 1), false);
+  } else if (!y.empty()) {
+    ws_.backend().moments(y, sums.rows(2, 1), sums.rows(0, 2));
+  }
   Table means = download(ws_, sums.rows(0, 1));
   ws_.ranks().sum(means);
   Table terms = scaling_terms(std::vector<double>(y.cols, 1));
-  for (Index j = 0; j < y.cols; ++j)
-    terms(Centered::kShift, j) = means(0, j) / to_double(columns_.samples);
-  if (!y.empty()) ws_.backend().convert({y, upload(ws_, terms.view(), y.type)}, y);
+  for (Index j = 0; j < y.cols; ++j) terms(Centered::kShift, j) = means(0, j) / columns_.weight;
+  if (!y.empty()) ws_.backend().convert({y, upload(ws_, terms.view(), y.type), false, roots_}, y);
+}
+
+void SparseData::multiply_by_roots(MutableView y) {
+  if (host_roots_.empty()) return;
+  const Buffer terms = upload(ws_, scaling_terms(std::vector<double>(y.cols, 1)).view(), y.type);
+  ws_.backend().convert({y, terms, false, roots_}, y);
+}
+
+// With the roots r and the weights w: P' y = r y - w (r' y) / sum(w).
+void SparseData::center_transposed(MutableView y) {
+  if (host_roots_.empty()) return center(y);
+  const Buffer sums = ws_.allocate(y.type, 1, y.cols);
+  ws_.backend().gemm(1, roots_, y, sums, false);
+  multiply_by_roots(y);
+  if (columns_.preparation != Preparation::none)
+    ws_.backend().gemm(-1 / columns_.weight, weights_.view().transposed(), sums, y, true);
 }
 
 void SparseData::scale(MutableView x) { ws_.backend().convert({x, scaling_, true}, x); }
 
 Buffer SparseData::times(Side side, MutableView x) {
   const bool is_gram = side == Side::gram;
-  is_gram ? center(x) : scale(x);
+  is_gram ? center_transposed(x) : scale(x);
   Buffer y = ws_.allocate(x.type, block_shape(side).rows, x.cols);
   matrix_.multiply(is_gram, x, y);
   is_gram ? scale(y) : center(y);
@@ -109,13 +140,13 @@ void SparseData::for_each_scores(Side side, MatrixView vectors,
   visit(scores);
 }
 
-// A' A = D S' P S D, and A A' = P S D^2 S' P.
+// A' A = D S' P' P S D, and A A' = P S D^2 S' P'.
 Operator SparseData::implicit_operator(const ProductSpec& spec) {
   const auto apply = [this, side = spec.side](MatrixView vectors, MutableView out) {
     const bool is_gram = side == Side::gram;
     in_tiles(vectors, out, [&](MutableView x) {
       const Buffer y = times(side, x);
-      if (is_gram) scale(y);
+      is_gram ? scale(y) : multiply_by_roots(y);  // P' would subtract nothing more
       Buffer z = ws_.allocate(x.type, x.rows, x.cols);
       matrix_.multiply(!is_gram, y, z);
       sum_over_ranks(ws_, z);
@@ -144,7 +175,10 @@ Table SparseData::sum_of_pairs(Side side) {
           for (Index at = offsets[line]; at < offsets[line + 1]; ++at) {
             if (indices[at] % threads != thread) continue;
             const double factor = is_gram ? factors[line] : factors[indices[at]];
-            const double left = values[at] * factor * (is_gram ? factor : 1);
+            const double left = values[at] * factor *
+                                (is_gram               ? factor
+                                 : host_roots_.empty() ? 1
+                                                       : squared(host_roots_[line]));
             double* row = &sum(indices[at], 0);
             for (Index before = offsets[line]; before <= at; ++before)
               row[indices[before]] += left * values[before];
@@ -165,15 +199,17 @@ CrossProduct SparseData::cross_product(const ProductSpec& spec) {
   sum_over_ranks(ws_, sum, true);
   const Index order = sum.view().rows;
   const bool centers = columns_.preparation != Preparation::none;
-  Table terms = centers && spec.side == Side::gram ? double_centering_terms(ws_, sum, 1)
-                                                   : Table(kW + 1, order);
+  Table terms = centers && spec.side == Side::gram
+                    ? double_centering_terms(ws_, sum, 1, host_roots_)
+                    : Table(kW + 1, order);
   double excess = 0;
-  for (Index j = 0; j < order; ++j) terms(kW, j) = 1;
+  for (Index j = 0; j < order; ++j)
+    terms(kW, j) = spec.side == Side::gram && !host_roots_.empty() ? host_roots_[j] : 1;
   for (Index j = 0; j < std::ssize(origin_); ++j) {
     const double mean = ((columns_.shift[j] - origin_[j]) + columns_.rest[j]) * columns_.factors[j];
-    excess += to_double(columns_.samples) * squared(mean);
+    excess += columns_.weight * squared(mean);
     if (spec.side == Side::gram) continue;
-    terms(kF, j) = to_double(columns_.samples) * mean / 2;
+    terms(kF, j) = columns_.weight * mean / 2;
     terms(kG, j) = mean;
   }
   // The sums were float64, whatever the precision.

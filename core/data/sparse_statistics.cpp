@@ -9,24 +9,33 @@
 namespace gpupca::detail {
 namespace {
 
-/// As Backend::moments, over all ranks. The entries that are not stored differ by -shift.
+/// As Backend::moments, over all ranks, with weight(i) for row i. The entries that are not stored
+/// differ by -shift.
+template <class Weight>
 Table sparse_moments(const Collectives& ranks, const SparseView& view,
-                     const std::vector<double>& shift) {
+                     const std::vector<double>& shift, const Weight& weight) {
   struct Column {
-    double shift, sum, squares, count;
+    double shift, sum, squares, weight;
+    Index count;
   };
   std::vector<Column> columns(view.cols);
   for (Index j = 0; j < view.cols; ++j) columns[j].shift = shift[j];
-  for_each_stored(view, [&](Index /*i*/, Index j, double value) {
+  const auto count = [&](Column& column, Index i) {
+    column.weight += weight(i);
+    column.count += weight(i) > 0 ? 1 : 0;
+  };
+  Column all{};
+  for (Index i = 0; i < view.rows; ++i) count(all, i);
+  for_each_stored(view, [&](Index i, Index j, double value) {
     Column& column = columns[j];
     const double deviation = value - column.shift;
-    column.sum += deviation;
-    column.squares += deviation * deviation;
-    column.count += 1;
+    column.sum += weight(i) * deviation;
+    column.squares += weight(i) * deviation * deviation;
+    count(column, i);
   });
   Table sums(2, view.cols);
   for (Index j = 0; j < view.cols; ++j) {
-    const double zeros = to_double(view.rows) - columns[j].count;
+    const double zeros = columns[j].count == all.count ? 0 : all.weight - columns[j].weight;
     sums(0, j) = columns[j].sum - zeros * shift[j];
     sums(1, j) = columns[j].squares + (zeros > 0 ? zeros * squared(shift[j]) : 0);
   }
@@ -46,12 +55,22 @@ void require_no_underflow(const SparseView& view, const ColumnStatistics& column
 
 // The first pass is about 0. Only a column that is nearly all stored can have a mean that dwarfs
 // its spread, and then further passes are about the mean so far.
-ColumnStatistics sparse_statistics(const Collectives& ranks, const SparseView& view,
-                                   Preparation preparation, Index samples, Index first_row) {
-  ColumnStatistics columns{preparation, samples};
+ColumnStatistics sparse_statistics(const Collectives& ranks, const Samples& data,
+                                   const SparseView& view, Preparation preparation) {
+  const Weighting* weighting = data.weighting();
+  const Index first_row = data.first_row();
+  ColumnStatistics columns{preparation, data.rows()};
+  if (weighting != nullptr)
+    columns.set_weights(weighting->sums, to_double(weighting->sums.counted));
   columns.shift.resize(view.cols);
+  const auto moments = [&](const auto& weight) {
+    return sparse_moments(ranks, view, columns.shift, weight);
+  };
   for (int pass = 0;; ++pass) {
-    const Table sums = sparse_moments(ranks, view, columns.shift);
+    const Table sums =
+        weighting == nullptr
+            ? moments([](Index /*i*/) { return 1.0; })
+            : moments([&](Index i) { return squared(weighting->roots[first_row + i]); });
     const std::vector<double> squares = sums.row(1);
     if (!std::isfinite(std::accumulate(squares.begin(), squares.end(), 0.0)))
       require_finite(view, first_row);
@@ -60,7 +79,8 @@ ColumnStatistics sparse_statistics(const Collectives& ranks, const SparseView& v
     ranks.broadcast(columns.shift);
   }
   require_no_underflow(view, columns);
-  columns.set_scaling(view.type == ElementType::float64);
+  // A weighted mean is rounded, whatever the type of the entries.
+  columns.set_scaling(view.type == ElementType::float64 || weighting != nullptr);
   return columns;
 }
 

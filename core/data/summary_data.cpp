@@ -27,6 +27,7 @@ SummaryData::SummaryData(Workspace& ws, const Summary& summary, bool is_factor,
                 Arrival()),
       is_factor_(is_factor) {
   if (is_factor) require_no_underflow(std::vector<double>(raw().cols()));
+  columns_.set_weights(summary.weight_sums(), summary.weight_sums().total);
   columns_.set_scaling(is_factor);
   columns_.mean_is_small = true;  // it has been taken out of the rows
 }

@@ -15,11 +15,12 @@ namespace gpupca::detail {
 
 using Rule = Components::Rule;
 
-Selection::Selection(Components rule, Index samples, Index features, bool centered)
+Selection::Selection(Components rule, Index samples, Index features, bool centered,
+                     std::optional<Index> distinct)
     : rule_(rule),
       samples_(samples),
       most_(std::min(samples, features)),
-      rank_limit_(std::min(centered ? samples - 1 : samples, features)) {
+      rank_limit_(std::min(distinct.value_or(samples) - (centered ? 1 : 0), features)) {
   if (rule.rule == Rule::count && (rule.count < 0 || rule.count > most_)) {
     throw InputError(text("cannot find ", rule.count, " components: ", samples, " samples of ",
                           features, " features have from 0 to ", most_));

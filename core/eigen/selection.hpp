@@ -11,7 +11,9 @@ namespace gpupca::detail {
 class Selection {
  public:
   /// Throws InputError if the rule cannot apply to data of this shape.
-  Selection(Components rule, Index samples, Index features, bool centered);
+  /// `distinct` is the number of rows, if weights make them stand for more samples.
+  Selection(Components rule, Index samples, Index features, bool centered,
+            std::optional<Index> distinct = {});
 
   /// The sum of all eigenvalues, and the factor that turns one into a variance.
   void set_scale(double total, double variance_per_unit);

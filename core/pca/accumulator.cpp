@@ -139,15 +139,34 @@ void Accumulator::add(MatrixView chunk) {
   s.result_type = result;
 }
 
-void Accumulator::add(const SparseView& chunk) {
+void Accumulator::add(MatrixView chunk, std::span<const double> weights) {
+  if (weights.empty()) return add(chunk);
+  require_valid_view(chunk, "the chunk");
+  const WeightSums sums = checked_weights(weights, chunk.rows);
+  add(chunk.row_range(0, 0));  // which checks its features
+  if (sums.counted == 0) return;
+  require_shape(chunk.rows, chunk.cols, 1);
+  State& s = *state_;
+  const bool is_first = n_samples() == 0;
+  const ElementType result = is_first ? result_type_of(chunk.type) : s.result_type;
+  if (!s.summary)
+    require_memory(kSummingBytes * squared(to_double(chunk.cols)), s.context.memory_limit());
+  s.summary = with_rows(s.context, s.summary, chunk, holds_factor(result), weights);
+  if (is_first) s.buffer = Matrix(chunk.type, 0, chunk.cols);
+  s.result_type = result;
+}
+
+void Accumulator::add(const SparseView& chunk, std::span<const double> weights) {
   const RowSource rows = source_of(chunk);
   require_finite(chunk);
+  if (!weights.empty()) checked_weights(weights, chunk.rows);
   if (chunk.rows == 0) return add(MatrixView{nullptr, rows.type, 0, chunk.cols});
   const Context context = state_->context.without_progress();
   std::optional<Accumulator> changed;  // only several pieces need a copy, lest one of them fail
-  for_each_chunk(context, rows, [&](MatrixView piece, Index /*first*/) {
+  for_each_chunk(context, rows, [&](MatrixView piece, Index first) {
     if (piece.rows < chunk.rows && !changed) changed.emplace(parts(), state_->context);
-    (changed ? *changed : *this).add(piece);
+    (changed ? *changed : *this)
+        .add(piece, weights.empty() ? weights : weights.subspan(first, piece.rows));
   });
   if (changed) *this = std::move(*changed);
 }
@@ -176,16 +195,18 @@ std::vector<double> Accumulator::feature_variances() const {
   const State& s = *state_;
   const BackendGuard host(s.context, BackendKind::cpu);
   Workspace ws(host.backend(), s.context.options());
+  const SharedSummary all = s.summary ? s.with_waiting_rows() : nullptr;
   std::vector<double> squares =
-      s.summary ? squares_of(*s.with_waiting_rows(), holds_factor(s.result_type))
-                : DenseData(ws, Samples(s.waiting()), Preparation::center).columns().squares;
-  for (double& sum : squares) sum /= to_double(n_samples());
+      all ? squares_of(*all, holds_factor(s.result_type))
+          : DenseData(ws, Samples(s.waiting()), Preparation::center).columns().squares;
+  for (double& sum : squares) sum /= all ? all->weight_sums().total : to_double(n_samples());
   return squares;
 }
 
 Model Accumulator::finish(const FitOptions& options) const {
   if (options.solver != Solver::automatic)
     throw InputError("an accumulator chooses its own solver");
+  if (!options.weights.empty()) throw InputError("an accumulator takes weights with each chunk");
   if (!options.center) throw InputError("an accumulator always centers");
   const State& s = *state_;
   const SharedSummary all = s.summary ? s.with_waiting_rows() : nullptr;

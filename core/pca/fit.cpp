@@ -36,6 +36,7 @@ Model fit_samples(const Context& context, const Collectives& ranks, Samples data
                   const FitOptions& options) {
   if (data.is_in_own_view()) require_valid_view(data.own(), "the data");
   data.join(ranks);
+  data.weigh(ranks, options.weights);
   const Request request(std::move(data), options);
   if (!ranks.is_alone()) require_same_options(ranks, options);
   return Model(fit_request(context, request, ranks), context);
@@ -93,8 +94,10 @@ TruncatedSvd svd_into(const Context& context, MatrixView data, std::optional<Mut
 
 Model fit(const Context& context, MatrixView data, const FitOptions& options) {
   FitOptions resolved = options;
-  if (options.components.rule == Components::Rule::intrinsic)
+  if (options.components.rule == Components::Rule::intrinsic) {
+    if (!options.weights.empty()) throw InputError("the intrinsic dimension takes no weights");
     resolved.components = intrinsic_count(context, data, options.standardize);
+  }
   return fit_samples(context, Collectives(), Samples(data), resolved);
 }
 

@@ -78,8 +78,9 @@ Loaded load(Workspace& ws, const Request& request) {
   // Data that has to come from a source or over the bus is multiplied as it arrives. On the Gram
   // side, only the exact product can do without the mean.
   const bool is_gram = method.product.side == Side::gram;
-  if (is_in_place || !method.forms_cross_product() || is_gram != arrival.by_features ||
-      (is_gram && !method.product.kind.takes_bytes()) || request.selection.fixed_count() == 0)
+  if (is_in_place || data.weighting() != nullptr || !method.forms_cross_product() ||
+      is_gram != arrival.by_features || (is_gram && !method.product.kind.takes_bytes()) ||
+      request.selection.fixed_count() == 0)
     return {std::make_unique<DenseData>(ws, data, preparation, arrival)};
   Loaded loaded{nullptr, method, {{}, method.product}};
   loaded.data = std::make_unique<DenseData>(ws, data, preparation, arrival, loaded.product,

@@ -1,13 +1,21 @@
 #include "core/pca/request.hpp"
 
+#include "core/base/text.hpp"
 #include "core/runtime/validation.hpp"
 
 namespace gpupca::detail {
 namespace {
 
+void require_enough_weight(const WeightSums& sums) {
+  if (sums.samples() < 2 || !(sums.divisor() > 0))
+    throw InputError(
+        text("the data needs at least 2 samples whose weight is not zero, but has ", sums.counted));
+}
+
 Samples checked(Samples data, Preparation preparation) {
   if (data.is_in_own_view()) require_valid_view(data.own(), "the data");
   require_shape(data.rows(), data.cols(), preparation == Preparation::none ? 1 : 2);
+  if (data.weighting() != nullptr) require_enough_weight(data.weight_sums());
   return data;
 }
 
@@ -28,7 +36,11 @@ Request::Request(Samples samples, Preparation steps, const FitOptions& options,
       preparation(steps),
       options(options),
       contract(result.value_or(result_type_of(data.type())), options.tolerance),
-      selection(options.components, data.rows(), data.cols(), steps != Preparation::none) {}
+      selection(options.components, data.weight_sums().samples(), data.cols(),
+                steps != Preparation::none, data.weight_sums().counted) {
+  if (!options.weights.empty() && data.weighting() == nullptr)
+    throw InputError("this kind of fit takes no weights in its options");
+}
 
 Request::Request(Samples samples, const FitOptions& options, std::optional<ElementType> result)
     : Request(std::move(samples), preparation_of(options), options, result) {
@@ -41,8 +53,10 @@ Request::Request(const Summary& summed, const FitOptions& options, ElementType r
       preparation(preparation_of(options)),
       options(options),
       contract(result, options.tolerance),
-      selection(options.components, summed.n_samples, data.cols(), true) {
-  require_shape(summed.n_samples, data.cols(), 2);
+      selection(options.components, summed.weight_sums().samples(), data.cols(), true,
+                summed.n_samples) {
+  if (summed.weights) require_enough_weight(*summed.weights);
+  require_shape(summed.weight_sums().samples(), data.cols(), 2);
 }
 
 DataProfile Request::profile() const {

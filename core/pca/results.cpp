@@ -64,8 +64,12 @@ ModelParts fit_loaded(Workspace& ws, Loaded& loaded, const Request& request) {
       parts.noise_variance = unexplained(ws, data, found, request) * per_unit / to_double(left_out);
   }
   ws.timer().begin("output");
+  // With weights too, a singular value is the deviation times the root of n_samples - 1.
+  const double rescaling =
+      request.left_vectors ? 1
+                           : to_double(columns.reported_samples - 1) / columns.degrees_of_freedom;
   for (const double value : found.values) {
-    parts.singular_values.push_back(rounded_to(type, std::sqrt(value) / columns.unit));
+    parts.singular_values.push_back(rounded_to(type, std::sqrt(value * rescaling) / columns.unit));
     parts.explained_variance.push_back(rounded_to(type, value * per_unit));
     parts.explained_variance_ratio.push_back(
         rounded_to(type, value > 0 ? std::min(1.0, value / columns.total) : 0));
@@ -81,7 +85,7 @@ ModelParts fit_loaded(Workspace& ws, Loaded& loaded, const Request& request) {
     scale_rows(ws, left, signs);
     copy_out(ws, left.view().transposed(), request.left_vectors(count));
   }
-  parts.n_samples = columns.samples;
+  parts.n_samples = columns.reported_samples;
   parts.whiten = request.options.whiten;
   parts.report = std::move(found.report);
   return parts;

@@ -1,4 +1,5 @@
-// Two groups with means d apart have the scatter C1 + C2 + b b', where b = sqrt(n1 n2 / n) d. No
+// Two groups with means d apart have the scatter C1 + C2 + b b', where b = sqrt(n1 n2 / n) d and
+// each n is a sum of weights. No
 // term is negative, so nothing cancels however the data drifts.
 
 #include "core/pca/summary.hpp"
@@ -26,9 +27,13 @@ Matrix download_triangle(Workspace& ws, MatrixView triangle, double factor) {
   return host;
 }
 
-Summary summary_of(Workspace& ws, MatrixView rows, bool is_factor) {
+Summary summary_of(Workspace& ws, MatrixView rows, bool is_factor,
+                   std::span<const double> weights) {
+  Samples samples(rows);
+  samples.weigh(ws.ranks(), weights);
+  const WeightSums sums = samples.weight_sums();
   const double bytes = to_double(rows.rows) * to_double(rows.cols) * to_double(size_of(rows.type));
-  DenseData data(ws, Samples(rows), Preparation::center,
+  DenseData data(ws, samples, Preparation::center,
                  {.streams = 4 * bytes > to_double(ws.memory_limit())});
   const ColumnStatistics& columns = data.columns();
   ProductSpec spec;
@@ -36,8 +41,11 @@ Summary summary_of(Workspace& ws, MatrixView rows, bool is_factor) {
   ws.timer().begin(is_factor ? "qr" : "product");
   const Buffer triangle =
       is_factor ? triangular_factor(data, Side::scatter) : data.cross_product(spec).matrix;
-  const double unit = is_factor ? columns.unit : squared(columns.unit);
-  return {rows.rows, columns.shift, columns.rest, download_triangle(ws, triangle, 1 / unit)};
+  const double mean_weight = sums.total / columns.weight;
+  const double factor =
+      is_factor ? std::sqrt(mean_weight) / columns.unit : mean_weight / squared(columns.unit);
+  return {sums.counted, columns.shift, columns.rest, download_triangle(ws, triangle, factor),
+          weights.empty() ? std::nullopt : std::optional(sums)};
 }
 
 void add_scatter(Summary& sum, const Summary& other, const std::vector<double>& between) {
@@ -66,16 +74,25 @@ void add_factor(Workspace& ws, Summary& sum, const Summary& other,
 
 SharedSummary joined(Workspace& ws, Summary sum, const SharedSummary& other, bool is_factor) {
   if (other) {
-    const double fraction =
-        to_double(other->n_samples) / to_double(sum.n_samples + other->n_samples);
+    WeightSums both = sum.weight_sums();
+    const double own = both.total;
+    both.add(other->weight_sums());
+    const double fraction = other->weight_sums().total / both.total;
     std::vector<double> between(sum.mean.size());
     for (std::size_t j = 0; j < between.size(); ++j) {
       const double d =
           (other->mean[j] - sum.mean[j]) + (other->mean_remainder[j] - sum.mean_remainder[j]);
-      between[j] = std::sqrt(to_double(sum.n_samples) * fraction) * d;
-      sum.mean_remainder[j] += fraction * d;
+      between[j] = std::sqrt(own * fraction) * d;
+      // From the heavier group, so that the step is the small one.
+      if (fraction <= 0.999) {
+        sum.mean_remainder[j] += fraction * d;
+      } else {
+        sum.mean[j] = other->mean[j];
+        sum.mean_remainder[j] = other->mean_remainder[j] - own / both.total * d;
+      }
     }
     sum.n_samples += other->n_samples;
+    if (sum.weights || other->weights) sum.weights = both;
     is_factor ? add_factor(ws, sum, *other, between) : add_scatter(sum, *other, between);
   }
   return std::make_shared<const Summary>(std::move(sum));
@@ -84,13 +101,13 @@ SharedSummary joined(Workspace& ws, Summary sum, const SharedSummary& other, boo
 }  // namespace
 
 SharedSummary with_rows(const Context& context, const SharedSummary& before, MatrixView rows,
-                        bool is_factor) {
+                        bool is_factor, std::span<const double> weights) {
   if (rows.rows == 0) return before;
   SharedSummary after;
   // The backend is the one that would be faster at the covariance solver.
   const Request like(Samples(rows), Preparation::none, {1, Solver::covariance});
   run_request(context, like, [&](Workspace& ws) {
-    after = joined(ws, summary_of(ws, rows, is_factor), before, is_factor);
+    after = joined(ws, summary_of(ws, rows, is_factor, weights), before, is_factor);
     return Report();
   });
   return after;
@@ -113,6 +130,10 @@ void require_valid_summary(const Summary& summary, Index features) {
       std::ssize(summary.mean) != features || std::ssize(summary.mean_remainder) != features) {
     throw InputError(text("the accumulator's summary is not one of ", features, " features"));
   }
+  const WeightSums sums = summary.weight_sums();
+  if (sums.counted != summary.n_samples || !(sums.spread >= 0 && sums.spread <= sums.total) ||
+      !(sums.total > 0 && std::isfinite(sums.total)))
+    throw InputError("the accumulator's sums of weights do not agree");
   const auto all_finite = [](std::span<const double> values) {
     return std::all_of(values.begin(), values.end(), [](double x) { return std::isfinite(x); });
   };

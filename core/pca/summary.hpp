@@ -6,9 +6,9 @@ namespace gpupca::detail {
 
 using SharedSummary = std::shared_ptr<const Summary>;
 
-/// The summary of `before`, which may be null, and `rows`.
+/// The summary of `before`, which may be null, and `rows`, whose weights, if any, are not all 0.
 SharedSummary with_rows(const Context& context, const SharedSummary& before, MatrixView rows,
-                        bool is_factor);
+                        bool is_factor, std::span<const double> weights = {});
 
 /// The summary of both; either may be null.
 SharedSummary merged(const Context& context, const SharedSummary& a, const SharedSummary& b,

@@ -34,6 +34,7 @@ class Estimator {
     base_.bytes = k_ * p * (size_ + 8) + 64 * p + 16384 + panel_bytes();
     if (is_gram())
       base_.seconds = (2 * k_ * m_ * depth_ + k_ * k_ * depth_) / flops_ + convert_seconds();
+    if (data_.is_weighted) base_.bytes += 8 * to_double(data_.rows);
     if (data_.is_sparse) {
       // The terms, and a tile of vectors on each side, for two threads.
       base_.bytes += 24 * p + 32 * (m_ + depth_) * to_double(sparse_tile());

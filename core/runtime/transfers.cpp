@@ -20,7 +20,8 @@ Resident make_resident(Workspace& ws, MatrixView callers) {
 }
 
 void convert(Workspace& ws, const Centered& in, MutableView out) {
-  ws.backend().convert({make_resident(ws, in.raw).view, in.terms, in.features_are_rows}, out);
+  ws.backend().convert({make_resident(ws, in.raw).view, in.terms, in.features_are_rows, in.roots},
+                       out);
 }
 
 void copy_in(Workspace& ws, MatrixView callers, MutableView out) {

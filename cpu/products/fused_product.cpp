@@ -1,5 +1,6 @@
 // out = vectors A' A for A = R (S - a c') D, where S is the raw data. Where features are columns,
 // a = 1, c is the mean and D the scale; where they are rows, a is the mean, c = 1 and R the scale.
+// The other of R and D has the roots of the samples' weights.
 
 #include <algorithm>
 #include <vector>
@@ -57,7 +58,8 @@ class Factors {
   Scratch<Real> steps_;
 };
 
-/// The mean and scale along one axis of the data: 1 and 1 along the samples.
+/// The mean and scale along one axis of the data: along the samples, 1 and the roots of their
+/// weights.
 template <class Real>
 struct Axis {
   Axis(const Centered& a, bool features, Index length) : terms(2, length) {
@@ -65,7 +67,9 @@ struct Axis {
       mean[i] = features
                     ? *a.terms.at<Real>(Centered::kShift, i) + *a.terms.at<Real>(Centered::kRest, i)
                     : 1;
-      scale[i] = features ? *a.terms.at<Real>(Centered::kScale, i) : 1;
+      scale[i] = features          ? *a.terms.at<Real>(Centered::kScale, i)
+                 : a.roots.empty() ? 1
+                                   : static_cast<Real>(*a.roots.at<double>(0, i));
     }
   }
 

@@ -23,7 +23,7 @@ void add_unfit_rows(CpuBackend& backend, const Centered& a, bool to_nearest,
     const Scratch<float> sum(a.cols(), a.cols());
     if (!a.terms.empty()) backend.convert({a.terms}, terms.view());
     backend.zero(sum.view());
-    backend.syrk({a.raw, terms.view(), a.features_are_rows}, sum.view());
+    backend.syrk(a.with_terms(terms.view()), sum.view());
     return backend.accumulate(sum.view(), symmetric);
   }
   const Scratch<double> rounded(kPackedGroups, a.cols());
@@ -76,7 +76,7 @@ void CpuBackend::rounded_syrk(const Centered& a, std::optional<std::uint64_t> se
   const ScratchScope scope(meter_);
   const Scratch<float> terms(a.terms.rows, a.terms.cols);
   if (!a.terms.empty()) convert({a.terms}, terms.view());
-  const Centered single{a.raw, terms.view(), a.features_are_rows};
+  const Centered single = a.with_terms(terms.view());
   const auto add = [&](int parts, Index first, Index count, MutableView sum) {
     CpuBackend own(parts, kernels_);
     own.count_scratch_in(meter_);

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "gpupca/model.hpp"
+#include "gpupca/weights.hpp"
 
 namespace gpupca {
 
@@ -15,6 +18,11 @@ struct Summary {
   /// A lower triangle, p x p in float64. For float32 results it is that of the scatter matrix C,
   /// and for float64 results it is L with L L' = C.
   Matrix triangle;
+  std::optional<WeightSums> weights = {};  ///< set if any sample had one
+
+  [[nodiscard]] WeightSums weight_sums() const {
+    return weights.value_or(WeightSums::of_ones(n_samples));
+  }
 };
 
 /// All that an accumulator is made of.
@@ -39,6 +47,7 @@ class GPUPCA_API Accumulator {
   Accumulator& operator=(Accumulator other) noexcept;
   ~Accumulator();
 
+  /// Those with the weight 0 do not count.
   [[nodiscard]] Index n_samples() const;
   [[nodiscard]] Index n_features() const { return parts().rows.cols; }
   /// Their view lasts until the next change.
@@ -46,8 +55,11 @@ class GPUPCA_API Accumulator {
 
   /// Any number of rows, of any type.
   void add(MatrixView chunk);
+  /// With weights as in FitOptions; rows that are added without have the weight 1. A weighted chunk
+  /// is summed up at once, so it should have at least as many rows as features.
+  void add(MatrixView chunk, std::span<const double> weights);
   /// Sparse rows are made dense a piece at a time, so this is for a few thousand features at most.
-  void add(const SparseView& chunk);
+  void add(const SparseView& chunk, std::span<const double> weights = {});
   /// Takes in the samples of another accumulator with the same features and results' type.
   void merge(const Accumulator& other);
   /// The model of the samples so far; more may follow. The solver must be automatic.

@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "gpupca/export.hpp"
@@ -55,6 +56,10 @@ struct FitOptions {
   /// Without centering, the model is the data's truncated SVD: its mean is 0, and its variances are
   /// the squared singular values over n - 1.
   bool center = true;
+  /// A weight for each of this rank's rows, or none. Integers stand for repeated rows. Other
+  /// weights are relative: variances then divide by sum(w) - sum(w^2) / sum(w). The memory is the
+  /// caller's.
+  std::span<const double> weights = {};
 };
 
 /// The options of truncated_svd, which mean what they do in FitOptions.

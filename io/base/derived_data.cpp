@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "core/base/arithmetic.hpp"
 #include "core/base/text.hpp"
@@ -33,6 +34,25 @@ Data in_memory(Data data, const Context& context) {
   data.stream.reset();
   data.sparse.reset();
   return data;
+}
+
+std::vector<double> take_feature(Data& data, const std::string& name, const Context& context) {
+  std::vector<std::string> names = data.schema.feature_names;
+  if (const auto count = std::ranges::count(names, name); count != 1)
+    throw InputError(
+        fmt::format("the input has {} columns of numbers named {}", count, excerpt(name)));
+  const Index column = std::ranges::find(names, name) - names.begin();
+  std::vector<double> values;
+  for_each_chunk(context, data.rows(), [&](MatrixView chunk, Index /*first*/) {
+    for (Index i = 0; i < chunk.rows; ++i) values.push_back(chunk(i, column));
+  });
+  std::vector<Index> others(names.size());
+  std::iota(others.begin(), others.end(), 0);
+  others.erase(others.begin() + column);
+  names.erase(names.begin() + column);
+  data = with_features(data, others);
+  data.schema.feature_names = std::move(names);
+  return values;
 }
 
 Data detail::with_mapped_rows(Data data, ElementType type, Index cols,

@@ -8,16 +8,23 @@
 namespace gpupca::io {
 namespace {
 
-constexpr Index kAccumulatorVersion = 1;
+constexpr Index kAccumulatorVersion = 2;  // which adds weights; without them, version 1 is written
+
+std::optional<WeightSums> read_weight_sums(const NpzReader& archive, Index summed) {
+  if (read_count(archive, "format_version") < 2) return std::nullopt;
+  const std::vector<double> sums = read_vector(archive, "weight_sums");
+  if (sums.size() != 3) throw FileError("its weight_sums are not three numbers");
+  return WeightSums{summed, sums[0], sums[1], sums[2] != 0};
+}
 
 SavedAccumulator read_accumulator(std::string_view file, const Context& context) {
   const NpzReader archive = open_saved(file, "accumulator", "waiting_rows", kAccumulatorVersion);
   const Data rows = matrix_of(archive.read("waiting_rows"));
   AccumulatorParts parts{named(kPrecisions, archive.read("result_type").bytes.view), {}, rows.view};
   if (const Index summed = read_count(archive, "n_summed"); summed > 0) {
-    parts.summary = std::make_shared<const Summary>(Summary{summed, read_vector(archive, "mean"),
-                                                            read_vector(archive, "mean_remainder"),
-                                                            read_matrix(archive, "triangle")});
+    parts.summary = std::make_shared<const Summary>(
+        Summary{summed, read_vector(archive, "mean"), read_vector(archive, "mean_remainder"),
+                read_matrix(archive, "triangle"), read_weight_sums(archive, summed)});
   }
   SavedAccumulator saved{Accumulator(parts, context)};
   if (archive.contains("feature_names"))
@@ -33,7 +40,12 @@ void save_accumulator(const std::filesystem::path& path, const Accumulator& accu
   if (!feature_names.empty() && std::ssize(feature_names) != rows.cols)
     throw InputError("the feature names do not match the accumulator's features");
   Entries entries;
-  entries.add_integers("format_version", {kAccumulatorVersion}, true);
+  const std::optional<WeightSums> weights = summary ? summary->weights : std::nullopt;
+  entries.add_integers("format_version", {weights ? kAccumulatorVersion : 1}, true);
+  if (weights)
+    entries.add_vector("weight_sums",
+                       {weights->total, weights->spread, weights->are_integers ? 1.0 : 0},
+                       ElementType::float64);
   entries.add_text("result_type", name_of(type));
   entries.add_matrix("waiting_rows", rows, {rows.rows, rows.cols});
   entries.add_integers("n_summed", {summary ? summary->n_samples : 0}, true);

@@ -183,6 +183,20 @@ class ForeignRows(Rows):
         return result.to(self.array.device) if self.is_torch else result
 
 
+def weights_of(sample_weight: Any, rows: Rows) -> np.ndarray | None:
+    """As float64 on the host. One number stands for the weight of every row."""
+    if sample_weight is None:
+        return None
+    require_no_masked_cell(sample_weight)
+    if hasattr(sample_weight, "__dlpack_device__") and not isinstance(sample_weight, np.ndarray):
+        sample_weight = sample_weight.tolist()
+    count = rows.array.shape[0]
+    weights = np.array(sample_weight, np.float64)
+    if weights.shape not in ((), (count,)):
+        raise ValueError(f"sample_weight has the shape {weights.shape}, but X has {count} rows.")
+    return np.full(count, weights)
+
+
 def training_rows_of(X: Any, estimator: object, least_rows: int, sparse: bool = False) -> Rows:
     """For a fit, which depends on the differences between rows, however large the values are."""
     rows = rows_of(X, estimator, least_rows, sparse=sparse)

@@ -7,7 +7,7 @@ from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
 from . import _native
-from ._arrays import Rows, training_rows_of
+from ._arrays import Rows, training_rows_of, weights_of
 from ._pca import PCA
 from ._state import PUBLISHED, State, context_for, whitening_of
 
@@ -59,11 +59,13 @@ class IncrementalPCA(PCA):
         self.backend = backend
         self.standardize = standardize
 
-    def partial_fit(self, X: Any, y: object = None, check_input: bool = True) -> Self:
+    def partial_fit(
+        self, X: Any, y: object = None, check_input: bool = True, sample_weight: Any = None
+    ) -> Self:
         """Adds the rows of X. If it raises, none of them has been added."""
         if "_accumulator" not in vars(self) and "components_" in vars(self):
             raise ValueError("A model cannot take more samples; see load_accumulator.")
-        self._add(X, restart="_accumulator" not in vars(self))
+        self._add(X, sample_weight, restart="_accumulator" not in vars(self))
         return self
 
     def merge(self, other: "IncrementalPCA") -> Self:
@@ -127,13 +129,13 @@ class IncrementalPCA(PCA):
             self.__dict__.pop(name, None)
         return self
 
-    def _add(self, X: Any, restart: bool, least_rows: int = 1) -> Rows:
+    def _add(self, X: Any, sample_weight: Any, restart: bool, least_rows: int = 1) -> Rows:
         self._validate_params()
         rows = training_rows_of(X, self, least_rows, sparse=True)
         if not restart:
             self._match_features(X, rows, reset=False)
         accumulator = self._new_accumulator(rows.device) if restart else self._accumulator
-        accumulator.add(rows.handle())
+        accumulator.add(rows.handle(), weights_of(sample_weight, rows))
         if restart:
             self._match_features(X, rows, reset=True)
         self._adopt(accumulator)
@@ -144,7 +146,9 @@ class IncrementalPCA(PCA):
         model = self._accumulator.finish(_native.Options(self._count(), *settings))
         self._state = State.publish(model, self)
 
-    def _fit_rows(self, X: Any) -> Rows:
-        rows = self._add(X, restart=True, least_rows=2)
+    def _fit_rows(self, X: Any, sample_weight: Any) -> Rows:
+        if sample_weight is not None and not np.asarray(sample_weight).any():
+            raise ValueError("Every sample has the weight zero.")
+        rows = self._add(X, sample_weight, restart=True, least_rows=2)
         self._finish()
         return rows

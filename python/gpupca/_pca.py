@@ -11,7 +11,7 @@ from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _native
-from ._arrays import Rows, rows_of, training_rows_of
+from ._arrays import Rows, rows_of, training_rows_of, weights_of
 from ._state import State, context_for, seed_of, whitening_of
 
 SOLVERS = {  # scikit-learn's names, then the library's others
@@ -109,14 +109,18 @@ class PCA(sklearn.decomposition.PCA):
         self.backend = backend
         self.standardize = standardize
 
-    def fit(self, X: Any, y: object = None) -> Self:
-        """Finds the components of X, which has a sample per row."""
-        self._fit_rows(X)
+    def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
+        """Finds the components of X, which has a sample per row.
+
+        Weights that are all integers stand for repeated rows. Others are relative, as NumPy's
+        `aweights` are.
+        """
+        self._fit_rows(X, sample_weight)
         return self
 
-    def fit_transform(self, X: Any, y: object = None) -> Any:
+    def fit_transform(self, X: Any, y: object = None, sample_weight: Any = None) -> Any:
         """`fit`, then `transform`."""
-        return self._transform_rows(self._fit_rows(X))
+        return self._transform_rows(self._fit_rows(X, sample_weight))
 
     def transform(self, X: Any) -> Any:
         """The scores of X, in its own kind of array and on its own device."""
@@ -200,11 +204,13 @@ class PCA(sklearn.decomposition.PCA):
     def _n_features_out(self) -> int:
         return int(self.components_.shape[1 if self.whiten == "zca" else 0])
 
-    def _fit_rows(self, X: Any) -> Rows:
+    def _fit_rows(self, X: Any, sample_weight: Any) -> Rows:
         self._validate_params()
         rows = training_rows_of(X, self, least_rows=2, sparse=True)
         context = context_for(self.backend, rows.device)
-        model = _native.fit(context, rows.handle(), self._options(rows))
+        model = _native.fit(
+            context, rows.handle(), self._options(rows), weights_of(sample_weight, rows)
+        )
         self._match_features(X, rows, reset=True)
         self._state = State.publish(model, self)
         return rows

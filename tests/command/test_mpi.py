@@ -84,10 +84,14 @@ def test_bad_input_on_one_rank_fails_all_with_its_message(mpi, samples):
     assert not os.path.exists("model.npz")
 
 
-def test_sparse_shards(mpi):
+def test_sparse_and_weighted_shards(mpi):
     counts = np.random.default_rng(0).poisson(0.3, (50, 9))
     scipy.sparse.save_npz("counts.npz", scipy.sparse.csc_array(counts))
     result = mpi(3, "counts.npz", "-k", 3, "-o", "m.npz")
     assert result.returncode == 0, result.stderr
     expected = np.linalg.eigvalsh(np.cov(counts.T))[:-4:-1]
+    np.testing.assert_allclose(np.load("m.npz")["explained_variance"], expected, rtol=1e-9)
+    np.save("w.npy", np.arange(50) % 4)
+    assert mpi(3, "counts.npz", "--weights", "w.npy", "-k", 3, "-o", "m.npz").returncode == 0
+    expected = np.linalg.eigvalsh(np.cov(counts.T, fweights=np.load("w.npy")))[:-4:-1]
     np.testing.assert_allclose(np.load("m.npz")["explained_variance"], expected, rtol=1e-9)

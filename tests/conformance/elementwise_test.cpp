@@ -83,6 +83,28 @@ TEST_P(Conformance, FindsMoments) {
   }
 }
 
+TEST_P(Conformance, FindsWeightedMoments) {
+  for (const auto& [rows, cols] : {std::pair<Index, Index>(4001, 19), {39, 1101}}) {
+    const Table raw = bytes(rows, cols, 3);
+    const Table shift = bytes(1, cols, 4);
+    const Table roots = tabulate(1, rows, [](Index, Index i) { return to_double(i % 7) / 2; });
+    Table expected(2, cols);
+    for (Index i = 0; i < rows; ++i) {
+      for (Index j = 0; j < cols; ++j) {
+        expected(0, j) += squared(roots(0, i)) * (raw(i, j) - shift(0, j));
+        expected(1, j) += squared(roots(0, i) * (raw(i, j) - shift(0, j)));
+      }
+    }
+    for (const auto& [type, by_columns] :
+         {std::pair(ElementType::uint8, false), {ElementType::float32, true}}) {
+      const MutableView sums = output(2, cols, ElementType::float64);
+      backend().weighted_moments(put(raw, type, by_columns), put(shift, ElementType::float64),
+                                 put(roots, ElementType::float64), sums);
+      EXPECT_EQ(error(sums, expected), 0);
+    }
+  }
+}
+
 TEST_P(Conformance, TellsBytesFromOtherNumbers) {
   for (const double last : {255.0, 256.0, -1.0, 0.5, -0.5, 1e30, double{NAN}}) {
     Table raw = bytes(70, 45, 5);

@@ -9,6 +9,7 @@
 #include "tests/support/hard_data.hpp"
 #include "tests/support/sparse_data.hpp"
 #include "tests/support/targets.hpp"
+#include "tests/support/weights.hpp"
 
 namespace gpupca::test {
 namespace {
@@ -128,6 +129,26 @@ TEST_P(Ranks, ShardsMayBeSparse) {
             << name_of(solver);
       });
     }
+  }
+}
+
+TEST_P(Ranks, ShardsMayHaveWeights) {
+  const Table data = word_counts(40, 60, 5);
+  std::vector<double> weights = small_integers(40);
+  std::fill_n(weights.begin(), 7, 0);
+  const Reference reference(repeated_rows(data.view(), weights));
+  for (const Solver solver : {Solver::covariance, Solver::gram, Solver::lanczos, Solver::svd}) {
+    on_ranks(3, [&](Communicator& ranks) {
+      const Index first = ranks.rank() == 2 ? 7 : 0;
+      const MatrixView shard =
+          data.view().row_range(first, std::array<Index, 3>{0, 7, 33}.at(ranks.rank()));
+      const SparseMatrix sparse = sparse_of(shard);
+      const FitOptions settings{.components = 6,
+                                .solver = solver,
+                                .weights = std::span(weights).subspan(first, shard.rows)};
+      EXPECT_TRUE(reference.holds_for(fit(context_of(ranks), ranks, shard, settings)));
+      EXPECT_TRUE(reference.holds_for(fit(context_of(ranks), ranks, sparse, settings)));
+    });
   }
 }
 

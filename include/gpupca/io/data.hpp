@@ -178,6 +178,13 @@ GPUPCA_API Data data_of(SparseMatrix matrix);
 /// limit.
 GPUPCA_API Data in_memory(Data data, const Context& context = {});
 
+/// Takes the feature of this name out of the data, and returns its values. Throws InputError if
+/// there is none.
+GPUPCA_API std::vector<double> take_feature(Data& data, const std::string& name,
+                                            const Context& context = {});
+/// Reads a file that has one number for each of the data's samples, as a column or a row.
+GPUPCA_API std::vector<double> load_vector_for(const Data& data, const std::filesystem::path& path);
+
 /// Throws now what writing to `path` would throw later.
 GPUPCA_API void require_writable(const std::filesystem::path& path);
 
