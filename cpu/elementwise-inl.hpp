@@ -238,9 +238,10 @@ bool rows_hold_bytes(MatrixView in, Stride stride) {
     int others = 0;
 #pragma omp simd reduction(| : others)
     for (Index j = 0; j < in.cols; ++j) {
-      const T entry = entries[j * stride];
-      const T clamped = std::min(std::max(T{0}, entry), T{255});
-      others |= static_cast<int>(static_cast<T>(static_cast<int>(clamped)) != entry);
+      const auto entry = +entries[j * stride];
+      using Wide = decltype(+entry);
+      const Wide clamped = std::min(std::max(Wide{0}, entry), Wide{255});
+      others |= static_cast<int>(static_cast<Wide>(static_cast<int>(clamped)) != entry);
     }
     if (others != 0) return false;
   }

@@ -113,7 +113,7 @@ void CpuBackend::keep_smallest(MatrixView products, MatrixView offsets, Index fi
   const Index width = products.col_stride == 1 ? products.cols : 128;
   const Index length = keys.cols;
   const double* offset = offsets.at<double>();
-  with_element_type(products.type, [&]<class T>(T) {
+  const auto run = [&]<class T>(T) {
     const auto merge = [&](Index i, Index begin, Index end) {
       const T* row = products.at<T>(i);
       double* own = keys.at<double>(i);
@@ -135,7 +135,9 @@ void CpuBackend::keep_smallest(MatrixView products, MatrixView offsets, Index fi
         }
       }
     });
-  });
+  };
+  if (products.type == ElementType::int32) return run(std::int32_t{});
+  with_real_type(products.type, run);
 }
 
 void CpuBackend::center_cross_product(MatrixView in, MatrixView terms, MutableView out) {

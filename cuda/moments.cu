@@ -56,7 +56,7 @@ struct Sums {
     const double weighted = kKind == MomentKind::weighted ? scale * deviation : deviation;
     sum += weighted;
     squares += weighted * deviation;
-    others |= !is_byte(entry);
+    others |= !is_byte<Number<T>>(entry);
   }
   __host__ __device__ void store(const Partials& out, Index part, Index j, double /*shift*/,
                                  Index /*count*/) const {
@@ -133,7 +133,9 @@ struct SumAcrossRows {
     GPUPCA_UNROLL
     for (int k = 0; k < N; ++k)
       shifts[k] = std::is_integral_v<decltype(sums[0].sum)> ? 0 : a.shift(0, j + k);
-    const Index count = for_each_load<kLoadsInFlight<N>>(
+    // Sixteen columns of float64 sums leave few registers.
+    constexpr int kBatch = sizeof(sums) > 256 ? 2 : kLoadsInFlight<N>;
+    const Index count = for_each_load<kBatch>(
         part, parts, rows, [&](Index i) { return a.in.template load<N>(i, j); },
         [&](const Run<T, N>& entries, Index i) {
           const double scale = a.template scale_in<kKind>(i);

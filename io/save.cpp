@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "io/array/mat.hpp"
 #include "io/array/npy.hpp"
 #include "io/base/derived_data.hpp"
@@ -30,6 +32,11 @@ void save_npy(const std::filesystem::path& path, const Data& data, const Context
   file.commit();
 }
 
+void widen(MatrixView in, MutableView out) {
+  const Matrix wide(in, out.type);
+  std::ranges::copy(wide.values<float>(), out.at<float>());
+}
+
 void require_consistent(const Data& data) {
   const auto fits = [](const std::vector<std::string>& texts, Index size) {
     return texts.empty() || std::ssize(texts) == size;
@@ -50,6 +57,11 @@ void save_data(const std::filesystem::path& path, const Data& data, const std::s
                const Context& context) {
   require_consistent(data);
   const std::string extension = extension_of(path);
+  // Types that the file's format lacks are saved as float32.
+  if (data.view.type == ElementType::bfloat16 ||
+      (data.view.type == ElementType::float16 && extension == ".mat"))
+    return save_data(path, with_mapped_rows(data, ElementType::float32, data.view.cols, widen),
+                     variable, context);
   if (extension == ".npy") return save_npy(path, data, context);
   if (extension == ".csv") return save_csv(path, data, false, context);
   if (extension == ".mat") return save_mat(path, in_memory(data, context), variable);

@@ -30,10 +30,16 @@ using Vector = nb::ndarray<const double, nb::ndim<1>, nb::c_contig, nb::device::
 using NumpyArray = nb::ndarray<nb::numpy>;
 
 inline nb::dlpack::dtype dtype_of(ElementType type) {
-  return with_element_type(type, []<class T>(T) { return nb::dtype<T>(); });
+  using Code = nb::dlpack::dtype_code;
+  const Code code = type == ElementType::bfloat16  ? Code::Bfloat
+                    : is_floating_point(type)      ? Code::Float
+                    : name_of(type).front() == 'u' ? Code::UInt
+                                                   : Code::Int;
+  return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * size_of(type)), 1};
 }
 
 inline ElementType type_of(nb::dlpack::dtype dtype) {
+  if (dtype == nb::dtype<bool>()) return ElementType::uint8;
   for (const ElementType type : io::kElementTypes) {
     if (dtype == dtype_of(type)) return type;
   }

@@ -18,8 +18,10 @@ using Pickled = std::tuple<Input, Input, std::vector<Index>, std::vector<double>
 
 nb::tuple pickle(const Embedding& embedding) {
   const EmbeddingParts& parts = embedding.parts();
-  return nb::make_tuple(array_of(parts.samples), array_of(parts.coordinates), parts.rows,
-                        parts.values, parts.neighbors, parts.regularization);
+  const ElementType held = parts.samples.type();  // NumPy has no bfloat16
+  const ElementType type = held == ElementType::bfloat16 ? ElementType::float32 : held;
+  return nb::make_tuple(array_of(Matrix(parts.samples, type)), array_of(parts.coordinates),
+                        parts.rows, parts.values, parts.neighbors, parts.regularization);
 }
 
 void unpickle(Embedding* embedding, const Pickled& state) {

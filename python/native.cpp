@@ -39,6 +39,16 @@ void make_options(FitOptions* options, const Count& count, std::string_view solv
                            center};
 }
 
+/// NumPy does not export ml_dtypes's bfloat16, so such an array comes as its bits.
+nb::ndarray<nb::ro> as_bfloat16(const nb::handle& bits) {
+  const auto array = nb::cast<Input>(bits);
+  return {array.data(),
+          {array.shape(0), array.shape(1)},
+          bits,
+          {array.stride(0), array.stride(1)},
+          dtype_of(ElementType::bfloat16)};
+}
+
 void make_sparse(Sparse* sparse, bool is_csr, Index rows, Index cols, const Flat& values,
                  const Flat& indices, const Flat& offsets) {
   const bool is_narrow = indices.dtype() == nb::dtype<std::int32_t>();
@@ -147,6 +157,7 @@ void bind(nb::module_& module) {
   nb::set_leak_warnings(false);  // contexts live until the process ends
   nb::register_exception_translator(translate_error);
   module.def("version", version);
+  module.def("as_bfloat16", as_bfloat16);
 
   nb::class_<Context>(module, "Context")
       .def("__init__", [](Context* context, std::string_view backend, int device) {

@@ -12,6 +12,7 @@ add_executable(
   model/model_test.cpp
   pca/attempts_test.cpp
   pca/contract_test.cpp
+  pca/element_types_test.cpp
   pca/errors_test.cpp
   pca/fit_test.cpp
   pca/many_test.cpp

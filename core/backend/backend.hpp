@@ -157,7 +157,7 @@ class Backend {
 /// The CUDA module's entry point. It returns a new backend, or throws BackendError.
 using CreateBackend = Backend* (*)(int device, void* stream);
 /// Its name. Raise the number with every change to Backend, its types or the views.
-#define GPUPCA_BACKEND_ENTRY gpupca_create_backend_v8
+#define GPUPCA_BACKEND_ENTRY gpupca_create_backend_v9
 
 /// Calls `function` with a zero of the C++ type of a real `type`.
 template <class Function>
@@ -165,6 +165,10 @@ decltype(auto) with_real_type(ElementType type, Function&& function) {
   if (type == ElementType::float32) return function(float{});
   return function(double{});
 }
+
+/// The built-in type that the values of an element type are computed with.
+template <class T>
+using Number = std::conditional_t<std::is_arithmetic_v<T>, T, float>;
 
 /// Whether rows are contiguous and do not overlap: the layout that BLAS calls row-major.
 inline bool has_contiguous_rows(MatrixView view) {

@@ -12,7 +12,12 @@ constexpr Index round_up(Index value, Index multiple) {
 constexpr double to_double(Index value) { return static_cast<double>(value); }
 constexpr double squared(double value) { return value * value; }
 
-/// Of a floating-point type.
+/// Whether it is one of the two types that the library computes in.
+constexpr bool is_real(ElementType type) {
+  return type == ElementType::float32 || type == ElementType::float64;
+}
+
+/// Of a real type.
 constexpr double epsilon_of(ElementType type) {
   return type == ElementType::float32 ? 0x1p-23 : 0x1p-52;
 }

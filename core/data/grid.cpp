@@ -71,7 +71,8 @@ double Grid::nearest(double value) const {
 }
 
 std::optional<Grid> guess_grid(MatrixView host) {
-  if (host.type != ElementType::float32 && host.type != ElementType::float64) return Grid();
+  if (!is_floating_point(host.type)) return Grid();
+  if (!is_real(host.type)) return std::nullopt;  // 16-bit floats are too coarse to stay on one
   const std::vector<double> sample = sorted_sample(host, 512);
   if (std::ranges::all_of(sample, [](double value) { return value == std::round(value); }))
     return Grid();

@@ -76,7 +76,7 @@ CrossProduct DenseData::grid_cross_product(const ProductSpec& spec) {
     terms(Centered::kScale, j) = 1 / step;
   }
   Table errors(2, p);
-  if (raw_.type() == ElementType::float32 || raw_.type() == ElementType::float64) {
+  if (is_real(raw_.type())) {
     const Buffer sums = ws_.allocate(ElementType::float64, 2, p);
     ws_.backend().rounding_errors(
         raw_.own(), make_resident(ws_, terms.view().row_range(Centered::kShift, 1)).view, 1 / step,

@@ -43,9 +43,9 @@ Points::Points(const Context& context, MatrixView data) : view(data) {
 std::vector<Index> Points::drop_duplicates() {
   if (view.data != copy.view().data) copy = Matrix(view, view.type);
   const MutableView all = copy.mutable_view();
-  with_element_type(all.type, [&]<class T>(T zero) {
-    if constexpr (std::is_floating_point_v<T>)  // -0 + 0 is 0, so equal numbers have equal bits
-      std::for_each_n(all.at<T>(), all.rows * all.cols, [&](T& entry) { entry += zero; });
+  with_element_type(all.type, [&]<class T>(T /*zero*/) {
+    if constexpr (!std::is_integral_v<T>)  // -0 + 0 is 0, so equal numbers have equal bits
+      std::for_each_n(all.at<T>(), all.rows * all.cols, [&](T& entry) { entry = T(entry + 0); });
   });
   const std::size_t row_bytes = all.cols * size_of(all.type);
   std::unordered_map<std::string_view, Index> kept(all.rows);

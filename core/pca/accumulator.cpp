@@ -17,20 +17,22 @@ constexpr double kSummingBytes = 40;
 /// The squares of any number of entries up to this size have a sum within float64.
 constexpr double kLargestEntry = 1e140;
 
-/// One that holds every value of both.
-ElementType common_type(ElementType a, ElementType b) { return a == b ? a : result_type_of(a, b); }
+/// One that holds every value of both. Rows do not wait as bfloat16, which NumPy's files lack.
+ElementType common_type(ElementType a, ElementType b) {
+  return a == b && a != ElementType::bfloat16 ? a : result_type_of(a, b);
+}
 
 /// Rows that have been taken in can never be taken out, so they are checked first.
 void require_summable(MatrixView packed) {
-  if (packed.type != ElementType::float32 && packed.type != ElementType::float64) return;
-  const bool summable = with_real_type(packed.type, [&]<class T>(T) {
-    const auto largest =
-        static_cast<T>(std::min<double>(kLargestEntry, std::numeric_limits<T>::max()));
+  if (!is_floating_point(packed.type)) return;
+  const bool summable = with_element_type(packed.type, [&]<class T>(T) {
+    const auto largest = static_cast<Number<T>>(
+        std::min<double>(kLargestEntry, std::numeric_limits<Number<T>>::max()));
     const T* entries = packed.at<T>();
     int others = 0;
 #pragma omp simd reduction(| : others)
     for (Index i = 0; i < packed.rows * packed.cols; ++i)
-      others |= static_cast<int>(!(std::abs(entries[i]) <= largest));
+      others |= static_cast<int>(!(std::abs(+entries[i]) <= largest));
     return others == 0;
   });
   if (summable) return;
@@ -97,7 +99,7 @@ Accumulator::Accumulator(const AccumulatorParts& parts, Context context)
     : state_(new State{std::move(context), result_type_of(parts.result_type)}) {
   require_valid_view(parts.rows, "the accumulator's rows");
   if (parts.summary) require_valid_summary(*parts.summary, parts.rows.cols);
-  state_->hold(parts.rows, parts.rows.type);
+  state_->hold(parts.rows, common_type(parts.rows.type, parts.rows.type));
   state_->summary = parts.summary;
 }
 
@@ -120,7 +122,7 @@ void Accumulator::add(MatrixView chunk) {
   if (chunk.rows == 0) return;
   require_shape(chunk.rows, chunk.cols, 1);
   const ElementType result = is_first ? result_type_of(chunk.type) : s.result_type;
-  const ElementType type = s.n_waiting == 0 ? chunk.type : common_type(s.buffer.type(), chunk.type);
+  const ElementType type = common_type(s.n_waiting == 0 ? chunk.type : s.buffer.type(), chunk.type);
   const Index most = s.capacity(type, chunk.cols);
   if (s.n_waiting + chunk.rows <= most) {
     s.hold(chunk, type);
@@ -133,7 +135,7 @@ void Accumulator::add(MatrixView chunk) {
     } else {
       s.summary = s.with_waiting_rows();
       s.n_waiting = 0;
-      s.hold(chunk, chunk.type);
+      s.hold(chunk, common_type(chunk.type, chunk.type));
     }
   }
   s.result_type = result;
@@ -152,7 +154,7 @@ void Accumulator::add(MatrixView chunk, std::span<const double> weights) {
   if (!s.summary)
     require_memory(kSummingBytes * squared(to_double(chunk.cols)), s.context.memory_limit());
   s.summary = with_rows(s.context, s.summary, chunk, holds_factor(result), weights);
-  if (is_first) s.buffer = Matrix(chunk.type, 0, chunk.cols);
+  if (is_first) s.buffer = Matrix(result, 0, chunk.cols);
   s.result_type = result;
 }
 

@@ -202,7 +202,7 @@ class Estimator {
   /// Bytes on the Gram side are read again for their centering terms, and floats on a grid to make
   /// sure of it.
   [[nodiscard]] bool needs_second_pass(const ProductKind& kind) const {
-    return kind.takes_bytes() ? is_gram() : kind.is_exact() && data_.type != ElementType::uint16;
+    return kind.takes_bytes() ? is_gram() : kind.is_exact() && is_floating_point(data_.type);
   }
 
   /// Forming the matrix, without an eigensolver yet.

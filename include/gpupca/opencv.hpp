@@ -22,9 +22,11 @@ inline MatrixView view(const cv::Mat& matrix) {
     case CV_32S: return as(std::int32_t{});
     case CV_32F: return as(float{});
     case CV_64F: return as(double{});
+    case CV_8S: return as(std::int8_t{});
+    case CV_16S: return as(std::int16_t{});
+    case CV_16F: return as(Float16{});
     default:
-      throw InputError(
-          "the cv::Mat is not of CV_8U, CV_16U, CV_32S, CV_32F or CV_64F; convert it to CV_32F");
+      throw InputError("the cv::Mat has a depth that gpupca does not read; convert it to CV_32F");
   }
 }
 

@@ -8,12 +8,13 @@
 #include <type_traits>
 
 #include "gpupca/error.hpp"
+#include "gpupca/half.hpp"
 
 namespace gpupca {
 
 using Index = std::int64_t;
 
-enum class ElementType { uint8, uint16, int32, float32, float64 };
+enum class ElementType { uint8, uint16, int32, float32, float64, int8, int16, float16, bfloat16 };
 
 /// Where a view points: into the host's memory, or into that of the context's GPU.
 enum class Memory { host, device };
@@ -44,6 +45,18 @@ inline constexpr ElementTraits kTraits<float>{ElementType::float32, "float32",
 template <>
 inline constexpr ElementTraits kTraits<double>{ElementType::float64, "float64",
                                                ElementType::float64};
+template <>
+inline constexpr ElementTraits kTraits<std::int8_t>{ElementType::int8, "int8",
+                                                    ElementType::float32};
+template <>
+inline constexpr ElementTraits kTraits<std::int16_t>{ElementType::int16, "int16",
+                                                     ElementType::float32};
+template <>
+inline constexpr ElementTraits kTraits<Float16>{ElementType::float16, "float16",
+                                                ElementType::float32};
+template <>
+inline constexpr ElementTraits kTraits<BFloat16>{ElementType::bfloat16, "bfloat16",
+                                                 ElementType::float32};
 
 }  // namespace detail
 
@@ -64,6 +77,10 @@ constexpr decltype(auto) with_element_type(ElementType type, Function&& function
     case ElementType::int32: return function(std::int32_t{});
     case ElementType::float32: return function(float{});
     case ElementType::float64: return function(double{});
+    case ElementType::int8: return function(std::int8_t{});
+    case ElementType::int16: return function(std::int16_t{});
+    case ElementType::float16: return function(Float16{});
+    case ElementType::bfloat16: return function(BFloat16{});
   }
   __builtin_unreachable();
 }
@@ -74,6 +91,10 @@ constexpr Index size_of(ElementType type) {
 
 constexpr std::string_view name_of(ElementType type) {
   return with_element_type(type, []<class T>(T) { return detail::kTraits<T>.name; });
+}
+
+constexpr bool is_floating_point(ElementType type) {
+  return with_element_type(type, []<class T>(T) { return !std::is_integral_v<T>; });
 }
 
 /// The type of the results for data of this type.
@@ -148,6 +169,13 @@ template <class T>
 auto strided(T* data, Index rows, Index cols, Index row_stride, Index col_stride) {
   using View = std::conditional_t<std::is_const_v<T>, MatrixView, MutableView>;
   return View{data, element_type_of<std::remove_const_t<T>>, rows, cols, row_stride, col_stride};
+}
+
+/// Booleans are read as the bytes 0 and 1.
+template <class Bool>
+requires std::same_as < std::remove_const_t<Bool>,
+bool > MatrixView strided(Bool* data, Index rows, Index cols, Index row_stride, Index col_stride) {
+  return {data, ElementType::uint8, rows, cols, row_stride, col_stride};
 }
 
 /// Rows lie one after another, as in C, NumPy and OpenCV.

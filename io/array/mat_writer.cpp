@@ -18,6 +18,10 @@ std::pair<matio_classes, matio_types> mat_type_of(ElementType type) {
     case ElementType::uint16: return {MAT_C_UINT16, MAT_T_UINT16};
     case ElementType::int32: return {MAT_C_INT32, MAT_T_INT32};
     case ElementType::float32: return {MAT_C_SINGLE, MAT_T_SINGLE};
+    case ElementType::int8: return {MAT_C_INT8, MAT_T_INT8};
+    case ElementType::int16: return {MAT_C_INT16, MAT_T_INT16};
+    case ElementType::float16:
+    case ElementType::bfloat16: throw InputError("a MAT-file cannot hold floats of 16 bits");
     case ElementType::float64: break;
   }
   return {MAT_C_DOUBLE, MAT_T_DOUBLE};

@@ -96,8 +96,8 @@ std::string npy_header(std::string_view descr, const std::vector<Index>& shape) 
 }
 
 std::string descr_of(ElementType type) {
-  if (type == ElementType::uint8) return "|u1";
-  return fmt::format("<{}{}", name_of(type).front(), size_of(type));
+  return fmt::format("{}{}{}", size_of(type) == 1 ? '|' : '<', name_of(type).front(),
+                     size_of(type));
 }
 
 }  // namespace gpupca::io::detail

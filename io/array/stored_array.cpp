@@ -16,30 +16,18 @@
 namespace gpupca::io {
 namespace {
 
-/// IEEE 754 half precision.
-struct Half {
-  std::uint16_t bits;
-
-  explicit operator float() const {
-    const auto magnitude = std::bit_cast<float>((bits & 0x7fffU) << 13U) * 0x1p112F;
-    const float special = (bits & 0x3ffU) == 0 ? INFINITY : NAN;
-    const float value = (bits & 0x7c00U) == 0x7c00U ? special : magnitude;
-    return (bits & 0x8000U) != 0 ? -value : value;
-  }
-};
-
 /// Calls `function` with a value of the stored type and one of the library's type for it.
 template <class Function>
 auto with_types(const StoredArray& array, const Function& function) {
   const Index size = array.item_size;
   if (array.kind == 'f') {
-    if (size == 2) return function(Half{}, float{});
+    if (size == 2) return function(Float16{}, Float16{});
     if (size == sizeof(long double)) return function(0.0L, double{});
     return size == 4 ? function(float{}, float{}) : function(double{}, double{});
   }
   if (array.kind == 'i') {
-    if (size == 1) return function(std::int8_t{}, float{});
-    if (size == 2) return function(std::int16_t{}, float{});
+    if (size == 1) return function(std::int8_t{}, std::int8_t{});
+    if (size == 2) return function(std::int16_t{}, std::int16_t{});
     return size == 4 ? function(std::int32_t{}, std::int32_t{})
                      : function(std::int64_t{}, double{});
   }

@@ -35,8 +35,7 @@ StoredArray stored_array_of(const Data& packed);
 StoredArray stored_array_of(const std::vector<std::string>& texts);
 
 /// The array as a matrix: one axis counts the samples, and the others, in `order`, the features.
-/// It stays in place if the library can read it so. Other types become the narrowest of the
-/// library's that keeps the result type: uint8, float32 or float64.
+/// It stays in place if the library can read it so. Types that the library lacks become float64.
 /// A mapped array of more than `stream_above` bytes gives a stream.
 Data matrix_of(const StoredArray& array, Axis samples = Axis::rows, Axis order = Axis::rows,
                std::optional<Index> stream_above = {});

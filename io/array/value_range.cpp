@@ -23,11 +23,11 @@ ValueRange sampled_range(MatrixView data) {
   with_element_type(data.type, [&]<class T>(T) {
     for (Index i = 0; i < count; ++i) {
       const T* row = data.at<T>(i * (data.rows / count));
-      T least = row[0];
-      T most = row[0];
+      auto least = +row[0];
+      auto most = least;
 #pragma omp simd reduction(min : least) reduction(max : most)
       for (Index j = 0; j < data.cols; ++j) {
-        const T value = row[j * data.col_stride];
+        const auto value = +row[j * data.col_stride];
         least = value < least ? value : least;
         most = value > most ? value : most;
       }

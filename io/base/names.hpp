@@ -17,9 +17,10 @@ inline constexpr std::array kSolvers = {Solver::automatic, Solver::covariance, S
                                         Solver::lanczos,   Solver::svd,        Solver::randomized};
 inline constexpr std::array kWhitenings = {Whitening::none, Whitening::pca, Whitening::zca};
 inline constexpr std::array kPrecisions = {ElementType::float32, ElementType::float64};
-inline constexpr std::array kElementTypes = {ElementType::uint8, ElementType::uint16,
-                                             ElementType::int32, ElementType::float32,
-                                             ElementType::float64};
+inline constexpr std::array kElementTypes = {
+    ElementType::uint8,   ElementType::uint16,  ElementType::int32,
+    ElementType::float32, ElementType::float64, ElementType::int8,
+    ElementType::int16,   ElementType::float16, ElementType::bfloat16};
 
 inline constexpr std::array kRoles = {ColumnRole::feature, ColumnRole::name, ColumnRole::label,
                                       ColumnRole::ignored};

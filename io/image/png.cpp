@@ -58,9 +58,9 @@ Decoded detail::decode_png(std::string_view file) {
 std::string detail::encode_png(const Picture& picture) {
   const ImageShape shape = picture.shape;
   const Matrix& pixels = picture.pixels;
-  if (size_of(pixels.type()) > 2 || (shape.channels != 1 && shape.channels != 3) ||
-      pixels.view().empty() || pixels.rows() != shape.height ||
-      pixels.cols() != shape.width * shape.channels) {
+  if ((pixels.type() != ElementType::uint8 && pixels.type() != ElementType::uint16) ||
+      (shape.channels != 1 && shape.channels != 3) || pixels.view().empty() ||
+      pixels.rows() != shape.height || pixels.cols() != shape.width * shape.channels) {
     throw InputError("the picture is empty, not of its shape, or not of 8 or 16 bits");
   }
   const PngContext png(spng_ctx_new(SPNG_CTX_ENCODER), spng_ctx_free);

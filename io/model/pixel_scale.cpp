@@ -21,14 +21,10 @@ std::string_view describe(PixelScale scale) {
                     "have negative values"}[static_cast<std::size_t>(scale)];
 }
 
-bool is_float(ElementType type) {
-  return type == ElementType::float32 || type == ElementType::float64;
-}
-
 /// Resampling in floats overshoots a scale's ends, here by up to a quarter.
 PixelScale scale_of(ValueRange values) {
   if (values.min < -0.25 * values.max) return PixelScale::centered;
-  if (is_float(values.type) && values.max <= 1.25) return PixelScale::unit;
+  if (is_floating_point(values.type) && values.max <= 1.25) return PixelScale::unit;
   return values.max <= 1.25 * 255 ? PixelScale::eight_bits : PixelScale::sixteen_bits;
 }
 
@@ -80,7 +76,7 @@ void scale_to_unit_range(Data& data) {
 /// reconstructions overshoot.
 bool is_off_scale(ValueRange values, PixelScale expected) {
   if (expected == PixelScale::unit) return values.max > 16;
-  return expected != PixelScale::centered && is_float(values.type) && values.max > 0 &&
+  return expected != PixelScale::centered && is_floating_point(values.type) && values.max > 0 &&
          values.max <= 1.25;
 }
 

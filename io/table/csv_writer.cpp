@@ -72,7 +72,7 @@ void save_csv(const std::filesystem::path& path, const Data& data, bool numbered
       if (!data.names.empty()) append_text(out, data.names[first + i]);
       if (!data.labels.empty()) append_text(out, data.labels[first + i]);
       with_element_type(view.type, [&]<class T>(T) {
-        for (Index j = 0; j < view.cols; ++j) append_number(out, *chunk.at<T>(i, j));
+        for (Index j = 0; j < view.cols; ++j) append_number(out, +*chunk.at<T>(i, j));
       });
       out.back() = '\n';
       if (out.size() < kWriteBytes) continue;

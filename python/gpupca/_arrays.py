@@ -11,7 +11,20 @@ from sklearn.utils import check_array
 from . import _native
 
 # What the library reads. scikit-learn turns every other type into the first.
-READ_TYPES = [np.dtype(name) for name in ("float64", "float32", "uint8", "uint16", "int32")]
+READ_TYPES = [
+    np.dtype(name)
+    for name in (
+        "float64",
+        "float32",
+        "float16",
+        "uint8",
+        "uint16",
+        "int8",
+        "int16",
+        "int32",
+        "bool",
+    )
+]
 DLPACK_GPUS = (2, 13)  # CUDA's own and its managed memory
 NULL_STREAM = 1  # as DLPack numbers it
 
@@ -53,16 +66,23 @@ def require_negligible_rounding(X: Any, converted: np.ndarray) -> None:
             )
 
 
+def is_bfloat16(X: Any) -> bool:
+    """Whether an array has the type that ml_dtypes gives NumPy and JAX."""
+    return getattr(getattr(getattr(X, "dtype", None), "type", None), "__name__", "") == "bfloat16"
+
+
 class Rows:
     """A matrix on the host: all that scikit-learn takes, but sparse ones."""
 
     device = 0
 
     def __init__(self, X: Any, estimator: object, least_rows: int, least_columns: int) -> None:
+        if is_bfloat16(X):
+            X = np.asarray(X)
         ready = (
             type(X) is np.ndarray
             and X.ndim == 2
-            and X.dtype in READ_TYPES
+            and (X.dtype in READ_TYPES or is_bfloat16(X))
             and len(X) >= least_rows
             and X.shape[1] >= least_columns
         )
@@ -82,13 +102,14 @@ class Rows:
         self.array = X if X.flags.aligned else X.copy()
 
     def handle(self) -> object:
-        return self.array
+        X = self.array
+        return _native.as_bfloat16(X.view(np.uint16)) if is_bfloat16(X) else X
 
     def gives_float64(self) -> bool:
         return str(self.array.dtype).endswith(("float64", "int32"))
 
     def mapped(self, mapping: Callable[..., Any], columns: int, float64: bool) -> Any:
-        return mapping(self.array)
+        return mapping(self.handle())
 
     def in_kind(self, vector: np.ndarray) -> Any:
         return vector
@@ -119,9 +140,6 @@ class SparseRows(Rows):
             *(np.require(array, index_type, ["C", "A"]) for array in (X.indices, X.indptr)),
         )
 
-    def mapped(self, mapping: Callable[..., Any], columns: int, float64: bool) -> Any:
-        return mapping(self.handle())
-
 
 def is_sparse(X: Any) -> bool:
     """A frame's sparse columns may stand for another value than 0 where they store none."""
@@ -149,9 +167,8 @@ class ForeignRows(Rows):
         self.library = library
         self.is_torch = library.__name__ == "torch"
         X = X.detach().resolve_neg() if self.is_torch else X
-        if type_name not in map(str, READ_TYPES):
-            wider = library.float32 if type_name.endswith("float16") else library.float64
-            X = X.to(wider) if self.is_torch else X.astype(wider)
+        if type_name not in (*map(str, READ_TYPES), "bfloat16"):
+            X = X.to(library.float64) if self.is_torch else X.astype(library.float64)
         self.array = X
         kind, number = X.__dlpack_device__()
         self.on_gpu = kind in DLPACK_GPUS
