@@ -21,6 +21,8 @@ struct Arguments {
   std::filesystem::path new_input;
   std::filesystem::path new_output;
   std::filesystem::path weights;  ///< or the name of a column
+  std::optional<Missing>
+      missing;  ///< unset: an error, unless the model was fitted with gaps allowed
   ContextOptions context;
   FitOptions fit;
   LleOptions lle;

@@ -42,6 +42,7 @@ class CommandLine {
         "Each command has its own --help. Example:\n  gpupca fit faces/ -k 50 -o model.npz "
         "--report report.html");
     add_fit();
+    add_impute();
     add_model_commands();
     add_other_commands();
     add_manifold_commands();
@@ -99,6 +100,11 @@ class CommandLine {
              "How many: a count, a fraction of the variance (0.95), mle, intrinsic or all",
              [this](const std::string& k) { arguments_.fit.components = parse_components(k); })
         ->required();
+  }
+
+  void add_standardize(CLI::App& sub) {
+    sub.add_flag("--standardize", arguments_.fit.standardize,
+                 "Give every feature unit variance first");
   }
 
   void add_context(CLI::App& sub) {
@@ -174,6 +180,9 @@ class CommandLine {
         sub, "--samples", io::kAxes, load.samples,
         "Whether the samples are rows or columns (default: rows; last axis of a .mat stack)");
     add_shape_options(sub);
+    add_choice(sub, "--missing", io::kMissingRules, arguments_.missing,
+               "What to do about missing values: stop (default), leave out their samples, or "
+               "estimate them");
   }
 
   void add_table_options(CLI::App& sub) {
@@ -215,7 +224,7 @@ class CommandLine {
                "Solver to try first (default: auto)");
     add_choice(fit, "--whiten", io::kWhitenings, options.whiten,
                "How transform whitens the scores (default: none)");
-    fit.add_flag("--standardize", options.standardize, "Give every feature unit variance first");
+    add_standardize(fit);
     fit.add_flag_callback(
         "--no-center", [&options] { options.center = false; },
         "Do not subtract the mean, which gives a truncated SVD");
@@ -227,6 +236,17 @@ class CommandLine {
     fit.add_option("--seed", options.seed,
                    "Seed of the iterative solvers' starting vectors (default: 0)");
     add_input(fit, "input", kDataHelp);
+  }
+
+  void add_impute() {
+    CLI::App& impute =
+        add("impute", run_impute, "Fill in missing values from the principal components",
+            "measurements.csv -k 5 --standardize -o filled.csv");
+    add_components(impute);
+    add_output(impute, "The data with its gaps filled: .npy, .csv or .mat");
+    add_standardize(impute);
+    add_input(impute, "input", kDataHelp);
+    impute.remove_option(impute.get_option("--missing"));
   }
 
   void add_model_commands() {

@@ -29,21 +29,47 @@ io::ImageShape image_shape_to_draw(const Arguments& arguments, const io::Schema&
   return *image;
 }
 
+/// The samples that a model has been fitted to.
+io::Data as_fitted(const Model& model, const io::Data& data) {
+  const GapReport& gaps = model.report().gaps;
+  return gaps.dropped_rows > 0   ? io::without_incomplete_rows(data)
+         : gaps.filled_cells > 0 ? filled(model, data)
+                                 : data;
+}
+
+Model fit_data(const Context& context, const io::Data& data, const FitOptions& options) try {
+  return data.sparse   ? fit(context, *data.sparse, options)
+         : data.stream ? fit(context, *data.stream, options)
+                       : fit(context, data.view, options);
+} catch (const EmptyColumnError& error) {
+  if (data.schema.feature_names.empty()) throw;
+  throw InputError(fmt::format("the column '{}' has no value; leave it out with --ignore-column",
+                               data.schema.feature_names[error.column()]));
+}
+
 }  // namespace
 
 void run_fit(Steps& steps) {
   const Arguments& arguments = steps.arguments;
   check_outputs(arguments, {".npz"});
   Stopwatch watch;
-  io::Data data = steps.input(arguments.fit.components.rule != Components::Rule::intrinsic);
+  io::Data data = steps.input_to_fit(arguments.missing.value_or(Missing::error));
   const std::vector<double> weights = steps.take_weights(data);
   FitOptions options = arguments.fit;
   options.weights = weights;
+  options.missing = arguments.missing.value_or(Missing::error);
   const double load_seconds = watch.lap();
-  const Model model = data.sparse   ? fit(steps.context(), *data.sparse, options)
-                      : data.stream ? fit(steps.context(), *data.stream, options)
-                                    : fit(steps.context(), data.view, options);
-  deliver_fit(steps, {model, data.schema}, data, load_seconds);
+  deliver_fit(steps, {fit_data(steps.context(), data, options), data.schema}, data, load_seconds);
+}
+
+void run_impute(Steps& steps) {
+  check_outputs(steps.arguments, kDataExtensions);
+  FitOptions options = steps.arguments.fit;
+  options.missing = Missing::impute;
+  const io::Data data = steps.input_to_fit(options.missing);
+  const Model model = fit_data(steps.context(), data, options);
+  tell_gaps(steps.console, model.report().gaps);
+  steps.write_data(filled(model, data), "data");
 }
 
 void deliver_fit(Steps& steps, const io::SavedModel& saved, const io::Data& data,
@@ -55,8 +81,8 @@ void deliver_fit(Steps& steps, const io::SavedModel& saved, const io::Data& data
   steps.write_index(data);
   if (!arguments.report.empty()) {
     steps.write("report", arguments.report, [&] {
-      io::save_report(arguments.report, saved.model.on(steps.context()), data,
-                      "PCA of " + arguments.input.string());
+      io::save_report(arguments.report, saved.model.on(steps.context()),
+                      as_fitted(saved.model, data), "PCA of " + arguments.input.string());
     });
   }
   steps.console.json()["seconds"] = {

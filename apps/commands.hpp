@@ -7,6 +7,7 @@ namespace gpupca::app {
 using Command = void (*)(Steps&);
 
 void run_fit(Steps& steps);
+void run_impute(Steps& steps);
 void run_transform(Steps& steps);
 void run_inverse(Steps& steps);
 void run_reconstruct(Steps& steps);

@@ -38,6 +38,8 @@ std::string as_flags(const io::Remedy& remedy) {
 
 std::string message_of(const std::exception& error) {
   if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) return "out of memory";
+  if (const auto* gap = dynamic_cast<const MissingValueError*>(&error))
+    return gap->cause() + ". Use --missing impute or --missing drop.";
   const auto* advice = dynamic_cast<const io::OptionError*>(&error);
   return io::valid_utf8(advice != nullptr ? advice->message(as_flags) : error.what());
 }

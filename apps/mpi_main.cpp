@@ -80,6 +80,7 @@ void run(mpi::Ranks& ranks, const std::vector<std::string>& words) {
   Console console(!leads           ? Console::Mode::kept
                   : arguments.json ? Console::Mode::json
                                    : Console::Mode::text);
+  const Missing missing = arguments.missing.value_or(Missing::error);
   std::optional<Steps> steps;
   io::Data data;
   std::vector<double> weights;
@@ -87,7 +88,7 @@ void run(mpi::Ranks& ranks, const std::vector<std::string>& words) {
   together(ranks, [&] {
     if (leads) check_outputs(arguments, {".npz"});
     try {
-      data = steps.emplace(arguments, console).input(true);
+      data = steps.emplace(arguments, console).input_to_fit(missing);
       weights = steps->take_weights(data);
     } catch (const io::OptionError& error) {
       throw FileError(message_of(error));  // only its kind and its message reach the other ranks
@@ -97,6 +98,7 @@ void run(mpi::Ranks& ranks, const std::vector<std::string>& words) {
   const double load_seconds = watch.lap();
   FitOptions options = arguments.fit;
   options.weights = weights;
+  options.missing = missing;
   if (!has_own_file) {
     const auto [first, count] = share_of(std::ssize(weights), ranks);
     options.weights = options.weights.subspan(first, count);

@@ -51,8 +51,9 @@ const Context& Steps::context() {
 }
 
 // An input that is held does not count against the limit, so beside a given one it must be small.
-io::LoadOptions Steps::load_options(bool may_stream) const {
+io::LoadOptions Steps::load_options(bool may_stream, Missing missing) const {
   io::LoadOptions options = arguments.load;
+  options.missing = missing;
   options.keep_sparse = may_stream;
   if (may_stream && !options.stream_above)
     options.stream_above =
@@ -62,16 +63,40 @@ io::LoadOptions Steps::load_options(bool may_stream) const {
 
 io::SavedModel Steps::model() const { return io::load_model(arguments.model, for_files_); }
 
+Missing Steps::error_or_drop() const {
+  if (arguments.missing == Missing::impute)
+    throw InputError(
+        "this command has no components to impute from; run `gpupca impute` first, or use "
+        "--missing drop");
+  return arguments.missing.value_or(Missing::error);
+}
+
+io::Data Steps::input_to_fit(Missing missing) const {
+  const bool may_stream = arguments.fit.components.rule != Components::Rule::intrinsic;
+  return told(io::load_data(arguments.input, load_options(may_stream, missing), for_files_), false);
+}
+
 io::Data Steps::input(bool may_stream) const {
-  return told(io::load_data(arguments.input, load_options(may_stream), for_files_));
+  const Missing missing = error_or_drop();
+  return told(io::load_data(arguments.input, load_options(may_stream, missing), for_files_),
+              missing == Missing::drop);
 }
 
 io::Data Steps::input_for(const io::SavedModel& saved, bool may_stream) const {
-  return told(io::load_data_for(saved, arguments.input, load_options(may_stream), for_files_));
+  const Missing missing = arguments.missing.value_or(
+      saved.model.parts().missing == Missing::error ? Missing::error : Missing::impute);
+  io::Data data =
+      told(io::load_data_for(saved, arguments.input, load_options(may_stream, missing), for_files_),
+           missing == Missing::drop);
+  if (missing != Missing::impute || data.sparse || !is_floating_point(data.view.type)) return data;
+  data = filled(saved.model, std::move(data));
+  return may_stream ? data : io::in_memory(std::move(data), for_files_);
 }
 
 io::Data Steps::scores_for(const io::SavedModel& saved) const {
-  return told(io::load_scores_for(saved, arguments.input, load_options(true), for_files_));
+  const Missing missing = error_or_drop();
+  return told(io::load_scores_for(saved, arguments.input, load_options(true, missing), for_files_),
+              missing == Missing::drop);
 }
 
 std::vector<double> Steps::take_weights(io::Data& data) const {
@@ -93,9 +118,13 @@ std::vector<double> Steps::take_weights(io::Data& data) const {
                    : io::load_vector_for(data, arguments.weights);
 }
 
-io::Data Steps::told(io::Data data) const {
+io::Data Steps::told(io::Data data, bool drops) const {
   require_spared(arguments, arguments.input, data);
   tell_input(console, data);
+  if (!drops) return data;
+  const Index rows = data.view.rows;
+  data = io::without_incomplete_rows(std::move(data), for_files_);
+  tell_gaps(console, {.dropped_rows = rows - data.view.rows});
   return data;
 }
 
@@ -118,6 +147,13 @@ void Steps::write_data(const io::Data& data, const std::string& variable) const 
       fmt::format(": {} x {} {}", data.view.rows, data.view.cols, name_of(data.view.type)));
   console.json().update({{"n_samples", data.view.rows}, {"n_columns", data.view.cols}});
   write_index(data);
+}
+
+io::Data filled(const Model& model, io::Data data) {
+  data.stream = model.impute(data.rows());
+  data.view = io::data_of(*data.stream).view;
+  data.sparse.reset();
+  return data;
 }
 
 io::Data named_like(RowSource result, const io::Data& input, std::vector<std::string> columns) {

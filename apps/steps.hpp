@@ -24,6 +24,9 @@ class Stopwatch {
 /// `result`, which has a row for each of the input's, with their names and labels.
 io::Data named_like(RowSource result, const io::Data& input, std::vector<std::string> columns);
 
+/// The data as a stream with its gaps filled.
+io::Data filled(const Model& model, io::Data data);
+
 /// One run of a command, and the steps that the commands share.
 class Steps {
  public:
@@ -40,7 +43,9 @@ class Steps {
   const Context& context();
 
   [[nodiscard]] io::SavedModel model() const;
-  /// With `may_stream`, a large input is read as it is needed.
+  /// With its missing values, if the rule allows any.
+  [[nodiscard]] io::Data input_to_fit(Missing missing) const;
+  /// These apply --missing. With `may_stream`, a large input is read as it is needed.
   [[nodiscard]] io::Data input(bool may_stream) const;
   [[nodiscard]] io::Data input_for(const io::SavedModel& saved, bool may_stream) const;
   [[nodiscard]] io::Data scores_for(const io::SavedModel& saved) const;
@@ -62,8 +67,10 @@ class Steps {
 
  private:
   [[nodiscard]] ContextOptions with_progress(BackendKind backend) const;
-  [[nodiscard]] io::LoadOptions load_options(bool may_stream) const;
-  [[nodiscard]] io::Data told(io::Data data) const;
+  [[nodiscard]] io::LoadOptions load_options(bool may_stream, Missing missing) const;
+  /// For a command that has no model of its input.
+  [[nodiscard]] Missing error_or_drop() const;
+  [[nodiscard]] io::Data told(io::Data data, bool drops) const;
 
   void require_no_lost_page() const;
 

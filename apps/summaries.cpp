@@ -8,6 +8,7 @@
 #include <set>
 
 #include "io/base/names.hpp"
+#include "io/model/report_json.hpp"
 
 namespace gpupca::app {
 namespace {
@@ -66,11 +67,23 @@ void tell_input(Console& console, const io::Data& data) {
   add_image_shape(input, data.schema.image);
 }
 
+void tell_gaps(Console& console, const GapReport& gaps) {
+  if (gaps.dropped_rows + gaps.filled_cells == 0) return;
+  console.json()["gaps"] = io::gaps_json(gaps);
+  if (gaps.dropped_rows > 0)
+    return console.say("dropped", fmt::format("{} samples with missing values", gaps.dropped_rows));
+  console.say("imputed", fmt::format("{} missing values from {} components, in {} iterations",
+                                     gaps.filled_cells, gaps.components, gaps.iterations));
+  if (!gaps.converged)
+    console.say("warning", "the imputation did not converge; fewer components usually do");
+}
+
 void tell_fit(Console& console, const io::SavedModel& saved) {
   const Model& model = saved.model;
   const Report& report = model.report();
   const auto ratios = model.explained_variance_ratio();
   const double share = std::accumulate(ratios.begin(), ratios.end(), 0.0);
+  tell_gaps(console, report.gaps);
   console.say("components", fmt::format("{}, of rank {}, explain {:.2f}% of the variance",
                                         model.n_components(), report.rank, 100 * share));
   const auto variances = model.explained_variance();

@@ -39,6 +39,7 @@ add_library(
   manifold/graph.cpp
   manifold/neighbors.cpp
   manifold/points.cpp
+  model/imputation.cpp
   model/model.cpp
   model/model_checks.cpp
   model/projection.cpp
@@ -48,6 +49,8 @@ add_library(
   pca/decomposition.cpp
   pca/fit.cpp
   pca/fit_many.cpp
+  pca/imputed_fit.cpp
+  pca/iterative_pca.cpp
   pca/loading.cpp
   pca/request.cpp
   pca/results.cpp
@@ -63,6 +66,7 @@ add_library(
   runtime/collectives.cpp
   runtime/context.cpp
   runtime/device_copy.cpp
+  runtime/gaps.cpp
   runtime/gpu.cpp
   runtime/rates.cpp
   runtime/reason.cpp
@@ -75,7 +79,7 @@ gpupca_configure(gpupca_core)
 gpupca_unity_by_folder(gpupca_core)
 set_source_files_properties(base/names.cpp PROPERTIES COMPILE_DEFINITIONS
                                                  GPUPCA_VERSION="${PROJECT_VERSION}")
-target_link_libraries(gpupca_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(gpupca_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS} PRIVATE Eigen3::Eigen)
 
 add_library(gpupca SHARED backend/module_path.cpp)
 target_link_libraries(gpupca PRIVATE gpupca_core gpupca_cpu)

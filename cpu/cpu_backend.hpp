@@ -30,6 +30,7 @@ class CpuBackend final : public Backend {
   void rounding_errors(MatrixView in, MatrixView shift, double scale, MutableView sums) override;
   void weighted_moments(MatrixView in, MatrixView shift, MatrixView roots,
                         MutableView sums) override;
+  void replace_gaps(MatrixView gaps, MutableView estimates, MutableView data) override;
   void fill_random(Random random, double size, MutableView out) override;
 
   void gemm(double alpha, MatrixView a, MatrixView b, MutableView c, bool add) override;

@@ -255,6 +255,32 @@ inline bool holds_bytes(MatrixView in) {
   });
 }
 
+template <class Estimate, class T>
+void replace_in_rows(MatrixView gaps, MutableView estimates, MutableView data) {
+  using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+  for (Index i = 0; i < data.rows; ++i) {
+    const auto* marks = gaps.at<std::uint8_t>(i);
+    auto* estimate = estimates.at<Estimate>(i);
+    T* row = data.at<T>(i);
+#pragma omp simd
+    for (Index j = 0; j < data.cols; ++j) {
+      // The choice is made on the bits, because GCC would branch for one between floats.
+      const Bits mask = marks[j] != 0 ? ~Bits{0} : 0;
+      const T old = row[j];
+      row[j] = std::bit_cast<T>((std::bit_cast<Bits>(static_cast<T>(estimate[j])) & mask) |
+                                (std::bit_cast<Bits>(old) & ~mask));
+      estimate[j] = static_cast<Estimate>(row[j] - old);
+    }
+  }
+}
+
+inline void replace_gaps(MatrixView gaps, MutableView estimates, MutableView data) {
+  with_real_type(estimates.type, [&]<class Estimate>(Estimate) {
+    with_real_type(data.type,
+                   [&]<class T>(T) { replace_in_rows<Estimate, T>(gaps, estimates, data); });
+  });
+}
+
 template <class From, class To>
 void update_rows(MatrixView in, MatrixView terms, MutableView out, Index begin, Index end) {
   const auto* u = terms.at<double>(0);

@@ -82,6 +82,13 @@ void CpuBackend::weighted_moments(MatrixView in, MatrixView shift, MatrixView ro
               });
 }
 
+void CpuBackend::replace_gaps(MatrixView gaps, MutableView estimates, MutableView data) {
+  split(threads_for_entries(data), data.rows, [&](Index first, Index count) {
+    kernels_.replace_gaps(gaps.row_range(first, count), estimates.row_range(first, count),
+                          data.row_range(first, count));
+  });
+}
+
 void CpuBackend::fill_random(Random random, double size, MutableView out) {
   with_real_type(out.type, [&]<class T>(T) {
     for (Index i = 0; i < out.rows; ++i)

@@ -57,6 +57,7 @@ Kernels kernels_named(std::string_view name) {
   kernels.add_rounding_errors = add_rounding_errors;
   kernels.add_weighted_moments = add_weighted_moments;
   kernels.holds_bytes = holds_bytes;
+  kernels.replace_gaps = replace_gaps;
   kernels.center_cross_product = center_cross_product;
   set_thin_kernels(HWY_TARGET, kernels);
   kernels.eigh = eigh_kernels(HWY_TARGET);

@@ -88,6 +88,7 @@ struct Kernels {
   void (*add_weighted_moments)(MatrixView in, const double* shift, const double* roots,
                                double* sums, double* squares);
   bool (*holds_bytes)(MatrixView in);
+  void (*replace_gaps)(MatrixView gaps, MutableView estimates, MutableView data);
   void (*center_cross_product)(MatrixView in, MatrixView terms, MutableView out, Index begin,
                                Index end);
   EighKernels eigh;

@@ -44,6 +44,7 @@ class CudaBackend final : public Backend {
   void rounding_errors(MatrixView in, MatrixView shift, double scale, MutableView sums) override;
   void weighted_moments(MatrixView in, MatrixView shift, MatrixView roots,
                         MutableView sums) override;
+  void replace_gaps(MatrixView gaps, MutableView estimates, MutableView data) override;
   void fill_random(Random random, double size, MutableView out) override;
   bool mirror(MutableView symmetric) override;
 

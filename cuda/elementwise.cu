@@ -71,6 +71,19 @@ struct CenterCrossProduct {
   }
 };
 
+template <class Estimate, class T>
+struct ReplaceGaps {
+  Grid<const std::uint8_t> gaps;
+  Grid<Estimate> estimates;
+  Grid<T> data;
+  __host__ __device__ void operator()(Index i, Index j) const {
+    const T old = data(i, j);
+    const T value = gaps(i, j) != 0 ? static_cast<T>(estimates(i, j)) : old;
+    data(i, j) = value;
+    estimates(i, j) = static_cast<Estimate>(value - old);
+  }
+};
+
 template <class T>
 struct Mirror {
   Grid<T> symmetric;
@@ -136,6 +149,18 @@ void CudaBackend::accumulate(MatrixView in, MutableView total) {
                         Accumulate<T, n>{grid<T>(in.col_range(first, count)),
                                          grid<double>(total.col_range(first, count))});
         });
+  });
+}
+
+void CudaBackend::replace_gaps(MatrixView gaps, MutableView estimates, MutableView data) {
+  with_real_type(estimates.type, [&](auto estimate) {
+    with_real_type(data.type, [&](auto entry) {
+      using Estimate = decltype(estimate);
+      using T = decltype(entry);
+      for_each_item(stream(), data.rows, data.cols,
+                    ReplaceGaps<Estimate, T>{grid<std::uint8_t>(gaps), grid<Estimate>(estimates),
+                                             grid<T>(data)});
+    });
   });
 }
 

@@ -12,6 +12,8 @@ namespace {
 
 void translate_error(const std::exception_ptr& failure, void* /*payload*/) try {
   std::rethrow_exception(failure);
+} catch (const MissingValueError& error) {
+  PyErr_SetString(PyExc_ValueError, error.cause().c_str());
 } catch (const InputError& error) {
   PyErr_SetString(PyExc_ValueError, io::valid_utf8(error.what()).c_str());
 } catch (const MemoryError& error) {
@@ -29,14 +31,16 @@ Components components_of(const Count& count) {
 
 void make_options(FitOptions* options, const Count& count, std::string_view solver,
                   std::string_view whiten, bool standardize, std::optional<double> tolerance,
-                  std::uint64_t seed, bool center) {
+                  std::uint64_t seed, bool center, std::string_view missing) {
   new (options) FitOptions{components_of(count),
                            io::named(io::kSolvers, solver),
                            io::named(io::kWhitenings, whiten),
                            standardize,
                            tolerance,
                            seed,
-                           center};
+                           center,
+                           {},
+                           io::named(io::kMissingRules, missing)};
 }
 
 /// NumPy does not export ml_dtypes's bfloat16, so such an array comes as its bits.
@@ -95,7 +99,8 @@ SavedModel assemble(const nb::dict& named) {
                  .noise_variance = nb::cast<double>(named["noise_variance"]),
                  .n_samples = nb::cast<Index>(named["n_samples"]),
                  .whiten = io::named(io::kWhitenings, nb::cast<std::string>(named["whiten"])),
-                 .report = report.empty() ? Report() : io::parse_report(report)}),
+                 .report = report.empty() ? Report() : io::parse_report(report),
+                 .missing = io::named(io::kMissingRules, nb::cast<std::string>(named["missing"]))}),
           schema.empty() ? io::Schema() : io::parse_schema(nlohmann::ordered_json::parse(schema))};
 }
 
@@ -116,6 +121,7 @@ nb::dict parts_of(const SavedModel& saved) {
   named["noise_variance"] = parts.noise_variance;
   named["n_samples"] = parts.n_samples;
   named["whiten"] = name_of(parts.whiten);
+  named["missing"] = name_of(parts.missing);
   return named;
 }
 
@@ -189,6 +195,7 @@ void bind(nb::module_& module) {
                    nb::overload_cast<const SparseView&>(&Model::transform, nb::const_));
   bind_mapping(model, "transform", &Model::transform, &Model::transform);
   bind_mapping(model, "inverse_transform", &Model::inverse_transform, &Model::inverse_transform);
+  bind_for<Input>(model, "impute", nb::overload_cast<MatrixView>(&Model::impute, nb::const_));
   bind_measure(model, "reconstruction_error", &Model::reconstruction_error,
                &Model::reconstruction_error);
   bind_measure(model, "hotelling_t2", &Model::hotelling_t2, &Model::hotelling_t2);
@@ -196,7 +203,7 @@ void bind(nb::module_& module) {
 
   nb::class_<FitOptions>(module, "Options")
       .def("__init__", make_options, "components"_a.none(), "solver"_a, "whiten"_a, "standardize"_a,
-           "tolerance"_a.none(), "seed"_a, "center"_a = true);
+           "tolerance"_a.none(), "seed"_a, "center"_a = true, "missing"_a = "error");
   module.def("fit", fit_sparse, "context"_a, "data"_a, "options"_a, "weights"_a = nb::none());
   module.def("fit", fit_array, "context"_a, "data"_a, "options"_a, "weights"_a = nb::none());
   bind_accumulator(module);

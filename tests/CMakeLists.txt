@@ -16,6 +16,7 @@ add_executable(
   pca/errors_test.cpp
   pca/fit_test.cpp
   pca/many_test.cpp
+  pca/missing_test.cpp
   pca/quantized_test.cpp
   pca/ranks_test.cpp
   pca/sparse_test.cpp

@@ -14,6 +14,7 @@ namespace fs = std::filesystem;
 /// The commands that a job may run, and the keys of their arguments without a flag.
 const std::map<std::string, std::vector<std::string>> kQueuedCommands = {
     {"fit", {"input"}},
+    {"impute", {"input"}},
     {"transform", {"model", "input"}},
     {"inverse", {"model", "input"}},
     {"reconstruct", {"model", "input"}}};

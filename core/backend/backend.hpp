@@ -67,6 +67,10 @@ class Backend {
   /// sums = [sum w d; sum w d^2], where w are the squares of `roots` (1 x rows, float64).
   virtual void weighted_moments(MatrixView in, MatrixView shift, MatrixView roots,
                                 MutableView sums) = 0;
+  /// Where the bytes of `gaps` are not 0, `data` takes the entries of `estimates`, and those become
+  /// how far they have moved it. The other estimates become 0. Both are real, of any two types, and
+  /// all have contiguous rows.
+  virtual void replace_gaps(MatrixView gaps, MutableView estimates, MutableView data) = 0;
   /// Fills a real matrix, row by row, with `size` times the generator's next numbers.
   virtual void fill_random(Random random, double size, MutableView out) = 0;
 

@@ -22,4 +22,8 @@ std::string_view name_of(Whitening whitening) {
 
 std::string_view version() { return GPUPCA_VERSION; }
 
+std::string_view name_of(Missing missing) {
+  return missing == Missing::error ? "error" : missing == Missing::drop ? "drop" : "impute";
+}
+
 }  // namespace gpupca

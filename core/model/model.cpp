@@ -10,10 +10,12 @@
 #include "core/base/host_memory.hpp"
 #include "core/base/text.hpp"
 #include "core/linalg/scaling.hpp"
+#include "core/model/imputation.hpp"
 #include "core/model/model_checks.hpp"
 #include "core/model/projection.hpp"
 #include "core/runtime/backend_guard.hpp"
 #include "core/runtime/device_copy.hpp"
+#include "core/runtime/gaps.hpp"
 #include "core/runtime/validation.hpp"
 #include "gpupca/error.hpp"
 
@@ -99,24 +101,44 @@ class Model::Runner {
                                   const std::vector<double>* weights) const {
     require_columns(data, model_.n_features(), "features");
     Projection::Distances found;
-    project(data, {}, "scoring",
-            [&](Projection& projection) { found = projection.distances(data, off_span, weights); });
+    with_complete(data, [&](MatrixView rows) {
+      project(rows, {}, "scoring", [&](Projection& projection) {
+        found = projection.distances(rows, off_span, weights);
+      });
+    });
     return found;
+  }
+
+  /// Calls `work` with the data, or with a filled copy if it has gaps that the model accepts.
+  template <class Work>
+  void with_complete(MatrixView data, const Work& work) const {
+    const bool accepts = model_.parts().missing != Missing::error;
+    // On a device, the work itself is the cheapest way to find out.
+    if (!accepts || data.memory == Memory::device || !has_gap(data)) {
+      try {
+        return work(data);
+      } catch (const MissingValueError&) {
+        if (!accepts) throw;
+      }
+    }
+    const Matrix filled = model_.impute(data);
+    work(filled.view());
   }
 
   /// The source of `mapping`, from `in` columns to `out`.
   RowSource stream(RowSource input, Index in, std::string_view what, Index out,
-                   void (Model::*mapping)(MatrixView, MutableView) const) const {
+                   void (Model::*mapping)(MatrixView, MutableView) const, Missing missing) const {
     require_columns({nullptr, input.type, 0, input.cols}, in, what);
     const ElementType type = result_type_of(model_.components().type(), input.type);
     // The reader tells how far it is.
     return mapped(model_.context_, std::move(input), type, out,
-                  [model = model_.on(model_.context_.without_progress()), mapping](
+                  [model = model_.on(model_.context_.without_progress()), mapping, missing](
                       MatrixView rows, Index first, MutableView result) {
                     try {
                       (model.*mapping)(rows, result);
                     } catch (const InputError&) {
-                      require_finite(rows, first);  // with the source's numbers for the rows
+                      require_finite(rows, first,
+                                     missing);  // with the source's numbers for the rows
                       throw;
                     }
                   });
@@ -185,12 +207,14 @@ Matrix Model::transform(MatrixView data) const {
 void Model::transform(MatrixView data, MutableView out) const {
   require_columns(data, n_features(), "features");
   require_output(data, out, n_outputs());
-  Runner(*this).map(data, out, "transform", &Projection::transform);
+  const Runner runner(*this);
+  runner.with_complete(
+      data, [&](MatrixView rows) { runner.map(rows, out, "transform", &Projection::transform); });
 }
 
 RowSource Model::transform(RowSource data) const {
   return Runner(*this).stream(std::move(data), n_features(), "features", n_outputs(),
-                              &Model::transform);
+                              &Model::transform, parts_->missing);
 }
 
 Matrix Model::inverse_transform(MatrixView scores) const {
@@ -208,7 +232,7 @@ void Model::inverse_transform(MatrixView scores, MutableView out) const {
 
 RowSource Model::inverse_transform(RowSource scores) const {
   return Runner(*this).stream(std::move(scores), n_outputs(), "scores per sample", n_features(),
-                              &Model::inverse_transform);
+                              &Model::inverse_transform, Missing::error);
 }
 
 Matrix Model::reconstruct(MatrixView data) const {
@@ -221,12 +245,34 @@ Matrix Model::reconstruct(MatrixView data) const {
 void Model::reconstruct(MatrixView data, MutableView out) const {
   require_columns(data, n_features(), "features");
   require_output(data, out, n_features());
-  Runner(*this).map(data, out, "reconstruction", &Projection::reconstruct);
+  const Runner runner(*this);
+  runner.with_complete(data, [&](MatrixView rows) {
+    runner.map(rows, out, "reconstruction", &Projection::reconstruct);
+  });
 }
 
 RowSource Model::reconstruct(RowSource data) const {
   return Runner(*this).stream(std::move(data), n_features(), "features", n_features(),
-                              &Model::reconstruct);
+                              &Model::reconstruct, parts_->missing);
+}
+
+Matrix Model::impute(MatrixView data) const {
+  require_columns(data, n_features(), "features");
+  Matrix out = new_output(context_, *parts_, data, n_features());
+  impute_into(data, out.mutable_view());
+  return out;
+}
+
+RowSource Model::impute(RowSource data) const {
+  return Runner(*this).stream(std::move(data), n_features(), "features", n_features(),
+                              &Model::impute_into, Missing::impute);
+}
+
+void Model::impute_into(MatrixView data, MutableView out) const {
+  if (data.empty()) return;
+  copy_to_host(context_, data, out);
+  if (has_infinity(out)) require_finite(out, 0, Missing::impute);
+  if (has_gap(out)) fill_gaps(context_, *parts_, out);
 }
 
 std::vector<double> Model::reconstruction_error(MatrixView data) const {

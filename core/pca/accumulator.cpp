@@ -209,6 +209,7 @@ Model Accumulator::finish(const FitOptions& options) const {
   if (options.solver != Solver::automatic)
     throw InputError("an accumulator chooses its own solver");
   if (!options.weights.empty()) throw InputError("an accumulator takes weights with each chunk");
+  if (options.missing != Missing::error) throw InputError("an accumulator takes no missing values");
   if (!options.center) throw InputError("an accumulator always centers");
   const State& s = *state_;
   const SharedSummary all = s.summary ? s.with_waiting_rows() : nullptr;

@@ -3,7 +3,9 @@
 #include "core/base/host_memory.hpp"
 #include "core/base/text.hpp"
 #include "core/manifold/dimension.hpp"
+#include "core/pca/imputed_fit.hpp"
 #include "core/pca/results.hpp"
+#include "core/runtime/device_copy.hpp"
 #include "core/runtime/validation.hpp"
 
 namespace gpupca {
@@ -19,27 +21,21 @@ bool is_worth_holding(const RowSource& source, Solver solver, Index limit) {
           source.rows <= chunk_rows(limit, row_bytes));
 }
 
-void require_same_options(const Collectives& ranks, const FitOptions& options) {
-  const Components& k = options.components;
-  const Table all =
-      ranks.gather({static_cast<double>(k.rule), to_double(k.count), k.fraction,
-                    static_cast<double>(options.solver), static_cast<double>(options.whiten),
-                    options.standardize ? 1.0 : 0, options.center ? 1.0 : 0,
-                    options.tolerance.value_or(0), static_cast<double>(options.seed)});
-  for (Index rank = 1; rank < all.rows(); ++rank) {
-    if (all.row(rank) != all.row(0))
-      throw InputError(text("rank ", rank, " has other options for the fit than rank 0"));
-  }
-}
-
 Model fit_samples(const Context& context, const Collectives& ranks, Samples data,
-                  const FitOptions& options) {
+                  FitOptions options) {
+  const Missing missing = std::exchange(options.missing, Missing::error);
   if (data.is_in_own_view()) require_valid_view(data.own(), "the data");
   data.join(ranks);
   data.weigh(ranks, options.weights);
   const Request request(std::move(data), options);
-  if (!ranks.is_alone()) require_same_options(ranks, options);
-  return Model(fit_request(context, request, ranks), context);
+  try {
+    ModelParts parts = fit_request(context, request, ranks);
+    parts.missing = missing;
+    return Model(std::move(parts), context);
+  } catch (const MissingValueError& error) {
+    throw MissingValueError(error.cause(),
+                            "; set FitOptions::missing to Missing::impute or Missing::drop");
+  }
 }
 
 Model fit_source(const Context& context, const Collectives& ranks, const RowSource& source,
@@ -56,11 +52,98 @@ Model fit_source(const Context& context, const Collectives& ranks, const RowSour
   return Model(fit_samples(context.with(smaller), ranks, held, options).parts(), context);
 }
 
-template <class Fit>
-Model fit_together(Communicator& communicator, const Fit& fit) {
+Model fit_complete_rows(const Context& context, const Collectives& ranks, const RowSource& data,
+                        const std::vector<Index>& complete, FitOptions options) {
+  std::vector<double> weights;
+  if (!options.weights.empty()) {
+    checked_weights(options.weights, data.rows);
+    for (const Index row : complete) weights.push_back(options.weights[row]);
+  }
+  options.weights = weights;
+  const RowSource rows = selected_rows(context, data, complete);
+  if (options.components.rule != Components::Rule::intrinsic || !ranks.is_alone())
+    return fit_source(context, ranks, rows, options);
+  Matrix all(rows.type, rows.rows, rows.cols);
+  return fit(context, read_rows(rows, 0, all.mutable_view()), options);
+}
+
+/// Nothing if the options allow no gaps, or no rank has any.
+std::optional<Model> fit_incomplete(const Context& context, const Collectives& ranks,
+                                    const RowSource& data, const FitOptions& options) {
+  if (options.missing == Missing::error) return std::nullopt;
+  const std::vector<Index> complete = complete_rows(context, data);
+  Table rows(1, 2);
+  rows(0, 0) = to_double(data.rows);
+  rows(0, 1) = to_double(std::ssize(complete));
+  ranks.sum(rows);
+  const auto incomplete = static_cast<Index>(rows(0, 0) - rows(0, 1));
+  if (incomplete == 0) return std::nullopt;
+  if (options.missing == Missing::impute)
+    return Model(fit_imputed(context, ranks, data, options), context);
+  if (rows(0, 1) < 2) {
+    throw InputError(
+        text(incomplete, " of the ", static_cast<Index>(rows(0, 0)),
+             " rows have missing values, so dropping them leaves too few; impute them instead"));
+  }
+  ModelParts parts = fit_complete_rows(context, ranks, data, complete, options).parts();
+  parts.report.gaps.dropped_rows = incomplete;
+  return Model(std::move(parts), context);
+}
+
+std::optional<Model> fit_incomplete(const Context& context, const Collectives& ranks,
+                                    MatrixView data, const FitOptions& options) {
+  if (options.missing == Missing::error) return std::nullopt;
+  require_valid_view(data, "the data");
+  if (data.memory == Memory::host) return fit_incomplete(context, ranks, source_of(data), options);
+  Matrix copy(data.type, data.rows, data.cols);
+  copy_to_host(context, data, copy.mutable_view());
+  return fit_incomplete(context, ranks, source_of(copy), options);
+}
+
+Model fit_rows(const Context& context, const Collectives& ranks, const RowSource& data,
+               const FitOptions& options) {
+  std::optional<Model> model = fit_incomplete(context, ranks, data, options);
+  return model ? std::move(*model) : fit_source(context, ranks, data, options);
+}
+
+Model fit_rows(const Context& context, const Collectives& ranks, MatrixView data,
+               FitOptions options) {
+  if (std::optional<Model> model = fit_incomplete(context, ranks, data, options))
+    return std::move(*model);
+  if (options.components.rule == Components::Rule::intrinsic && ranks.is_alone()) {
+    if (!options.weights.empty()) throw InputError("the intrinsic dimension takes no weights");
+    options.components = intrinsic_count(context, data, options.standardize);
+  }
+  return fit_samples(context, ranks, Samples(data), options);
+}
+
+Model fit_rows(const Context& context, const Collectives& ranks, const SparseView& data,
+               const FitOptions& options) {
+  return fit_samples(context, ranks, Samples(data), options);
+}
+
+void require_same_options(const Collectives& ranks, const FitOptions& options) {
+  const Components& k = options.components;
+  const Table all = ranks.gather(
+      {static_cast<double>(k.rule), to_double(k.count), k.fraction,
+       static_cast<double>(options.solver), static_cast<double>(options.whiten),
+       options.standardize ? 1.0 : 0, options.center ? 1.0 : 0, options.tolerance.value_or(0),
+       static_cast<double>(options.seed), static_cast<double>(options.missing)});
+  for (Index rank = 1; rank < all.rows(); ++rank) {
+    if (all.row(rank) != all.row(0))
+      throw InputError(text("rank ", rank, " has other options for the fit than rank 0"));
+  }
+}
+
+template <class Rows>
+Model fit_together(const Context& context, Communicator& communicator, const Rows& shard,
+                   const FitOptions& options) {
   const Collectives ranks(&communicator);
   std::optional<Model> model;
-  ranks.run([&] { model = fit(ranks); });
+  ranks.run([&] {
+    require_same_options(ranks, options);
+    model = fit_rows(context, ranks, shard, options);
+  });
   return std::move(*model);
 }
 
@@ -93,40 +176,30 @@ TruncatedSvd svd_into(const Context& context, MatrixView data, std::optional<Mut
 }  // namespace
 
 Model fit(const Context& context, MatrixView data, const FitOptions& options) {
-  FitOptions resolved = options;
-  if (options.components.rule == Components::Rule::intrinsic) {
-    if (!options.weights.empty()) throw InputError("the intrinsic dimension takes no weights");
-    resolved.components = intrinsic_count(context, data, options.standardize);
-  }
-  return fit_samples(context, Collectives(), Samples(data), resolved);
+  return fit_rows(context, Collectives(), data, options);
 }
 
 Model fit(const Context& context, const RowSource& data, const FitOptions& options) {
-  return fit_source(context, Collectives(), data, options);
+  return fit_rows(context, Collectives(), data, options);
 }
 
 Model fit(const Context& context, const SparseView& data, const FitOptions& options) {
-  return fit_samples(context, Collectives(), Samples(data), options);
-}
-
-Model fit(const Context& context, Communicator& ranks, const SparseView& shard,
-          const FitOptions& options) {
-  return fit_together(ranks, [&](const Collectives& ranks) {
-    return fit_samples(context, ranks, Samples(shard), options);
-  });
+  return fit_rows(context, Collectives(), data, options);
 }
 
 Model fit(const Context& context, Communicator& ranks, MatrixView shard,
           const FitOptions& options) {
-  return fit_together(ranks, [&](const Collectives& ranks) {
-    return fit_samples(context, ranks, Samples(shard), options);
-  });
+  return fit_together(context, ranks, shard, options);
 }
 
 Model fit(const Context& context, Communicator& ranks, const RowSource& shard,
           const FitOptions& options) {
-  return fit_together(
-      ranks, [&](const Collectives& ranks) { return fit_source(context, ranks, shard, options); });
+  return fit_together(context, ranks, shard, options);
+}
+
+Model fit(const Context& context, Communicator& ranks, const SparseView& shard,
+          const FitOptions& options) {
+  return fit_together(context, ranks, shard, options);
 }
 
 FitTransformResult fit_transform(const Context& context, MatrixView data,

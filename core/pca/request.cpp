@@ -38,6 +38,8 @@ Request::Request(Samples samples, Preparation steps, const FitOptions& options,
       contract(result.value_or(result_type_of(data.type())), options.tolerance),
       selection(options.components, data.weight_sums().samples(), data.cols(),
                 steps != Preparation::none, data.weight_sums().counted) {
+  if (options.missing != Missing::error)
+    throw InputError("this kind of fit takes no missing values");
   if (!options.weights.empty() && data.weighting() == nullptr)
     throw InputError("this kind of fit takes no weights in its options");
 }

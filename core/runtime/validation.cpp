@@ -49,12 +49,15 @@ void require_output(MatrixView input, MutableView out, Index cols) {
   }
 }
 
-void require_finite(MatrixView host, Index first_row) {
+void require_finite(MatrixView host, Index first_row, Missing missing) {
   for (Index i = 0; i < host.rows; ++i) {
     for (Index j = 0; j < host.cols; ++j) {
-      if (std::isfinite(host(i, j))) continue;
-      throw InputError(text("the data holds ", std::isnan(host(i, j)) ? "NaN" : "infinity",
-                            " at row ", first_row + i, ", column ", j, " (counting from 0)"));
+      const double entry = host(i, j);
+      if (std::isfinite(entry) || (std::isnan(entry) && missing != Missing::error)) continue;
+      const std::string place =
+          text(" at row ", first_row + i, ", column ", j, " (counting from 0)");
+      if (std::isnan(entry)) throw MissingValueError("the data holds NaN" + place);
+      throw InputError("the data holds infinity" + place);
     }
   }
 }

@@ -20,6 +20,6 @@ void require_output(MatrixView input, MutableView out, Index cols);
 /// to the host, so call it once a sum has shown that something is wrong.
 /// `first_row` is the number that the message gives to the first row.
 void require_finite(Workspace& ws, MatrixView data, Index first_row = 0);
-void require_finite(MatrixView host, Index first_row);
+void require_finite(MatrixView host, Index first_row, Missing missing = Missing::error);
 
 }  // namespace gpupca::detail

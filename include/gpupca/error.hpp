@@ -20,6 +20,30 @@ class GPUPCA_API InputError : public Error {
   using Error::Error;
 };
 
+/// The data holds NaN, and the call was not told what to do about it.
+class GPUPCA_API MissingValueError : public InputError {
+ public:
+  explicit MissingValueError(const std::string& cause, const std::string& advice = "")
+      : InputError(cause + advice), cause_(cause) {}
+  /// The message without its advice, for programs that have their own names for the options.
+  [[nodiscard]] const std::string& cause() const { return cause_; }
+
+ private:
+  std::string cause_;
+};
+
+/// A column has no value, so there is nothing to impute it from.
+class GPUPCA_API EmptyColumnError : public InputError {
+ public:
+  explicit EmptyColumnError(std::int64_t column)
+      : InputError("column " + std::to_string(column) + " (counting from 0) has no value"),
+        column_(column) {}
+  [[nodiscard]] std::int64_t column() const { return column_; }
+
+ private:
+  std::int64_t column_;
+};
+
 /// A file is missing, truncated or not of the kind expected, or cannot be created.
 class GPUPCA_API FileError : public InputError {
  public:

@@ -26,6 +26,8 @@ struct ModelParts {
   Index n_samples = 0;
   Whitening whiten = Whitening::none;
   Report report;
+  /// Unless this is `error`, a dense row with NaN counts as what `impute` makes of it.
+  Missing missing = Missing::error;
 };
 
 /// A fitted PCA. It never changes, copies are cheap, and many threads may use it at once.
@@ -90,6 +92,11 @@ class GPUPCA_API Model {
   void reconstruct(MatrixView data, MutableView out) const;
   [[nodiscard]] RowSource reconstruct(RowSource data) const;
 
+  /// The data with each NaN replaced by its expected value, given the other cells of its row. Those
+  /// stay as they are.
+  [[nodiscard]] Matrix impute(MatrixView data) const;
+  [[nodiscard]] RowSource impute(RowSource data) const;
+
   /// Q: each sample's squared distance from its reconstruction, in standardized units if any.
   [[nodiscard]] std::vector<double> reconstruction_error(MatrixView data) const;
   [[nodiscard]] std::vector<double> reconstruction_error(const SparseView& data) const;
@@ -102,6 +109,8 @@ class GPUPCA_API Model {
 
  private:
   class Runner;
+
+  void impute_into(MatrixView data, MutableView out) const;
 
   std::shared_ptr<const ModelParts> parts_;
   Context context_;

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "gpupca/export.hpp"
+#include "gpupca/missing.hpp"
 #include "gpupca/view.hpp"
 
 namespace gpupca {
@@ -60,6 +61,8 @@ struct FitOptions {
   /// weights are relative: variances then divide by sum(w) - sum(w^2) / sum(w). The memory is the
   /// caller's.
   std::span<const double> weights = {};
+  /// What to do about NaN in dense data.
+  Missing missing = Missing::error;
 };
 
 /// The options of truncated_svd, which mean what they do in FitOptions.

@@ -58,6 +58,15 @@ struct Attempt {
   Outcome outcome = Outcome::accepted;
 };
 
+/// What a fit did about missing values. The counts are of all ranks.
+struct GapReport {
+  Index dropped_rows = 0;
+  Index filled_cells = 0;
+  Index components = 0;  ///< that the cells were filled from
+  Index iterations = 0;
+  bool converged = true;  ///< false if the cells were still moving at the limit of iterations
+};
+
 /// What a fit did, and why.
 struct Report {
   BackendKind backend = BackendKind::cpu;
@@ -76,6 +85,7 @@ struct Report {
   std::string gpu_error = {};  ///< with BackendChoice::no_gpu and gpu_failed
   bool solver_was_named = false;
   std::vector<Attempt> attempts = {};  ///< in their order; empty in a model of format 1
+  GapReport gaps = {};
 };
 
 }  // namespace gpupca

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 namespace gpupca::io::detail {
 namespace {
@@ -23,8 +24,9 @@ ValueRange sampled_range(MatrixView data) {
   with_element_type(data.type, [&]<class T>(T) {
     for (Index i = 0; i < count; ++i) {
       const T* row = data.at<T>(i * (data.rows / count));
-      auto least = +row[0];
-      auto most = least;
+      using Limits = std::numeric_limits<decltype(+row[0])>;  // NaN passes neither comparison
+      auto least = Limits::max();
+      auto most = Limits::lowest();
 #pragma omp simd reduction(min : least) reduction(max : most)
       for (Index j = 0; j < data.cols; ++j) {
         const auto value = +row[j * data.col_stride];
@@ -34,7 +36,8 @@ ValueRange sampled_range(MatrixView data) {
       range = {data.type, std::min<double>(range.min, least), std::max<double>(range.max, most)};
     }
   });
-  return std::isfinite(range.max - range.min) ? range : ValueRange{data.type};
+  return range.min <= range.max && std::isfinite(range.max - range.min) ? range
+                                                                        : ValueRange{data.type};
 }
 
 ValueRange sampled_range(const Data& data) {

@@ -36,6 +36,22 @@ Data in_memory(Data data, const Context& context) {
   return data;
 }
 
+Data without_incomplete_rows(Data data, const Context& context) {
+  if (data.sparse) return data;
+  const std::vector<Index> rows = complete_rows(context, data.rows());
+  if (std::ssize(rows) == data.view.rows) return data;
+  for (std::vector<std::string>* texts : {&data.names, &data.labels}) {
+    if (texts->empty()) continue;
+    for (std::size_t i = 0; i < rows.size(); ++i) std::swap((*texts)[i], (*texts)[rows[i]]);
+    texts->resize(rows.size());
+  }
+  const bool streams = data.stream.has_value();
+  const std::shared_ptr<const void> owner = data.owner;  // of the rows that are selected from
+  data.stream = selected_rows(context, data.rows(), rows);
+  data.view = data_of(*data.stream).view;
+  return streams ? data : in_memory(std::move(data), context);
+}
+
 std::vector<double> take_feature(Data& data, const std::string& name, const Context& context) {
   std::vector<std::string> names = data.schema.feature_names;
   if (const auto count = std::ranges::count(names, name); count != 1)

@@ -16,6 +16,7 @@ inline constexpr std::array kBackends = {BackendKind::automatic, BackendKind::cp
 inline constexpr std::array kSolvers = {Solver::automatic, Solver::covariance, Solver::gram,
                                         Solver::lanczos,   Solver::svd,        Solver::randomized};
 inline constexpr std::array kWhitenings = {Whitening::none, Whitening::pca, Whitening::zca};
+inline constexpr std::array kMissingRules = {Missing::error, Missing::drop, Missing::impute};
 inline constexpr std::array kPrecisions = {ElementType::float32, ElementType::float64};
 inline constexpr std::array kElementTypes = {
     ElementType::uint8,   ElementType::uint16,  ElementType::int32,

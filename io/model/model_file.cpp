@@ -63,6 +63,8 @@ SavedModel read_model(std::string_view file, const Context& context) {
   parts.noise_variance = read_vector(archive, "noise_variance", 0)[0];
   parts.n_samples = read_count(archive, "n_samples");
   parts.whiten = named(kWhitenings, archive.read("whiten").bytes.view);
+  if (archive.contains("missing"))
+    parts.missing = named(kMissingRules, archive.read("missing").bytes.view);
   parts.report = parse_report(archive.read("report").bytes.view);
   Schema schema = read_schema(archive, parts.components.cols());
   return {Model(std::move(parts), context), std::move(schema)};
@@ -86,6 +88,7 @@ void save_model(const std::filesystem::path& path, const SavedModel& saved) {
   entries.add_matrix("noise_variance", row_major(&parts.noise_variance, 1, 1), {});
   entries.add_integers("n_samples", {parts.n_samples}, true);
   entries.add_text("whiten", name_of(parts.whiten));
+  if (parts.missing != Missing::error) entries.add_text("missing", name_of(parts.missing));
   entries.add_text("report", report_json(saved.model));
   add_schema(entries, saved.schema);
   write_npz(path, entries.list());

@@ -69,6 +69,8 @@ std::string report_json(const Model& model) {
                {"solver_was_named", report.solver_was_named},
                {"attempts", Json::array()}});
   for (const Attempt& attempt : report.attempts) json["attempts"].push_back(attempt_json(attempt));
+  if (report.gaps.dropped_rows + report.gaps.filled_cells > 0)
+    json["gaps"] = gaps_json(report.gaps);
   return json.dump(-1, ' ', true, Json::error_handler_t::replace);
 }
 
@@ -92,6 +94,11 @@ Report detail::parse_report(std::string_view text) try {
   report.gpu_error = json.at("gpu_error");
   report.solver_was_named = json.at("solver_was_named");
   for (const Json& attempt : json.at("attempts")) report.attempts.push_back(parse_attempt(attempt));
+  if (json.contains("gaps")) {
+    const Json& gaps = json.at("gaps");
+    report.gaps = {gaps.at("dropped_rows"), gaps.at("filled_cells"), gaps.at("components"),
+                   gaps.at("iterations"), gaps.at("converged")};
+  }
   return report;
 } catch (const Json::exception& error) {
   throw FileError(fmt::format("its report is damaged ({})", error.what()));

@@ -31,7 +31,8 @@ class StartFinder {
     TableStart start = below_a_header_of_words();
     std::size_t& first = start.first_sample;
     while (first < records_.size() &&
-           (start.header ? is_comment(records_[first]) : is_title(records_[first])))
+           (start.header ? is_comment(records_[first]) || has_only_dashes(records_[first])
+                         : is_title(records_[first])))
       ++first;
     if (first == records_.size()) return start;
     if (!start.header && options_.header.value_or(false)) {
@@ -76,6 +77,12 @@ class StartFinder {
   [[nodiscard]] bool is_comment(const Record& record) const {
     return record.cells[0].starts_with('#') && record.kind(0) == CellKind::text &&
            !is_whole(record);
+  }
+
+  /// A line of units for quantities that have none.
+  [[nodiscard]] static bool has_only_dashes(const Record& record) {
+    return std::ranges::all_of(record.cells,
+                               [](std::string_view cell) { return cell.empty() || cell == "-"; });
   }
 
   /// Words, perhaps with a number such as a year, that are too few for a sample.

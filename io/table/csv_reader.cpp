@@ -173,6 +173,7 @@ class TableReader {
     std::vector<std::string_view> records;
     std::size_t before_blank = 0;
     Index remarks = 0;
+    std::vector<std::size_t> empty_lines;  // how many samples precede each
     for (const Stretch& stretch : split_records(layout_.body, dialect_, wanted_.context)) {
       if (stretch.has_only_samples) {
         records.insert(records.end(), stretch.records.begin(), stretch.records.end());
@@ -180,6 +181,7 @@ class TableReader {
       }
       for (const std::string_view record : stretch.records) {
         if (is_blank(record, dialect_.delimiter)) {
+          empty_lines.push_back(records.size());
           if (before_blank == 0 || before_blank == records.size() || !is_remark(records.back()))
             before_blank = records.size();
         } else if (record.starts_with('#') && is_remark(record)) {
@@ -192,6 +194,11 @@ class TableReader {
     for (; before_blank > 0 && records.size() > before_blank && is_remark(records.back());
          ++remarks)
       records.pop_back();
+    const Index between = std::ranges::count_if(
+        empty_lines, [&](std::size_t above) { return above < records.size(); });
+    if (between > 0 && wanted_.options.missing != Missing::error)
+      layout_.notes.push_back(fmt::format(
+          "{} empty line(s) are left out; write NA in a sample that has no value", between));
     if (remarks > 0)
       layout_.notes.push_back(fmt::format("{} line(s) of remarks are left out", remarks));
     return records;
@@ -219,8 +226,8 @@ class TableReader {
       const std::string_view cell = take_cell(rest, dialect_.delimiter);
       if (role == Role::feature) {
         const std::optional<double> number = parse_number(cell, dialect_.decimal);
-        if (!number) refuse(record, j, cell);
-        *row++ = *number;
+        if (!number) require_allowed_gap(record, j, cell);
+        *row++ = number.value_or(NAN);
       } else if (role == Role::blank && !cell.empty()) {
         throw FileError(fmt::format("{} has {} in {}, which is empty above",
                                     layout_.line_text(record), excerpt(cell),
@@ -261,7 +268,8 @@ class TableReader {
         cells_of(record, dialect_.delimiter).size(), layout_.roles.size(), excerpt(record)));
   }
 
-  [[noreturn]] void refuse(std::string_view record, std::size_t column,
+  /// For a feature's cell that is no number.
+  void require_allowed_gap(std::string_view record, std::size_t column,
                            std::string_view cell) const {
     if (dialect_.delimiter == ' ' ? cell.empty()
                                   : std::count(record.begin(), record.end(), dialect_.delimiter) <
@@ -269,6 +277,7 @@ class TableReader {
       refuse_width(record);
     }
     const CellKind kind = kind_of_cell(cell);
+    if (kind == CellKind::missing && wanted_.options.missing != Missing::error) return;
     const std::string cause =
         cell.empty()                ? "the cell is empty"
         : kind == CellKind::missing ? excerpt(cell) + " is a missing value"
@@ -278,11 +287,21 @@ class TableReader {
             : excerpt(cell) + " is not a finite number";
     const bool may_be_header = record.data() == layout_.body.data() && layout_.header.empty() &&
                                (kind == CellKind::text || (column == 0 && cell.empty()));
+    std::vector<Remedy> remedies;
+    const auto offer = [&](const char* purpose, const char* field, const std::string& value) {
+      remedies.emplace_back().purpose = purpose;
+      remedies.back().settings.push_back({field, value});
+    };
+    if (may_be_header) offer("read the line as the header", "header", "true");
+    if (kind == CellKind::missing) {
+      offer("estimate missing values", "missing", "impute");
+      offer("leave out the samples that have any", "missing", "drop");
+    }
+    if (!may_be_header)
+      offer("leave the column out", "ignored_columns", layout_.column_option(column));
     throw OptionError(
         fmt::format("{}, {}: {}", layout_.line_text(record), layout_.column_text(column), cause),
-        {may_be_header ? Remedy{"read the line as the header", {{"header", "true"}}}
-                       : Remedy{"leave the column out",
-                                {{"ignored_columns", layout_.column_option(column)}}}});
+        remedies);
   }
 
   const Wanted& wanted_;

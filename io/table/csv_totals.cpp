@@ -30,31 +30,39 @@ bool marks_a_total(const std::string& word) {
 
 bool marks_a_mean(const std::string& word) { return word == "average" || word == "mean"; }
 
-/// Whether `row` is the sum of `others` in every column, to 0.1%, and not only zeros.
+/// Whether `row` is the sum of `others` in every column, to 0.1%, and not only zeros. Here and
+/// below, missing values are passed over, as a spreadsheet does.
 bool is_sum_of(MatrixView row, MatrixView others) {
   if (others.rows < 3 || others.cols < 2) return false;
-  Index zeros = 0;
+  Index telling = 0;
   for (Index j = 0; j < others.cols; ++j) {
+    if (std::isnan(row(0, j))) continue;
     double sum = 0;
-    for (Index i = 0; i < others.rows; ++i) sum += *others.at<double>(i, j);
+    for (Index i = 0; i < others.rows; ++i) {
+      const double value = *others.at<double>(i, j);
+      sum += std::isnan(value) ? 0 : value;
+    }
     if (std::abs(sum - row(0, j)) > 1e-3 * std::abs(sum)) return false;
-    zeros += sum == 0 ? 1 : 0;
+    telling += sum == 0 ? 0 : 1;
   }
-  return zeros + 1 < others.cols;
+  return telling > 1;
 }
 
 /// Whether `row` is the mean of `others` in every column, to 1% of their range.
 bool is_mean_of(MatrixView row, MatrixView others) {
   for (Index j = 0; j < others.cols && others.rows > 1; ++j) {
     double sum = 0;
+    double count = 0;
     double least = HUGE_VAL;
     double most = -HUGE_VAL;
     for (Index i = 0; i < others.rows; ++i) {
+      if (std::isnan(others(i, j))) continue;
       sum += others(i, j);
+      count += 1;
       least = std::min(least, others(i, j));
       most = std::max(most, others(i, j));
     }
-    if (std::abs(sum / to_double(others.rows) - row(0, j)) > 0.01 * (most - least)) return false;
+    if (std::abs(sum / count - row(0, j)) > 0.01 * (most - least)) return false;
   }
   return others.rows > 1;
 }
@@ -77,6 +85,10 @@ class TotalFinder {
                  fmt::format("is marked {}, as if it summed up the samples", excerpt(cells[j])));
       }
     }
+    Index remarks = rows_;
+    while (remarks > 0 && std::isnan(values_(remarks - 1, 0)) && has_only_a_text(remarks - 1))
+      --remarks;
+    if (remarks < rows_) refuse(remarks, "may be a remark, or a sample without any value");
     if (is_sum_of(values_.row_range(rows_ - 1, 1), values_.row_range(0, rows_ - 1)))
       refuse(rows_ - 1, "is the sum of the lines above it");
   }
@@ -95,6 +107,11 @@ class TotalFinder {
   }
 
  private:
+  [[nodiscard]] bool has_only_a_text(Index row) const {
+    const std::vector<std::string_view> cells = cells_of(records_[row], layout_.dialect.delimiter);
+    return cells.size() == 1 && kind_of_cell(cells[0]) == CellKind::text;
+  }
+
   /// "average" may be a grade: other rows have it too, and this one is not the mean of those above.
   [[nodiscard]] bool is_a_label(Index row, std::size_t column, const std::string& word) const {
     Index uses = 0;

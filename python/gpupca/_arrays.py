@@ -27,6 +27,7 @@ READ_TYPES = [
 ]
 DLPACK_GPUS = (2, 13)  # CUDA's own and its managed memory
 NULL_STREAM = 1  # as DLPack numbers it
+MISSING_ADVICE = 'PCA takes missing values with missing="impute" or missing="drop".'
 
 
 def require_no_masked_cell(X: Any) -> None:
@@ -36,9 +37,17 @@ def require_no_masked_cell(X: Any) -> None:
     if np.ma.isMaskedArray(X) and np.ma.is_masked(X):
         place = np.unravel_index(np.argmax(X.mask), X.shape)
         raise ValueError(
-            f"X has a missing value: the cell {tuple(map(int, place))} is masked. "
-            "Leave out its row or its column, or fill it."
+            f"X has a missing value: the cell {tuple(map(int, place))} is masked. " + MISSING_ADVICE
         )
+
+
+def with_gaps_as_nan(X: Any) -> Any:
+    """Masked cells become NaN, in the type of the results."""
+    if isinstance(X, list | tuple) and any(map(np.ma.isMaskedArray, X)):
+        X = np.ma.asarray(X)
+    if not np.ma.is_masked(X):
+        return X
+    return X.astype(np.result_type(X.dtype, np.float32)).filled(np.nan)
 
 
 def require_negligible_rounding(X: Any, converted: np.ndarray) -> None:
@@ -90,6 +99,12 @@ class Rows:
             require_no_masked_cell(X)
             if hasattr(X, "iloc") and X.ndim == 2 and hasattr(X, "sparse"):
                 X = X.sparse.to_dense()  # scikit-learn would take each fill value for 0
+            if (
+                hasattr(X, "iloc")
+                and X.ndim == 2
+                and any(dtype == np.object_ for dtype in X.dtypes)
+            ):
+                X = X.astype(object).where(X.notna(), np.nan)  # float() does not take pandas's NA
             X = check_array(
                 X,
                 dtype=READ_TYPES,
@@ -214,9 +229,11 @@ def weights_of(sample_weight: Any, rows: Rows) -> np.ndarray | None:
     return np.full(count, weights)
 
 
-def training_rows_of(X: Any, estimator: object, least_rows: int, sparse: bool = False) -> Rows:
+def training_rows_of(
+    X: Any, estimator: object, least_rows: int, sparse: bool = False, allows_gaps: bool = False
+) -> Rows:
     """For a fit, which depends on the differences between rows, however large the values are."""
-    rows = rows_of(X, estimator, least_rows, sparse=sparse)
+    rows = rows_of(X, estimator, least_rows, sparse=sparse, allows_gaps=allows_gaps)
     if isinstance(rows, SparseRows):
         large = np.abs(rows.array.data).max(initial=0) >= 2.0**53
         if large and scipy.sparse.issparse(X) and X.dtype.kind in "iu":
@@ -233,11 +250,18 @@ def training_rows_of(X: Any, estimator: object, least_rows: int, sparse: bool = 
 
 
 def rows_of(
-    X: Any, estimator: object, least_rows: int = 1, least_columns: int = 1, sparse: bool = False
+    X: Any,
+    estimator: object,
+    least_rows: int = 1,
+    least_columns: int = 1,
+    sparse: bool = False,
+    allows_gaps: bool = False,
 ) -> Rows:
     """Unless `sparse`, sparse data is a TypeError."""
     if type(X) is np.ndarray:
         return Rows(X, estimator, least_rows, least_columns)
+    if allows_gaps:
+        X = with_gaps_as_nan(X)
     if is_sparse(X) and sparse:
         return SparseRows(X, estimator, least_rows)
     for module, kind in (("torch", "Tensor"), ("cupy", "ndarray")):

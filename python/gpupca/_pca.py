@@ -1,17 +1,20 @@
 import copy
 import json
 import os
+import re
+import warnings
 from functools import cached_property
 from numbers import Integral
 from typing import Any, Literal, Self
 
 import numpy as np
 import sklearn.decomposition
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _native
-from ._arrays import Rows, rows_of, training_rows_of, weights_of
+from ._arrays import MISSING_ADVICE, Rows, is_sparse, rows_of, training_rows_of, weights_of
 from ._state import State, context_for, seed_of, whitening_of
 
 SOLVERS = {  # scikit-learn's names, then the library's others
@@ -26,6 +29,16 @@ NAMED_ITERATIVE_TOLERANCE = 1e-12  # in float64: those who ask for ARPACK expect
 FULL_FLOAT32_TOLERANCE = 1e-6
 PLAIN_TYPES = {type(None), bool, int, float, str}
 last_valid: dict[type, object] = {}
+
+
+def explained(message: str, X: Any) -> str:
+    """The library's message about missing values, with Python's names."""
+    if message.startswith("the data holds NaN") and not is_sparse(X):
+        return f"{message}. {MISSING_ADVICE}"
+    empty = re.fullmatch(r"column (\d+) .* has no value", message)
+    if empty and hasattr(X, "columns"):
+        return f"the column {X.columns[int(empty[1])]!r} has no value"
+    return message
 
 
 class PCA(sklearn.decomposition.PCA):
@@ -46,6 +59,9 @@ class PCA(sklearn.decomposition.PCA):
     backend : "auto", "cpu" or "cuda"
     standardize : bool
         Whether to divide each feature by its standard deviation first.
+    missing : "error", "drop" or "impute"
+        What `fit` does about NaN, masked cells and pandas's NA: raise, leave out their rows, or
+        estimate them. With the last two, `transform` also takes incomplete rows.
     copy, iterated_power, n_oversamples, power_iteration_normalizer
         Accepted, and not used: X is never written to, and the solvers run until they converge.
 
@@ -69,7 +85,10 @@ class PCA(sklearn.decomposition.PCA):
         "svd_solver": [StrOptions(set(SOLVERS))],
         "backend": [StrOptions({"auto", "cpu", "cuda"})],
         "standardize": ["boolean"],
+        "missing": [StrOptions({"error", "drop", "impute"})],
     }
+
+    missing = "error"  # for subclasses without this parameter, and for pickles of version 0.1
 
     components_: np.ndarray
     mean_: np.ndarray
@@ -96,6 +115,7 @@ class PCA(sklearn.decomposition.PCA):
         random_state: int | np.random.RandomState | None = None,
         backend: Literal["auto", "cpu", "cuda"] = "auto",
         standardize: bool = False,
+        missing: Literal["error", "drop", "impute"] = "error",
     ) -> None:
         self.n_components = n_components
         self.copy = copy
@@ -108,6 +128,7 @@ class PCA(sklearn.decomposition.PCA):
         self.random_state = random_state
         self.backend = backend
         self.standardize = standardize
+        self.missing = missing
 
     def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
         """Finds the components of X, which has a sample per row.
@@ -132,6 +153,13 @@ class PCA(sklearn.decomposition.PCA):
         rows = rows_of(X, self, least_columns=0)
         mapping = state.on(self.backend, rows.device).inverse_transform
         return rows.mapped(mapping, state.components.shape[1], state.components.dtype == np.float64)
+
+    def impute(self, X: Any) -> Any:
+        """A copy of X with each missing value estimated from the other cells of its row."""
+        rows = self._new_rows(X, sparse=False, allows_gaps=True)
+        return rows.in_kind(
+            self._current_state().on(self.backend, rows.device).impute(rows.handle())
+        )
 
     def reconstruction_error(self, X: Any) -> Any:
         """Q: each sample's squared distance from its reconstruction."""
@@ -175,6 +203,8 @@ class PCA(sklearn.decomposition.PCA):
         parts = model.parts()
         whiten: Any = {"none": False, "pca": True, "zca": "zca"}[parts["whiten"]]
         pca = cls(len(parts["components"]), whiten=whiten, standardize=parts["scale"].size > 0)
+        if parts["missing"] != "error":
+            pca.missing = parts["missing"]
         pca._state = State.publish(model, pca)
         if names := model.feature_names():
             pca.feature_names_in_ = np.array(names, object)
@@ -197,6 +227,7 @@ class PCA(sklearn.decomposition.PCA):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = self.missing != "error"
         tags.array_api_support = False
         return tags
 
@@ -206,13 +237,21 @@ class PCA(sklearn.decomposition.PCA):
 
     def _fit_rows(self, X: Any, sample_weight: Any) -> Rows:
         self._validate_params()
-        rows = training_rows_of(X, self, least_rows=2, sparse=True)
-        context = context_for(self.backend, rows.device)
-        model = _native.fit(
-            context, rows.handle(), self._options(rows), weights_of(sample_weight, rows)
+        rows = training_rows_of(
+            X, self, least_rows=2, sparse=True, allows_gaps=self.missing != "error"
         )
+        context = context_for(self.backend, rows.device)
+        try:
+            model = _native.fit(
+                context, rows.handle(), self._options(rows), weights_of(sample_weight, rows)
+            )
+        except ValueError as error:
+            raise ValueError(explained(str(error), X)) from None
         self._match_features(X, rows, reset=True)
         self._state = State.publish(model, self)
+        if self.missing == "impute" and not self.report_.get("gaps", {}).get("converged", True):
+            message = "The imputation did not converge; fewer components usually do."
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
         return rows
 
     def _validate_params(self) -> None:
@@ -239,7 +278,7 @@ class PCA(sklearn.decomposition.PCA):
         if self.svd_solver == "full" and not rows.gives_float64():
             solver, tolerance = "auto", FULL_FLOAT32_TOLERANCE
         settings = whitening_of(self), bool(self.standardize), tolerance, seed_of(self)
-        return _native.Options(self._count(), solver, *settings)
+        return _native.Options(self._count(), solver, *settings, missing=self.missing)
 
     def _match_features(self, X: Any, rows: Rows, reset: bool) -> None:
         """scikit-learn's check of names and count, unless it is plain that it has nothing to do."""
@@ -247,9 +286,9 @@ class PCA(sklearn.decomposition.PCA):
         if not (unnamed and (reset or X.shape[1] == getattr(self, "n_features_in_", 0))):
             validate_data(self, X, reset=reset, skip_check_array=True)
 
-    def _new_rows(self, X: Any) -> Rows:
+    def _new_rows(self, X: Any, sparse: bool = True, allows_gaps: bool = False) -> Rows:
         self._require_fitted()
-        rows = rows_of(X, self, sparse=True)
+        rows = rows_of(X, self, sparse=sparse, allows_gaps=allows_gaps or self.missing != "error")
         self._match_features(X, rows, reset=False)
         return rows
 

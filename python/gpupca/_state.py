@@ -42,6 +42,7 @@ def fingerprint(estimator: Any) -> tuple[object, ...]:
     scale = getattr(estimator, "scale_", None)
     return (
         estimator.whiten,
+        getattr(estimator, "missing", "error"),
         np.asarray(estimator.mean_).tobytes(),
         None if scale is None else np.asarray(scale).tobytes(),
         np.asarray(getattr(estimator, "explained_variance_", 0)).tobytes(),
@@ -102,6 +103,7 @@ class State:
                 "noise_variance": float(getattr(estimator, "noise_variance_", 0)),
                 "n_samples": int(n),
                 "whiten": whitening_of(estimator),
+                "missing": getattr(estimator, "missing", "error"),
                 "report": json.dumps(report) if report else "",
                 "schema": getattr(estimator, "_schema", "") if has_same_features else "",
             }

@@ -129,6 +129,7 @@ class TruncatedSVD(sklearn.decomposition.TruncatedSVD):
             "noise_variance": 0.0,
             "n_samples": 2,
             "whiten": "none",
+            "missing": "error",
             "report": "",
             "schema": "",
         }

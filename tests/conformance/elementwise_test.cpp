@@ -122,6 +122,23 @@ TEST_P(Conformance, TellsBytesFromOtherNumbers) {
   }
 }
 
+TEST_P(Conformance, ReplacesGaps) {
+  const Table old = bytes(37, 45, 1);
+  const Table fresh = bytes(37, 45, 2);
+  const Table gaps = tabulate(37, 45, [](Index i, Index j) { return (i + j) % 3 == 0 ? 1 : 0; });
+  const Table moves =
+      tabulate(37, 45, [&](Index i, Index j) { return gaps(i, j) * (fresh(i, j) - old(i, j)); });
+  for (const ElementType type : kReals) {
+    const MutableView estimates = put(fresh, type);
+    const MutableView data = put(old, ElementType::float32);
+    backend().replace_gaps(put(gaps, ElementType::uint8), estimates, data);
+    EXPECT_EQ(error(estimates, moves), 0);
+    EXPECT_EQ(
+        error(data, tabulate(37, 45, [&](Index i, Index j) { return old(i, j) + moves(i, j); })),
+        0);
+  }
+}
+
 TEST_P(Conformance, DrawsTheSameRandomNumbers) {
   Random random(5);
   Table expected(7, 45);

@@ -25,7 +25,9 @@ from sklearn.utils.estimator_checks import check_estimator
 from gpupca import PCA
 
 
-@pytest.mark.parametrize("settings", [{}, {"whiten": "zca", "standardize": True}])
+@pytest.mark.parametrize(
+    "settings", [{}, {"whiten": "zca", "standardize": True}, {"missing": "impute"}]
+)
 def test_check_estimator(settings):
     results = check_estimator(PCA(**settings), on_skip=None)
     assert sum(result["status"] == "passed" for result in results) > 40

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "tests/support/contract_check.hpp"
+#include "tests/support/gaps.hpp"
 #include "tests/support/hard_data.hpp"
 #include "tests/support/sparse_data.hpp"
 #include "tests/support/targets.hpp"
@@ -95,6 +96,18 @@ class Ranks : public OnEveryTarget {
     return *models[1];
   }
 };
+
+TEST_P(Ranks, MissingValuesAreDroppedOrImputedTogether) {
+  const Table data = with_gaps(noisy_rank_3(90, 14, 0.2));
+  for (const Missing missing : {Missing::drop, Missing::impute}) {
+    const FitOptions settings{.components = 3, .missing = missing};
+    const Model alone = fit(context(), data.view(), settings);
+    const Model together = fit_shards(data.view(), settings);
+    EXPECT_LT(largest_difference(together.components(), alone.components()), 1e-8);
+    EXPECT_EQ(together.report().gaps.dropped_rows, alone.report().gaps.dropped_rows);
+    EXPECT_EQ(together.report().gaps.filled_cells, alone.report().gaps.filled_cells);
+  }
+}
 
 TEST_P(Ranks, EverySolverGivesEveryRankOneModelWithinTheContract) {
   for (const auto& [rows, cols] : {std::pair<Index, Index>(400, 60), {40, 150}}) {

@@ -9,6 +9,7 @@
 #include "gpupca/context.hpp"
 #include "gpupca/io/option_error.hpp"
 #include "gpupca/matrix.hpp"
+#include "gpupca/missing.hpp"
 #include "gpupca/row_source.hpp"
 #include "gpupca/sparse.hpp"
 
@@ -157,6 +158,9 @@ struct LoadOptions {
 
   /// A sparse matrix stays sparse, and is not made dense. For other inputs it changes nothing.
   bool keep_sparse = false;
+  /// Unless this is `error`, a table's missing cells are read as NaN. Give FitOptions the same
+  /// value.
+  Missing missing = Missing::error;
 };
 
 /// Reads a folder of images, or one file of any format in docs/input.md, on the context's threads.
@@ -177,6 +181,10 @@ GPUPCA_API Data data_of(SparseMatrix matrix);
 /// The same data with its stream read, if it has one. Throws MemoryError beyond the context's
 /// limit.
 GPUPCA_API Data in_memory(Data data, const Context& context = {});
+
+/// The data without the rows that hold NaN, and without their names and labels. Sparse data stays
+/// as it is.
+GPUPCA_API Data without_incomplete_rows(Data data, const Context& context = {});
 
 /// Takes the feature of this name out of the data, and returns its values. Throws InputError if
 /// there is none.
