@@ -179,6 +179,8 @@ class CommandLine {
     add_choice(
         sub, "--samples", io::kAxes, load.samples,
         "Whether the samples are rows or columns (default: rows; last axis of a .mat stack)");
+    add_choice(sub, "--bands", io::kBands, load.bands,
+               "Read a hyperspectral cube with its bands on this axis; each pixel is a sample");
     add_shape_options(sub);
     add_choice(sub, "--missing", io::kMissingRules, arguments_.missing,
                "What to do about missing values: stop (default), leave out their samples, or "

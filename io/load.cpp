@@ -53,6 +53,12 @@ void require_applicable(const LoadOptions& options, InputKind kind) {
             {"skip_footer", options.skip_footer.has_value()},
             {"delimiter", options.delimiter.has_value()},
             {"encoding", !options.encoding.empty()}});
+  only_for("stacks and matrices, not for a cube with bands", !options.bands,
+           {{"samples", options.samples.has_value()},
+            {"image_shape", options.image_shape.has_value()},
+            {"pixel_order", options.pixel_order.has_value()}});
+  only_for("arrays", kind == InputKind::array || kind == InputKind::archive,
+           {{"bands", options.bands.has_value()}});
   if (options.image_shape)
     require_within_limit({options.image_shape->height, options.image_shape->width});
 }
@@ -117,6 +123,9 @@ Data detail::load_wanted(const std::filesystem::path& path, const Wanted& wanted
   if (is_folder && !cells) return load_image_folder(path, wanted);
   Data data =
       cells ? load_cell_ranger(*cells) : reading(path, [&] { return load_file(path, wanted); });
+  if (wanted.options.bands && !data.schema.bands)
+    throw OptionError(path.string() + " is no cube of three dimensions",
+                      {{"read it", {{"bands"}}, true}});
   if (!data.schema.preprocessing) data.schema.values = sampled_range(data);
   if (data.sparse && !wanted.options.keep_sparse)
     return in_memory(std::move(data), Context({.memory_limit = wanted.context.memory_limit}));

@@ -91,6 +91,26 @@ Data with_axis_noted(Data matrix, Axis samples, Habit habit, const Wanted& wante
   return matrix;
 }
 
+/// The pixels keep the order that the file's own program would flatten them in.
+Data pixels_of(const StoredArray& cube, Bands bands, Habit habit, const Wanted& wanted,
+               const std::string& what) {
+  const std::vector<Index>& shape = cube.shape;
+  const bool are_first = bands == Bands::first;
+  if (wanted.features == 0) {
+    StoredArray flat = cube;
+    flat.shape = are_first ? std::vector{shape[0], shape[1] * shape[2]}
+                           : std::vector{shape[0] * shape[1], shape[2]};
+    require_negligible_rounding(flat, are_first ? Axis::columns : Axis::rows);
+  }
+  Data data = matrix_of(cube, are_first ? Axis::rows : Axis::columns, pixel_order_of(habit));
+  data.view = data.view.transposed();
+  data.schema.bands = bands;
+  data.notes.push_back(
+      fmt::format("{} is {}; each pixel is a sample, {}", what, fmt::join(shape, " x "),
+                  habit == Habit::matlab ? "column after column" : "row after row"));
+  return data;
+}
+
 }  // namespace
 
 Data oriented(Data matrix, Habit habit, const Wanted& wanted, const std::string& what) {
@@ -105,6 +125,10 @@ Data oriented(Data matrix, Habit habit, const Wanted& wanted, const std::string&
 
 Data samples_of(StoredArray array, Habit habit, const Wanted& wanted, const std::string& what) {
   std::vector<Index>& shape = array.shape;
+  if (const std::optional<Bands> bands =
+          wanted.options.bands ? wanted.options.bands : wanted.schema.bands;
+      bands && shape.size() == 3)
+    return pixels_of(array, *bands, habit, wanted, what);
   const std::optional<ImageShape> expected = expected_image(wanted);
   if (shape == std::vector{wanted.features} && wanted.features > 0) shape.insert(shape.begin(), 1);
   if (shape.size() == 2 && same_size(image_of(shape), expected) && shape[0] > 1 && shape[1] > 1) {
@@ -125,9 +149,11 @@ Data samples_of(StoredArray array, Habit habit, const Wanted& wanted, const std:
   Data data = matrix_of(array, samples, order, stream_above);
   data.schema.image = image_in_stack(shape, samples);
   if (data.schema.image) data.schema.image->order = order;
-  data.notes.push_back(fmt::format("{} is {}, with the samples along its {} axis", what,
-                                   fmt::join(shape, " x "),
-                                   samples == Axis::rows ? "first" : "last"));
+  data.notes.push_back(fmt::format(
+      "{} is {}, with the samples along its {} axis{}", what, fmt::join(shape, " x "),
+      samples == Axis::rows ? "first" : "last",
+      shape.size() == 3 && wanted.features == 0 ? " (for a hyperspectral cube: --bands last)"
+                                                : ""));
   apply_image_shape(data, habit, wanted.options);
   return data;
 }

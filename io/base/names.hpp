@@ -26,10 +26,13 @@ inline constexpr std::array kElementTypes = {
 inline constexpr std::array kRoles = {ColumnRole::feature, ColumnRole::name, ColumnRole::label,
                                       ColumnRole::ignored};
 inline constexpr std::array kAxes = {Axis::rows, Axis::columns};
+inline constexpr std::array kBands = {Bands::first, Bands::last};
 inline constexpr std::array kColours = {
     Preprocessing::Colour::luma, Preprocessing::Colour::channel_mean, Preprocessing::Colour::rgb};
 
 constexpr std::string_view name_of(Axis axis) { return axis == Axis::rows ? "rows" : "columns"; }
+
+constexpr std::string_view name_of(Bands bands) { return bands == Bands::first ? "first" : "last"; }
 
 constexpr std::string_view name_of(Preprocessing::Colour colour) {
   if (colour == Preprocessing::Colour::luma) return "luma";

@@ -30,10 +30,10 @@ void add_schema(Entries& entries, const Schema& schema) {
   if (!schema.feature_names.empty()) entries.add_texts("feature_names", schema.feature_names);
 }
 
-/// Format 1 has no `table`, `variable` or `values`, and is otherwise the same.
+/// Format 1 has no `table`, `variable`, `bands` or `values`, and is otherwise the same.
 Schema read_schema(const NpzReader& archive, Index features) {
   Json json = Json::object();
-  for (const char* name : {"samples", "pixel_order", "variable"}) {
+  for (const char* name : {"samples", "pixel_order", "variable", "bands"}) {
     if (archive.contains(name)) json[name] = archive.read(name).bytes.view;
   }
   for (const char* name : {"preprocessing", "table", "values"}) {

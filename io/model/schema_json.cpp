@@ -87,6 +87,7 @@ Json schema_json(const Schema& schema) {
   if (image) json["image_shape"] = {image->height, image->width, image->channels};
   if (schema.preprocessing) json["preprocessing"] = preprocessing_json(*schema.preprocessing);
   if (schema.table) json["table"] = table_json(*schema.table);
+  if (schema.bands) json["bands"] = name_of(*schema.bands);
   if (!schema.variable.empty()) json["variable"] = valid_utf8(schema.variable);
   if (const auto& values = schema.values)
     json["values"] = {{"type", name_of(values->type)}, {"min", values->min}, {"max", values->max}};
@@ -101,6 +102,7 @@ Schema parse_schema(const Json& json) try {
     schema.image = {(*shape)[0], (*shape)[1], (*shape)[2], schema.usual_pixel_order};
   if (json.contains("preprocessing"))
     schema.preprocessing = parse_preprocessing(json.at("preprocessing"));
+  if (json.contains("bands")) schema.bands = choice_at(json, "bands", kBands);
   if (json.contains("table")) schema.table = parse_table(json.at("table"));
   if (const auto values = optional_at<Json>(json, "values"))
     schema.values = {choice_at(*values, "type", kElementTypes), values->at("min"),

@@ -260,3 +260,17 @@ def test_names_and_labels_beside_an_array(gpupca):
         gpupca("convert", path, "-o", "t.csv")
         lines = Path("t.csv").read_text("utf-8-sig").replace('"', "").splitlines()
         assert lines == ["sample_name,sample_label,p,q", "Åsa,x,1,5", "Bo,y,7,3"]
+
+
+@pytest.mark.parametrize("bands", ["first", "last"])
+def test_a_cube_has_its_pixels_as_samples(gpupca, rng, bands):
+    cube = rng.integers(-900, 900, (7, 5, 4), np.int16)
+    stored = cube if bands == "last" else np.moveaxis(cube, 2, 0)
+    np.save("cube.npy", stored)
+    scipy.io.savemat("cube.mat", {"cube": stored})
+    assert np.array_equal(gpupca.read("cube.npy", "--bands", bands), cube.reshape(35, 4))
+    assert np.array_equal(gpupca.read("cube.mat", "--bands", bands), cube.reshape(35, 4, order="F"))
+    gpupca("fit", "cube.npy", "--bands", bands, "-k", 4, "-o", "m.npz")
+    gpupca("reconstruct", "m.npz", "cube.npy", "-o", "again.npy")
+    assert np.allclose(np.load("again.npy"), cube.reshape(35, 4), atol=1e-2)
+    assert "no cube" in gpupca.unreadable("again.npy", "--bands", bands)

@@ -17,6 +17,9 @@ namespace gpupca::io {
 
 enum class Axis { rows, columns };
 
+/// Where an array of three dimensions has its bands, if each of its pixels is a sample.
+enum class Bands { first, last };
+
 /// How a sample's features form a picture.
 struct ImageShape {
   Index height = 0;
@@ -105,6 +108,7 @@ struct Schema {
   std::optional<TableFormat> table = {};  ///< set if they came from a table of text
   std::string variable = {};              ///< their name in a MAT-file or .npz archive
   std::optional<ValueRange> values = {};  ///< set if they came from an array or a table
+  std::optional<Bands> bands = {};        ///< set if they are the bands of a cube
 };
 
 /// Samples that have been read. Copies share their memory.
@@ -161,6 +165,8 @@ struct LoadOptions {
   /// Unless this is `error`, a table's missing cells are read as NaN. Give FitOptions the same
   /// value.
   Missing missing = Missing::error;
+  /// The array is a hyperspectral cube: each pixel is a sample, and each band a feature.
+  std::optional<Bands> bands = {};
 };
 
 /// Reads a folder of images, or one file of any format in docs/input.md, on the context's threads.
