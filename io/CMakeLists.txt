@@ -42,6 +42,7 @@ add_library(
   image/pnm.cpp
   image/preprocess.cpp
   image/resample.cpp
+  image/tiff.cpp
   load.cpp
   model/compare.cpp
   model/conform.cpp

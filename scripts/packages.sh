@@ -9,7 +9,7 @@ build_packages=(
   g++ cmake ninja-build pkgconf libeigen3-dev libopenblas-openmp-dev libhwy-dev
   libcli11-dev libfmt-dev nlohmann-json3-dev libzip-dev libstb-dev libjpeg-dev libspng-dev
   libexif-dev libfast-float-dev libhdf5-dev libmatio-dev libuchardet-dev zlib1g-dev
-  libbenchmark-dev
+  libtiff-dev libbenchmark-dev
 )
 mpi_packages=(libopenmpi-dev openmpi-bin)
 test_packages=(libgtest-dev libomp5 libopencv-core-dev git python3 python3-dev python3-pip)

@@ -76,8 +76,8 @@ std::vector<ListedFile> list_files(const fs::path& folder) try {
 }
 
 bool is_named_as_image(const fs::path& path) {
-  constexpr std::array kExtensions = {".bmp", ".gif", ".jpeg", ".jpg",
-                                      ".pbm", ".pgm", ".png",  ".ppm"};
+  constexpr std::array kExtensions = {".bmp", ".gif", ".jpeg", ".jpg", ".pbm",
+                                      ".pgm", ".png", ".ppm",  ".tif", ".tiff"};
   return !is_hidden(path) &&
          std::count(kExtensions.begin(), kExtensions.end(), extension_of(path)) > 0;
 }

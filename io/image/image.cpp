@@ -22,6 +22,12 @@ bool is_gif(std::string_view file) {
   return file.starts_with("GIF87a") || file.starts_with("GIF89a");
 }
 
+/// Classic or BigTIFF, in either byte order.
+bool is_tiff(std::string_view file) {
+  const std::string_view start = file.substr(0, 4);
+  return start == "II*\0"sv || start == "MM\0*"sv || start == "II+\0"sv || start == "MM\0+"sv;
+}
+
 bool is_bmp(std::string_view file) {
   return file.starts_with("BM") && file.size() > 18 && file.substr(15, 3) == "\0\0\0"sv;
 }
@@ -38,7 +44,6 @@ bool is_pnm(std::string_view file) {
 
 /// Image formats that are not read. To pass over them would lose samples unnoticed.
 std::string_view foreign_format(std::string_view file) {
-  if (file.starts_with("II*\0"sv) || file.starts_with("MM\0*"sv)) return "TIFF";
   if (file.size() < 12) return "";
   if (file.starts_with("RIFF") && file.substr(8, 4) == "WEBP") return "WebP";
   const std::string_view brand = file.substr(4, 8);
@@ -89,7 +94,7 @@ Picture decode_with_stb(std::string_view file) {
 
 bool detail::is_image(std::string_view file) {
   return is_jpeg(file) || is_png(file) || is_pnm(file) || is_gif(file) || is_bmp(file) ||
-         !foreign_format(file).empty();
+         is_tiff(file) || !foreign_format(file).empty();
 }
 
 std::optional<bool> detail::has_16_bits(std::string_view file) {
@@ -101,10 +106,11 @@ std::optional<bool> detail::has_16_bits(std::string_view file) {
 Decoded detail::decode_image(std::string_view file, const std::optional<Crop>& crop) {
   if (is_jpeg(file)) return decode_jpeg(file, crop);
   if (is_png(file)) return decode_png(file);
+  if (is_tiff(file)) return decode_tiff(file);
   if (is_pnm(file)) return {decode_pnm(file)};
   if (is_gif(file) || is_bmp(file)) return {decode_with_stb(file)};
   if (file.empty()) throw FileError("it is empty");
-  throw FileError(fmt::format("it is {}not a PGM, PPM, PNG, JPEG, GIF or BMP image",
+  throw FileError(fmt::format("it is {}not a PGM, PPM, PNG, JPEG, TIFF, GIF or BMP image",
                               is_image(file) ? std::string(foreign_format(file)) + ", " : ""));
 }
 

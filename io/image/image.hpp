@@ -21,6 +21,7 @@ std::optional<bool> has_16_bits(std::string_view file);
 Decoded decode_image(std::string_view file, const std::optional<Crop>& crop = {});
 Decoded decode_jpeg(std::string_view file, const std::optional<Crop>& crop);
 Decoded decode_png(std::string_view file);
+Decoded decode_tiff(std::string_view file);
 Picture decode_pnm(std::string_view file);
 
 /// From the TIFF structure of an EXIF block; 1 if it does not say.

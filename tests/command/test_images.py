@@ -113,7 +113,7 @@ def test_bad_images_stop_the_run_or_are_skipped(gpupca, photos):
         ("b/x.png", lambda path: path.write_bytes(damaged), "damaged PNG"),
         ("b/x.jpg", lambda path: path.write_bytes(b""), "empty"),
         ("b/x.jpg", lambda path: path.write_text("<html>404"), "not a PGM"),
-        ("b/x.tif", lambda path: smooth(20, 16).save(path), "TIFF"),
+        ("b/x.webp", lambda path: smooth(20, 16).save(path), "WebP"),
     ]:
         path = Path("photos", name)
         write(path)
