@@ -67,18 +67,18 @@ void refine_within_span(DataMatrix& data, Side side, Eigenpairs& pairs) {
 }
 
 // The null vector z holds d_i = v_i' C z / l_i of each true eigenvector, with C z from the data.
-void refine_null_component(DataMatrix& data, const std::vector<double>& values,
-                           MutableView components) {
+void refine_null_components(DataMatrix& data, const std::vector<double>& values, Index first_null,
+                            MutableView components) {
   // Rounding would swamp the d of smaller values, which have been refined and add nothing to A z.
   const Index count = std::count_if(values.begin(), values.end(),
                                     [&](double value) { return value > 1e-14 * values[0]; });
   if (count == 0) return;
   Workspace& ws = data.workspace();
   const MutableView others = components.row_range(0, count);
-  const MutableView null = components.row_range(components.rows - 1, 1);
-  const Buffer image = ws.allocate(null.type, 1, null.cols);
+  const MutableView null = components.row_range(first_null, components.rows - first_null);
+  const Buffer image = ws.allocate(null.type, null.rows, null.cols);
   data.implicit_operator({Side::scatter, null.type}).apply(null, image);
-  const Buffer overlaps = ws.allocate(null.type, count, 1);
+  const Buffer overlaps = ws.allocate(null.type, count, null.rows);
   ws.backend().gemm(1, others, image.view().transposed(), overlaps, false);
   scale_rows(ws, overlaps, inverses_of({values.begin(), values.begin() + count}));
   ws.backend().gemm(1, overlaps, null, others, true);

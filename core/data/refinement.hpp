@@ -14,10 +14,11 @@ bool refine_small_pairs(DataMatrix& data, Side side, const Contract& contract, d
 /// Rayleigh-Ritz from the data: replaces float32 pairs by the best ones within their span.
 void refine_within_span(DataMatrix& data, Side side, Eigenpairs& pairs);
 
-/// The last of `components` completes those that have `values`, and so lies in the null space of A
-/// but for their errors. Rotates all of them slightly, until A takes that one to 0 within rounding.
-void refine_null_component(DataMatrix& data, const std::vector<double>& values,
-                           MutableView components);
+/// The `components` from `first_null` on complete those that have `values`, and so lie in the null
+/// space of A but for their errors. Rotates all of them slightly, until A takes those to 0 within
+/// rounding.
+void refine_null_components(DataMatrix& data, const std::vector<double>& values, Index first_null,
+                            MutableView components);
 
 /// The sum of |x - (x V') V|^2 over the rows x of A, for orthonormal float64 rows V.
 double unexplained_squares(DataMatrix& data, MatrixView vectors);

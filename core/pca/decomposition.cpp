@@ -269,7 +269,7 @@ class Decomposer {
     vectors = {};
     complete_basis(ws_, random_, all, kept);
     if (!has_all && report_.solver != Solver::svd && data.has_rows)
-      refine_null_component(data_, values, all);
+      refine_null_components(data_, values, kept, all);
     return all;
   }
 

@@ -1,7 +1,10 @@
 // Every solver against the accuracy contract.
 
+#include <numeric>
 #include "core/base/random.hpp"
+
 #include "tests/pca/accuracy_fixture.hpp"
+#include "tests/support/weights.hpp"
 
 namespace gpupca::test {
 namespace {
@@ -21,7 +24,10 @@ TEST_P(Accuracy, EveryTypeAndLayout) {
 
 TEST_P(Accuracy, RandomShapesAndSpectra) {
   const char* more = std::getenv("GPUPCA_TRIALS");
-  for (int trial = 0; trial < (more != nullptr ? std::atoi(more) : 30); ++trial) {
+  std::vector<int> trials(more != nullptr ? std::atoi(more) : 30);
+  std::iota(trials.begin(), trials.end(), 0);
+  trials.push_back(313);  // square data, in which weights of 0 leave several null components
+  for (const int trial : trials) {
     SCOPED_TRACE(trial);
     Random random(trial);
     const auto up_to = [&](Index most) {
@@ -43,8 +49,29 @@ TEST_P(Accuracy, RandomShapesAndSpectra) {
       return j % 9 == 8 ? (x > 60 * per_level ? 1 : 0) : std::round(128 + x / per_level);
     });
     const auto layout = static_cast<Layout>(up_to(6) - 1);
-    check(Stored(data, type, layout), {is_square ? rows : up_to(up_to(std::min(rows, cols)))},
-          up_to(4) == 1);
+    const Stored stored(data, type, layout);
+    const Index k = is_square ? rows : up_to(up_to(std::min(rows, cols)));
+    const bool standardize = up_to(4) == 1;
+    check(stored, {k}, standardize);
+
+    std::vector<double> weights(rows);
+    for (Index i = 0; i < rows; ++i)
+      weights[i] = to_double(up_to(3) - (i % 2 == 0 && i > 1 ? 1 : 0));
+    const Stored repeated = repeated_rows(stored, weights);
+    const FitOptions weighted{.components = std::min(k, repeated.view().rows),
+                              .solver = kSolvers.at(trial % kSolvers.size()),
+                              .standardize = standardize,
+                              .weights = weights};
+    EXPECT_TRUE(Reference(repeated, standardize).holds_for(fit(context(), stored, weighted)))
+        << "weighted";
+
+    const ElementType narrow =
+        std::array{ElementType::int8, ElementType::int16, ElementType::float16,
+                   ElementType::bfloat16}[up_to(4) - 1];
+    const Stored levels(changed(centered, [&](double x, Index) { return x / per_level; }), narrow,
+                        layout);
+    EXPECT_TRUE(Reference(levels).holds_for(fit(context(), levels, {.components = k})))
+        << name_of(narrow);
   }
 }
 
