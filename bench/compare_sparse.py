@@ -62,7 +62,8 @@ def resident_megabytes(field: str) -> float:
 def measure(fit: Callable[[], Any], results: Any) -> None:
     """In a child process: the best of up to three fits, and what they add to its memory."""
     Path("/proc/self/clear_refs").write_text("5")
-    before, seconds = resident_megabytes("VmRSS"), []
+    before = resident_megabytes("VmRSS")
+    seconds: list[float] = []
     while len(seconds) < 3 and sum(seconds) < 5:
         start = time.perf_counter()
         variances = fit()
@@ -92,9 +93,8 @@ def compare(name: str, data: Any, k: int) -> float:
             raise RuntimeError(f"{contender} failed")
         seconds, megabytes, variances = found[contender] = results.get()
         difference = np.abs(variances / found["gpupca"][2] - 1).max()
-        print(
-            f"  {contender:26} {1e3 * seconds:8.0f} ms {megabytes:6.0f} MB  differs by {difference:.0e}"
-        )
+        cost = f"{1e3 * seconds:8.0f} ms {megabytes:6.0f} MB"
+        print(f"  {contender:26} {cost}  differs by {difference:.0e}")
     ours = found.pop("gpupca")[0]
     return float(min(seconds for seconds, _, _ in found.values()) / ours)
 
