@@ -1,19 +1,22 @@
 // Loops that the compiler vectorizes. Included once per instruction set.
+//
+// Only contiguous rows have a loop for each type. Other layouts pass through a tile in the cache,
+// since a loop for each of them would take minutes to compile.
 
-using UnitStride = std::integral_constant<Index, 1>;
+inline constexpr Index kTileEntries = 4096;
 
-/// `Stride` is the input's column stride: UnitStride, or a run-time Index.
-template <class From, class To, class Stride>
-HWY_NOINLINE void convert_rows(const Centered& in, Stride stride, MutableView out) {
+/// The input's rows are contiguous.
+template <class From, class To>
+HWY_NOINLINE void convert_rows(const Centered& in, MutableView out) {
   const Index cols = in.cols();
   for (Index i = 0; i < in.rows(); ++i) {
-    const From* from = in.raw.at<From>(i);
-    To* to = out.at<To>(i);
+    const auto* from = static_cast<const From*>(in.raw.data) + i * in.raw.row_stride;
+    To* to = static_cast<To*>(out.data) + i * out.row_stride;
     if (out.col_stride != 1) {
-      for (Index j = 0; j < cols; ++j) to[j * out.col_stride] = static_cast<To>(from[j * stride]);
+      for (Index j = 0; j < cols; ++j) to[j * out.col_stride] = static_cast<To>(from[j]);
     } else if (in.terms.empty()) {
 #pragma omp simd
-      for (Index j = 0; j < cols; ++j) to[j] = static_cast<To>(from[j * stride]);
+      for (Index j = 0; j < cols; ++j) to[j] = static_cast<To>(from[j]);
     } else if constexpr (std::is_floating_point_v<To>) {
       const Index first = in.features_are_rows ? i : 0;
       const To* shift = in.terms.at<To>(Centered::kShift, first);
@@ -24,53 +27,83 @@ HWY_NOINLINE void convert_rows(const Centered& in, Stride stride, MutableView ou
         const To b = *rest;
         const To c = *scale;
 #pragma omp simd
-        for (Index j = 0; j < cols; ++j) to[j] = (static_cast<To>(from[j * stride]) - a - b) * c;
+        for (Index j = 0; j < cols; ++j) to[j] = (static_cast<To>(from[j]) - a - b) * c;
       } else {
 #pragma omp simd
-        for (Index j = 0; j < cols; ++j) {
-          to[j] = (static_cast<To>(from[j * stride]) - shift[j] - rest[j]) * scale[j];
-        }
+        for (Index j = 0; j < cols; ++j)
+          to[j] = (static_cast<To>(from[j]) - shift[j] - rest[j]) * scale[j];
       }
     }
   }
 }
 
+using ConvertRows = void (*)(const Centered& in, MutableView out);
+
 /// Short rows without gaps go as long ones, with their terms repeated. Returns the rows done.
-template <class From, class To>
-Index convert_joined(const Centered& in, MutableView out) {
+inline Index convert_joined(ConvertRows convert_rows, const Centered& in, MutableView out) {
   constexpr Index kJoined = 16;
   constexpr Index kMostCols = 31;
   const Index cols = in.cols();
-  if (cols > kMostCols || in.rows() < 4 * kJoined || in.features_are_rows ||
-      in.raw.col_stride != 1 || out.col_stride != 1 || in.raw.row_stride != cols ||
-      out.row_stride != cols) {
+  if (cols > kMostCols || in.rows() < 4 * kJoined || in.features_are_rows || out.col_stride != 1 ||
+      in.raw.row_stride != cols || out.row_stride != cols) {
     return 0;
   }
-  To terms[Centered::kTerms][kJoined * kMostCols];
-  for (Index term = 0; term < in.terms.rows; ++term) {
-    for (Index i = 0; i < kJoined; ++i)
-      std::copy_n(in.terms.at<To>(term), cols, terms[term] + i * cols);
-  }
+  const auto joined = [&](auto view, Index rows) {
+    return decltype(view){view.data, view.type, rows, kJoined * cols, kJoined * cols};
+  };
+  HWY_ALIGN std::byte terms[Centered::kTerms * kJoined * kMostCols * sizeof(double)];
+  const Index bytes = cols * size_of(in.terms.type);
+  for (Index i = 0; i < in.terms.rows * kJoined; ++i)
+    std::memcpy(terms + i * bytes, in.terms.row_range(i / kJoined, 1).data, bytes);
   const Index rows = in.rows() / kJoined;
-  convert_rows<From, To>(
-      {row_major(in.raw.at<From>(), rows, kJoined * cols),
-       strided(&terms[0][0], in.terms.rows, kJoined * cols, kJoined * kMostCols, 1)},
-      UnitStride(), row_major(out.at<To>(), rows, kJoined * cols));
+  convert_rows({joined(in.raw, rows), joined(MatrixView{terms, in.terms.type}, in.terms.rows)},
+               joined(out, rows));
   return rows * kJoined;
 }
 
-template <class From, class To>
-void convert_typed(const Centered& in, MutableView out) {
-  if (in.raw.col_stride == 1) {
-    const Index done = convert_joined<From, To>(in, out);
-    return convert_rows<From, To>(in.row_range(done, in.rows() - done), UnitStride(),
-                                  out.row_range(done, out.rows - done));
+/// Copies entries of this size, in any layout, to `tile`, row after row.
+template <Index kSize>
+HWY_NOINLINE void gather(MatrixView in, std::byte* tile) {
+  const Index cols = in.cols;
+  const Index step = in.col_stride * kSize;
+  for (Index i = 0; i < in.rows; ++i, tile += cols * kSize) {
+    const auto* from = static_cast<const std::byte*>(in.data) + i * in.row_stride * kSize;
+    GPUPCA_UNROLL
+    for (Index j = 0; j < cols; ++j) std::memcpy(tile + j * kSize, from + j * step, kSize);
   }
-  constexpr Index kTile = 64;  // source lines that stay in cache while they are transposed
-  for (Index first = 0; first < in.cols(); first += kTile) {
-    const Index count = std::min(kTile, in.cols() - first);
-    convert_rows<From, To>(in.col_range(first, count), in.raw.col_stride,
-                           out.col_range(first, count));
+}
+
+inline void convert_unweighted(const Centered& in, MutableView out) {
+  const ConvertRows convert_contiguous =
+      with_element_type(in.raw.type, [&]<class From>(From) -> ConvertRows {
+        if (out.type == ElementType::float32) return convert_rows<From, float>;
+        if (out.type == ElementType::float64) return convert_rows<From, double>;
+        if (out.type == ElementType::uint8) return convert_rows<From, std::uint8_t>;
+        return convert_rows<From, From>;
+      });
+  if (in.raw.col_stride == 1) {
+    const Index done = convert_joined(convert_contiguous, in, out);
+    return convert_contiguous(in.row_range(done, in.rows() - done),
+                              out.row_range(done, out.rows - done));
+  }
+  const Index size = size_of(in.raw.type);
+  const auto gather_tile = size == 1   ? gather<1>
+                           : size == 2 ? gather<2>
+                           : size == 4 ? gather<4>
+                                       : gather<8>;
+  // 64 source lines stay in cache while they are transposed.
+  const Index width = std::clamp<Index>(in.cols(), 1, lies_by_columns(in.raw) ? 64 : kTileEntries);
+  const Index height = kTileEntries / width;
+  HWY_ALIGN std::byte tile[kTileEntries * sizeof(double)];
+  for (Index col = 0; col < in.cols(); col += width) {
+    const Index cols = std::min(width, in.cols() - col);
+    for (Index row = 0; row < in.rows(); row += height) {
+      const Index rows = std::min(height, in.rows() - row);
+      Centered part = in.row_range(row, rows).col_range(col, cols);
+      gather_tile(part.raw, tile);
+      part.raw = {tile, in.raw.type, rows, cols, cols};
+      convert_contiguous(part, out.row_range(row, rows).col_range(col, cols));
+    }
   }
 }
 
@@ -91,12 +124,7 @@ HWY_NOINLINE void multiply_by_roots(const Centered& in, MutableView out) {
 }
 
 inline void convert(const Centered& in, MutableView out) {
-  with_element_type(in.raw.type, [&]<class From>(From) {
-    if (out.type == ElementType::float32) return convert_typed<From, float>(in, out);
-    if (out.type == ElementType::float64) return convert_typed<From, double>(in, out);
-    if (out.type == ElementType::uint8) return convert_typed<From, std::uint8_t>(in, out);
-    return convert_typed<From, From>(in, out);
-  });
+  convert_unweighted(in, out);
   if (in.roots.empty()) return;
   out.type == ElementType::float32 ? multiply_by_roots<float>(in, out)
                                    : multiply_by_roots<double>(in, out);
@@ -139,9 +167,7 @@ struct Moments {
     squares += square - owed * (2 * sum - to_double(count) * owed);
   }
 
-  template <class Stride>
-  void down_columns(MatrixView in, Stride stride, const double* shift, double* sums,
-                    double* squares) const {
+  void down_columns(MatrixView in, const double* shift, double* sums, double* squares) const {
     constexpr Index kWidth = 1024;
     HWY_ALIGN Sum sum[kWidth];
     HWY_ALIGN Sum square[kWidth];
@@ -159,10 +185,10 @@ struct Moments {
                            weight(row + i + 3)};
 #pragma omp simd
           for (Index j = 0; j < width; ++j) {
-            const Sum a = deviation(entries[j * stride], shift[col + j]);
-            const Sum b = deviation(entries[j * stride + in.row_stride], shift[col + j]);
-            const Sum c = deviation(entries[j * stride + 2 * in.row_stride], shift[col + j]);
-            const Sum d = deviation(entries[j * stride + 3 * in.row_stride], shift[col + j]);
+            const Sum a = deviation(entries[j], shift[col + j]);
+            const Sum b = deviation(entries[j + in.row_stride], shift[col + j]);
+            const Sum c = deviation(entries[j + 2 * in.row_stride], shift[col + j]);
+            const Sum d = deviation(entries[j + 3 * in.row_stride], shift[col + j]);
             sum[j] += (w[0] * a + w[1] * b) + (w[2] * c + w[3] * d);
             square[j] += (w[0] * a * a + w[1] * b * b) + (w[2] * c * c + w[3] * d * d);
           }
@@ -172,7 +198,7 @@ struct Moments {
           const Sum w = weight(row + i);
 #pragma omp simd
           for (Index j = 0; j < width; ++j) {
-            const Sum a = deviation(entries[j * stride], shift[col + j]);
+            const Sum a = deviation(entries[j], shift[col + j]);
             sum[j] += w * a;
             square[j] += w * a * a;
           }
@@ -185,9 +211,7 @@ struct Moments {
     }
   }
 
-  template <class Stride>
-  void along_columns(MatrixView in, Stride stride, const double* shift, double* sums,
-                     double* squares) const {
+  void along_columns(MatrixView in, const double* shift, double* sums, double* squares) const {
     for (Index j = 0; j < in.cols; ++j) {
       for (Index row = 0; row < in.rows; row += kMomentRun) {
         const Index count = std::min(kMomentRun, in.rows - row);
@@ -196,7 +220,7 @@ struct Moments {
         Sum square = 0;
 #pragma omp simd reduction(+ : sum, square)
         for (Index i = 0; i < count; ++i) {
-          const Sum a = deviation(entries[i * stride], shift[j]);
+          const Sum a = deviation(entries[i], shift[j]);
           sum += weight(row + i) * a;
           square += weight(row + i) * a * a;
         }
@@ -205,32 +229,67 @@ struct Moments {
     }
   }
 
-  void add(MatrixView in, const double* shift, double* sums, double* squares) const {
-    if (in.cols == 1) return along_columns(in, in.row_stride, shift, sums, squares);
-    if (in.row_stride == 1) return along_columns(in, UnitStride(), shift, sums, squares);
-    if (in.col_stride == 1) return down_columns(in, UnitStride(), shift, sums, squares);
-    down_columns(in, in.col_stride, shift, sums, squares);
+  /// Rows or columns are contiguous.
+  HWY_NOINLINE void add(MatrixView in, const double* shift, double* sums, double* squares) const {
+    in.row_stride == 1 ? along_columns(in, shift, sums, squares)
+                       : down_columns(in, shift, sums, squares);
   }
 };
 
+/// Calls visit(part, its first row, its first column) for real parts with contiguous rows or
+/// columns: the matrix itself if it is such, and else converted tiles.
+template <class Visit>
+void for_each_real_part(MatrixView in, const Visit& visit) {
+  if (is_real(in.type) && (in.row_stride == 1 || in.col_stride == 1)) return visit(in, 0, 0);
+  HWY_ALIGN std::byte tile[kTileEntries * sizeof(double)];
+  const bool by_columns = in.row_stride == 1;
+  const Index width = std::min<Index>(in.cols, by_columns ? 4 : 256);
+  const Index height = kTileEntries / width;
+  for (Index row = 0; row < in.rows; row += height) {
+    for (Index col = 0; col < in.cols; col += width) {
+      const MatrixView part = in.row_range(row, std::min(height, in.rows - row))
+                                  .col_range(col, std::min(width, in.cols - col));
+      const MatrixView lines = by_columns ? part.transposed() : part;
+      const MutableView real{tile, result_type_of(in.type), lines.rows, lines.cols, lines.cols};
+      convert_unweighted({lines}, real);
+      visit(by_columns ? real.transposed() : real, row, col);
+    }
+  }
+}
+
+template <MomentKind kKind>
+void add_real_moments(MatrixView in, const double* shift, double scale, const double* roots,
+                      double* sums, double* squares) {
+  for_each_real_part(in, [&](MatrixView part, Index row, Index col) {
+    with_real_type(part.type, [&]<class T>(T) {
+      Moments<T, kKind>{scale, roots == nullptr ? roots : roots + row}.add(
+          part, shift + col, sums + col, squares + col);
+    });
+  });
+}
+
 inline void add_moments(MatrixView in, const double* shift, double* sums, double* squares) {
-  with_element_type(in.type, [&]<class T>(T) { Moments<T>().add(in, shift, sums, squares); });
+  if (in.row_stride == 1 || in.col_stride == 1) {
+    if (in.type == ElementType::uint8) return Moments<std::uint8_t>().add(in, shift, sums, squares);
+    if (in.type == ElementType::uint16)
+      return Moments<std::uint16_t>().add(in, shift, sums, squares);
+  }
+  add_real_moments<MomentKind::plain>(in, shift, 1, nullptr, sums, squares);
 }
 
 inline void add_weighted_moments(MatrixView in, const double* shift, const double* roots,
                                  double* sums, double* squares) {
-  with_element_type(in.type, [&]<class T>(T) {
-    Moments<T, MomentKind::weighted>{1, roots}.add(in, shift, sums, squares);
-  });
+  add_real_moments<MomentKind::weighted>(in, shift, 1, roots, sums, squares);
 }
 
 inline void add_rounding_errors(MatrixView in, const double* shift, double scale, double* sums,
                                 double* squares) {
-  with_real_type(in.type, [&]<class T>(T) {
-    Moments<T, MomentKind::of_rounding>{scale}.add(in, shift, sums, squares);
-  });
+  add_real_moments<MomentKind::of_rounding>(in, shift, scale, nullptr, sums, squares);
 }
 
+using UnitStride = std::integral_constant<Index, 1>;
+
+/// `Stride` is the column stride: UnitStride, or a run-time Index.
 template <class T, class Stride>
 bool rows_hold_bytes(MatrixView in, Stride stride) {
   for (Index i = 0; i < in.rows; ++i) {

@@ -73,7 +73,8 @@ TEST_P(Conformance, FindsMoments) {
       expected(0, i % cols) += deviation;
       expected(1, i % cols) += squared(deviation);
     }
-    for (const ElementType type : {ElementType::uint8, ElementType::float32}) {
+    for (const ElementType type :
+         {ElementType::uint8, ElementType::float32, ElementType::float16}) {
       for (const bool by_columns : {false, true}) {
         const MutableView sums = output(2, cols, ElementType::float64);
         backend().moments(put(raw, type, by_columns), put(shift, ElementType::float64), sums);

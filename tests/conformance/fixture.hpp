@@ -15,8 +15,9 @@
 
 namespace gpupca::test {
 
-inline constexpr std::array kTypes = {ElementType::uint8, ElementType::uint16, ElementType::int32,
-                                      ElementType::float32, ElementType::float64};
+inline constexpr std::array kTypes = {
+    ElementType::uint8,   ElementType::uint16, ElementType::int32,   ElementType::float32,
+    ElementType::float64, ElementType::int16,  ElementType::float16, ElementType::bfloat16};
 inline constexpr double kGuard = 77;
 
 inline Table lower(const Table& square, double above = 0) {
