@@ -76,12 +76,19 @@ class Tiff {
 
 /// Further pages are samples that would be lost, unless they are previews or masks.
 void require_one_page(const Tiff& tiff) {
-  while (TIFFReadDirectory(tiff) != 0) {
-    if ((tiff.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) &
-         (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0)
-      throw FileError(
-          "it is a TIFF of several pages; save each page as a file, or the stack as .npy");
+  // ImageJ describes only the first page of a large stack.
+  const char* description = "";
+  TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &description);
+  const std::string_view text = description;
+  bool has_more = text.starts_with("ImageJ=") && text.find("\nimages=") != std::string_view::npos &&
+                  text.find("\nimages=1\n") == std::string_view::npos;
+  while (!has_more && TIFFReadDirectory(tiff) != 0) {
+    has_more = (tiff.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) &
+                (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0;
   }
+  if (has_more)
+    throw FileError(
+        "it is a TIFF of several pages; save each page as a file, or the stack as .npy");
 }
 
 /// The file has blocks, which are strips or tiles, of all channels together or of one each.

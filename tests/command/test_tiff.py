@@ -44,6 +44,7 @@ def test_what_would_lose_data_is_refused(gpupca, rng):
     cube = rng.integers(0, 256, (6, 20, 30), np.uint8)
     for stored, kind, words in (
         (cube, {}, "several pages"),
+        (cube, {"imagej": True, "truncate": True}, "several pages"),
         (cube, {"planarconfig": "separate"}, "6 bands"),
         (cube[0].astype(np.float32), {}, "floating-point"),
     ):
