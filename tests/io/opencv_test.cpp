@@ -8,9 +8,9 @@ namespace {
 
 TEST(OpenCv, AViewHasTheEntriesOfEveryDepthAndChannel) {
   cv::Mat bytes(6, 5, CV_8UC3);
-  cv::randu(bytes, 0, 256);
+  cv::randu(bytes, 0, 128);
   const cv::Rect window(1, 2, 3, 4);  // its rows have gaps between them
-  for (const int depth : {CV_8U, CV_16U, CV_32S, CV_32F, CV_64F}) {
+  for (const int depth : {CV_8U, CV_8S, CV_16U, CV_16S, CV_32S, CV_16F, CV_32F, CV_64F}) {
     cv::Mat converted;
     bytes.convertTo(converted, depth);
     const gpupca::MatrixView view = gpupca::view(converted(window));
@@ -25,7 +25,6 @@ TEST(OpenCv, AViewHasTheEntriesOfEveryDepthAndChannel) {
 
 TEST(OpenCv, OtherMatricesAreRefused) {
   EXPECT_TRUE(gpupca::view(cv::Mat()).empty());
-  EXPECT_THROW(gpupca::view(cv::Mat(2, 2, CV_16S)), gpupca::InputError);
   EXPECT_THROW(gpupca::view(cv::Mat(std::vector{2, 2, 2}, CV_8U)), gpupca::InputError);
 }
 
