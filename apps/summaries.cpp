@@ -71,11 +71,16 @@ void tell_gaps(Console& console, const GapReport& gaps) {
   if (gaps.dropped_rows + gaps.filled_cells == 0) return;
   console.json()["gaps"] = io::gaps_json(gaps);
   if (gaps.dropped_rows > 0)
-    return console.say("dropped", fmt::format("{} samples with missing values", gaps.dropped_rows));
+    console.say("dropped", fmt::format("{} samples {}", gaps.dropped_rows,
+                                       gaps.filled_cells > 0 ? "without any value from the fit"
+                                                             : "with missing values"));
+  if (gaps.filled_cells == 0) return;
   console.say("imputed", fmt::format("{} missing values from {} components, in {} iterations",
                                      gaps.filled_cells, gaps.components, gaps.iterations));
   if (!gaps.converged)
-    console.say("warning", "the imputation did not converge; fewer components usually do");
+    console.say(
+        "warning",
+        "the imputation did not converge; try fewer components, or leave out nearly empty samples");
 }
 
 void tell_fit(Console& console, const io::SavedModel& saved) {

@@ -49,6 +49,7 @@ add_library(
   pca/decomposition.cpp
   pca/fit.cpp
   pca/fit_many.cpp
+  pca/imputation_rank.cpp
   pca/imputed_fit.cpp
   pca/iterative_pca.cpp
   pca/loading.cpp

@@ -93,7 +93,8 @@ void detail::require_finite(const SparseView& view, Index first_row) {
   for_each_stored(view, [&](Index i, Index j, double value) {
     if (std::isfinite(value)) return;
     throw InputError(text("the data holds ", std::isnan(value) ? "NaN" : "infinity", " at row ",
-                          first_row + i, ", column ", j, " (counting from 0)"));
+                          first_row + i, ", column ", j, " (counting from 0)",
+                          std::isnan(value) ? "; sparse data cannot have missing values" : ""));
   });
 }
 

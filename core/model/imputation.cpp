@@ -113,19 +113,13 @@ class GapFiller {
 
 }  // namespace
 
-// The threshold is Gavish and Donoho's (2014), for noise of an unknown size.
 Index imputation_rank(const ModelParts& model) {
+  constexpr Index kMostByDefault = 200;  // each row costs the square of it
   const Index k = model.components.rows();
   const Index n = model.n_samples - 1;
   const Index p = model.components.cols();
   if (model.report.gaps.components > 0) return std::min(k, model.report.gaps.components);
-  if (k < std::min(n, p)) return k;
-  const double ratio = to_double(std::min(n, p)) / to_double(std::max(n, p));
-  const double median = model.singular_values[std::min(n, p) / 2];
-  const double threshold = (((0.56 * ratio - 0.95) * ratio + 1.82) * ratio + 1.43) * median;
-  const Index above =
-      std::ranges::count_if(model.singular_values, [&](double value) { return value > threshold; });
-  return std::min(std::max<Index>(above, 1), std::min(n, p) - 1);
+  return k < std::min(n, p) ? k : std::min({p - 1, n / 2, kMostByDefault});
 }
 
 double noise_eigenvalue(double rest, Index n, Index p, Index k) {

@@ -6,8 +6,8 @@
 /// Estimates missing values from components that are known. See docs/missing.md.
 namespace gpupca::detail {
 
-/// How many of a model's components to impute with. If it has all that the data has, any filling
-/// would fit them, so this counts those that stand out from the noise.
+/// How many of a model's components to impute with. Some must be left over to show the size of the
+/// noise.
 Index imputation_rank(const ModelParts& model);
 
 /// Josse and Husson's estimate of the noise, as an eigenvalue, for n x p data. `rest` is the sum of

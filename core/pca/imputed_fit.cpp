@@ -5,17 +5,37 @@
 
 #include "core/base/host_memory.hpp"
 #include "core/model/imputation.hpp"
+#include "core/pca/imputation_rank.hpp"
 #include "core/pca/iterative_pca.hpp"
 #include "core/pca/results.hpp"
 
 namespace gpupca::detail {
 namespace {
 
-/// Sets `gaps` to 1 where `filled` is NaN, and gives those cells the mean of their column's other
-/// cells. Returns their number on all ranks.
+/// Gives the rows without any value the weight 0, as they say nothing about the variances. Returns
+/// their number on all ranks.
+Index discount_empty_rows(const Collectives& ranks, MatrixView data, std::vector<double>& weights) {
+  std::vector<Index> empty;
+  for (Index i = 0; i < data.rows; ++i) {
+    Index j = 0;
+    while (j < data.cols && std::isnan(data(i, j))) ++j;
+    if (j == data.cols) empty.push_back(i);
+  }
+  Table count(1, 1);
+  count(0, 0) = to_double(std::ssize(empty));
+  ranks.sum(count);
+  if (count(0, 0) == 0) return 0;
+  if (weights.empty()) weights.assign(data.rows, 1);
+  checked_weights(weights, data.rows);
+  for (const Index row : empty) weights[row] = 0;
+  return static_cast<Index>(count(0, 0));
+}
+
+/// Sets `gaps` to 1 where `filled` is NaN, and gives those cells the `means` of their columns'
+/// other cells. Returns their number on all ranks.
 template <class T>
 Index fill_with_means(const Collectives& ranks, const Samples& samples, MutableView gaps,
-                      MutableView filled) {
+                      MutableView filled, std::vector<double>& means) {
   enum : Index { kSum, kWeight, kGaps };
   Table columns(kGaps + 1, filled.cols);
   double* sums = &columns(kSum, 0);
@@ -36,14 +56,15 @@ Index fill_with_means(const Collectives& ranks, const Samples& samples, MutableV
     }
   }
   ranks.sum(columns);
-  std::vector<T> means(filled.cols);
+  means.resize(filled.cols);
   for (Index j = 0; j < filled.cols; ++j) {
     if (weights[j] == 0) throw EmptyColumnError(j);
-    means[j] = static_cast<T>(sums[j] / weights[j]);
+    means[j] = sums[j] / weights[j];
   }
   for (Index i = 0; i < filled.rows; ++i) {
     T* row = filled.at<T>(i);
-    for (Index j = 0; j < filled.cols; ++j) row[j] = std::isnan(row[j]) ? means[j] : row[j];
+    for (Index j = 0; j < filled.cols; ++j)
+      row[j] = std::isnan(row[j]) ? static_cast<T>(means[j]) : row[j];
   }
   return static_cast<Index>(std::accumulate(counts, counts + filled.cols, 0.0));
 }
@@ -69,24 +90,31 @@ ModelParts fit_imputed(const Context& context, const Collectives& ranks, const R
   for_each_chunk(context, data, [&](MatrixView chunk, Index first) {
     copy_on_host(chunk, filled.mutable_view().row_range(first, chunk.rows));
   });
+  std::vector<double> weights(options.weights.begin(), options.weights.end());
+  const Index empty_rows = discount_empty_rows(ranks, filled, weights);
+  options.weights = weights;
   Samples samples(filled);
   samples.join(ranks);
   samples.weigh(ranks, options.weights);
   options.missing = Missing::error;
   const Request request(samples, options);
+  std::vector<double> means;
   const Index cells = with_real_type(type, [&]<class T>(T) {
-    return fill_with_means<T>(ranks, samples, gaps.mutable_view(), filled.mutable_view());
+    return fill_with_means<T>(ranks, samples, gaps.mutable_view(), filled.mutable_view(), means);
   });
 
-  // Without a count, the whole spectrum shows how many components are more than noise.
   FitOptions first{.standardize = options.standardize,
                    .seed = options.seed,
                    .center = options.center,
                    .weights = options.weights};
-  if (options.components.rule == Components::Rule::count) first.components = options.components;
-  const ModelParts start = fit_request(rest, Request(samples, first), ranks);
+  const bool has_count =
+      request.selection.fixed_count().value_or(filled.cols()) < request.selection.rank_limit();
+  if (has_count) first.components = options.components;
+  const ModelParts start = has_count ? fit_request(rest, Request(samples, first), ranks)
+                                     : cross_validated_start(rest, ranks, Request(samples, first),
+                                                             means, gaps, filled.mutable_view());
   Report refined;
-  if (imputation_rank(start) > 0 && start.report.rank > 0)
+  if (imputation_rank(start) > 0 && start.report.rank > 0 && request.selection.rank_limit() > 1)
     refined = refine_gaps(rest, ranks, request, start, gaps, cells, filled.mutable_view());
 
   ModelParts parts = fit_request(rest, request, ranks);
@@ -94,6 +122,7 @@ ModelParts fit_imputed(const Context& context, const Collectives& ranks, const R
   Report& report = parts.report;
   report.gaps = refined.gaps;
   report.gaps.filled_cells = cells;
+  report.gaps.dropped_rows = empty_rows;
   report.peak_bytes =
       held + std::max({report.peak_bytes, start.report.peak_bytes, refined.peak_bytes});
   const double seconds =

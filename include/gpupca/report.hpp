@@ -60,7 +60,7 @@ struct Attempt {
 
 /// What a fit did about missing values. The counts are of all ranks.
 struct GapReport {
-  Index dropped_rows = 0;
+  Index dropped_rows = 0;  ///< with Missing::impute, those without any value
   Index filled_cells = 0;
   Index components = 0;  ///< that the cells were filled from
   Index iterations = 0;

@@ -219,7 +219,8 @@ def weights_of(sample_weight: Any, rows: Rows) -> np.ndarray | None:
     """As float64 on the host. One number stands for the weight of every row."""
     if sample_weight is None:
         return None
-    require_no_masked_cell(sample_weight)
+    if np.ma.is_masked(sample_weight):
+        raise ValueError("sample_weight has a masked cell; a weight of 0 leaves its row out.")
     if hasattr(sample_weight, "__dlpack_device__") and not isinstance(sample_weight, np.ndarray):
         sample_weight = sample_weight.tolist()
     count = rows.array.shape[0]

@@ -250,7 +250,7 @@ class PCA(sklearn.decomposition.PCA):
         self._match_features(X, rows, reset=True)
         self._state = State.publish(model, self)
         if self.missing == "impute" and not self.report_.get("gaps", {}).get("converged", True):
-            message = "The imputation did not converge; fewer components usually do."
+            message = "The imputation did not converge. Try fewer components, or fuller rows."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
         return rows
 

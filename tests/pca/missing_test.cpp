@@ -99,6 +99,27 @@ TEST_P(Gaps, WithoutACountTheErrorIsNearThatOfTheTrueRank) {
     EXPECT_LT(error(k), 1.05 * error(3));
 }
 
+// Over half of the spectrum is signal here, so its median says nothing about the noise.
+TEST_P(Gaps, WithoutACountATwinColumnIsStillFound) {
+  const Table draws = gaussian(300, 8, 3);
+  const Table data = tabulate(300, 8, [&](Index i, Index j) {
+    return j == 0 && i % 10 == 0 ? NAN : j < 5 ? draws(i, j) : draws(i, j - 5) + 0.05 * draws(i, j);
+  });
+  for (const Missing missing : {Missing::impute, Missing::drop}) {
+    const Matrix filled = fit(context(), data.view(), {.missing = missing}).impute(data.view());
+    for (Index i = 0; i < 300; i += 10) EXPECT_NEAR(filled(i, 0), draws(i, 0), 0.25);
+  }
+}
+
+TEST_P(Gaps, RowsWithoutAnyValueDoNotCount) {
+  const Table complete = noisy_rank_3(40, 6, 0.3);
+  const Table data =
+      tabulate(80, 6, [&](Index i, Index j) { return i < 40 ? complete(i, j) : NAN; });
+  const Model model = fit(context(), data.view(), {.components = 2, .missing = Missing::impute});
+  EXPECT_TRUE(Reference(complete.view()).holds_for(model));
+  EXPECT_EQ(model.report().gaps.dropped_rows, 40);
+}
+
 TEST_P(Gaps, IntegerWeightsAreRepeatedRows) {
   const Table data = with_gaps(noisy_rank_3(60, 12, 0.3));
   const std::vector<double> weights = small_integers(60);
