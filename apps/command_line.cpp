@@ -107,6 +107,12 @@ class CommandLine {
                  "Give every feature unit variance first");
   }
 
+  void add_weights(CLI::App& sub) {
+    add_path(sub, "--weights", arguments_.weights,
+             "A weight for each sample: a file of numbers, or a column of the table")
+        ->type_name("FILE|COLUMN");
+  }
+
   void add_context(CLI::App& sub) {
     ContextOptions& context = arguments_.context;
     sub.option_defaults()->group("Computing");
@@ -230,9 +236,7 @@ class CommandLine {
     fit.add_flag_callback(
         "--no-center", [&options] { options.center = false; },
         "Do not subtract the mean, which gives a truncated SVD");
-    add_path(fit, "--weights", arguments_.weights,
-             "A weight for each sample: a file of numbers, or a column of the input by its name")
-        ->type_name("FILE|COLUMN");
+    add_weights(fit);
     fit.add_option("--tolerance", options.tolerance,
                    "Largest relative residual (default: 1e-3, or 1e-7 for float64 results)");
     fit.add_option("--seed", options.seed,
@@ -247,6 +251,7 @@ class CommandLine {
     add_components(impute);
     add_output(impute, "The data with its gaps filled: .npy, .csv or .mat");
     add_standardize(impute);
+    add_weights(impute);
     add_input(impute, "input", kDataHelp);
     impute.remove_option(impute.get_option("--missing"));
   }

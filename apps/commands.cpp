@@ -32,9 +32,8 @@ io::ImageShape image_shape_to_draw(const Arguments& arguments, const io::Schema&
 /// The samples that a model has been fitted to.
 io::Data as_fitted(const Model& model, const io::Data& data) {
   const GapReport& gaps = model.report().gaps;
-  return gaps.dropped_rows > 0   ? io::without_incomplete_rows(data)
-         : gaps.filled_cells > 0 ? filled(model, data)
-                                 : data;
+  if (gaps.filled_cells > 0) return filled(model, data);
+  return gaps.dropped_rows > 0 ? io::without_incomplete_rows(data) : data;
 }
 
 Model fit_data(const Context& context, const io::Data& data, const FitOptions& options) try {
@@ -66,7 +65,9 @@ void run_impute(Steps& steps) {
   check_outputs(steps.arguments, kDataExtensions);
   FitOptions options = steps.arguments.fit;
   options.missing = Missing::impute;
-  const io::Data data = steps.input_to_fit(options.missing);
+  io::Data data = steps.input_to_fit(options.missing);
+  const std::vector<double> weights = steps.take_weights(data);
+  options.weights = weights;
   const Model model = fit_data(steps.context(), data, options);
   tell_gaps(steps.console, model.report().gaps);
   steps.write_data(filled(model, data), "data");

@@ -102,20 +102,24 @@ io::Data Steps::scores_for(const io::SavedModel& saved) const {
 std::vector<double> Steps::take_weights(io::Data& data) const {
   const std::string name = arguments.weights.string();
   if (name.empty()) return {};
-  const bool is_column = std::ranges::count(data.schema.feature_names, name) > 0;
+  const std::optional<Index> column = io::find_feature(data, name);
   std::error_code ignored;
   const bool is_file =
       exists(arguments.weights, ignored) && !is_directory(arguments.weights, ignored);
-  if (is_column == is_file) {
+  if (column.has_value() == is_file) {
     throw InputError(
         is_file
             ? fmt::format("--weights {0} names both a column and a file; for the file, write ./{0}",
                           name)
-            : fmt::format("--weights {} names no file, and no column of numbers in the input",
-                          name));
+            : fmt::format(
+                  "--weights {} names no file, and no column of a table that is read as data",
+                  name));
   }
-  return is_column ? io::take_feature(data, name, for_files_)
-                   : io::load_vector_for(data, arguments.weights);
+  std::vector<double> weights = column ? io::take_feature(data, *column, for_files_)
+                                       : io::load_vector_for(data, arguments.weights);
+  console.say("weights", fmt::format("from {} {}{}", column ? "the column" : "the file", name,
+                                     column ? ", which is no feature" : ""));
+  return weights;
 }
 
 io::Data Steps::told(io::Data data, bool drops) const {

@@ -57,7 +57,8 @@ void require_applicable(const LoadOptions& options, InputKind kind) {
            {{"samples", options.samples.has_value()},
             {"image_shape", options.image_shape.has_value()},
             {"pixel_order", options.pixel_order.has_value()}});
-  only_for("arrays", kind == InputKind::array || kind == InputKind::archive,
+  only_for("arrays, such as .npy files and MAT-files",
+           kind == InputKind::array || kind == InputKind::archive,
            {{"bands", options.bands.has_value()}});
   if (options.image_shape)
     require_within_limit({options.image_shape->height, options.image_shape->width});
@@ -134,12 +135,27 @@ Data detail::load_wanted(const std::filesystem::path& path, const Wanted& wanted
 
 std::vector<double> load_vector_for(const Data& data, const std::filesystem::path& path) {
   const Index count = data.view.rows;
-  const Data file = load_wanted(path, {.options = {}, .features = count});
+  Data file;
+  try {
+    file = load_wanted(path, {.options = {}, .features = count});
+  } catch (const OptionError& error) {
+    throw FileError(
+        error.cause() +
+        "; save the numbers as one column, with at most a name for it and for each row");
+  }
+  if (data.schema.bands && file.view.rows * file.view.cols == count && file.view.rows > 1) {
+    // An image with a number for each of a cube's pixels, which is flattened as the cube was.
+    const MatrixView image =
+        data.schema.usual_pixel_order == Axis::rows ? file.view : file.view.transposed();
+    const Matrix flat(image, ElementType::float64);
+    return {flat.values<double>().begin(), flat.values<double>().end()};
+  }
   const bool is_row = file.view.rows == 1;
   const MatrixView column = is_row ? file.view.transposed() : file.view;
   if (column.rows != count || column.cols != 1) {
-    throw FileError(fmt::format("{}: it has {} x {} numbers, not one for each of the {} samples",
-                                path.string(), file.view.rows, file.view.cols, count));
+    throw FileError(fmt::format(
+        "{}: it has {} x {} numbers, not a column or a row with one for each of the {} samples",
+        path.string(), file.view.rows, file.view.cols, count));
   }
   // Where both name their samples, the names say which number is whose.
   const std::vector<std::string>& names = is_row ? file.schema.feature_names : file.names;

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "gpupca/error.hpp"
 #include "io/array/integer_rounding.hpp"
 #include "io/array/stored_array.hpp"
@@ -105,6 +107,7 @@ Data pixels_of(const StoredArray& cube, Bands bands, Habit habit, const Wanted& 
   Data data = matrix_of(cube, are_first ? Axis::rows : Axis::columns, pixel_order_of(habit));
   data.view = data.view.transposed();
   data.schema.bands = bands;
+  data.schema.usual_pixel_order = pixel_order_of(habit);
   data.notes.push_back(
       fmt::format("{} is {}; each pixel is a sample, {}", what, fmt::join(shape, " x "),
                   habit == Habit::matlab ? "column after column" : "row after row"));
@@ -114,7 +117,14 @@ Data pixels_of(const StoredArray& cube, Bands bands, Habit habit, const Wanted& 
 }  // namespace
 
 Data oriented(Data matrix, Habit habit, const Wanted& wanted, const std::string& what) {
-  const Axis samples = sample_axis_of(matrix.view.rows, matrix.view.cols, wanted);
+  // A table for a model of columns may have more lines than the model has features.
+  const std::vector<std::string>& features = wanted.schema.feature_names;
+  const bool names_features = !wanted.options.samples && wanted.schema.samples == Axis::columns &&
+                              !features.empty() && matrix.view.rows > wanted.features &&
+                              std::ranges::count(matrix.names, features.back()) > 0 &&
+                              std::ranges::count(matrix.schema.feature_names, features.back()) == 0;
+  const Axis samples =
+      names_features ? Axis::columns : sample_axis_of(matrix.view.rows, matrix.view.cols, wanted);
   if (samples == Axis::columns) {
     matrix.view = matrix.view.transposed();
     std::swap(matrix.names, matrix.schema.feature_names);

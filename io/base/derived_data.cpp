@@ -12,6 +12,20 @@
 #include "io/base/bytes.hpp"
 
 namespace gpupca::io {
+namespace {
+
+/// The column of each feature, if the samples were a table's lines.
+std::vector<Index> table_columns(const Schema& schema) {
+  if (!schema.table || schema.samples != Axis::rows) return {};
+  std::vector<Index> columns(schema.table->n_columns);
+  std::iota(columns.begin(), columns.end(), 0);
+  for (const TableFormat::Column& other : schema.table->columns) {
+    if (other.role != ColumnRole::feature) std::erase(columns, other.index);
+  }
+  return columns;
+}
+
+}  // namespace
 
 Data in_memory(Data data, const Context& context) {
   if (!data.stream) return data;
@@ -39,6 +53,8 @@ Data in_memory(Data data, const Context& context) {
 Data without_incomplete_rows(Data data, const Context& context) {
   if (data.sparse) return data;
   const std::vector<Index> rows = complete_rows(context, data.rows());
+  for (Index i = std::ssize(data.names); i < data.view.rows; ++i)
+    data.names.push_back(std::to_string(i));
   if (std::ssize(rows) == data.view.rows) return data;
   for (std::vector<std::string>* texts : {&data.names, &data.labels}) {
     if (texts->empty()) continue;
@@ -52,22 +68,38 @@ Data without_incomplete_rows(Data data, const Context& context) {
   return streams ? data : in_memory(std::move(data), context);
 }
 
-std::vector<double> take_feature(Data& data, const std::string& name, const Context& context) {
-  std::vector<std::string> names = data.schema.feature_names;
-  if (const auto count = std::ranges::count(names, name); count != 1)
-    throw InputError(
-        fmt::format("the input has {} columns of numbers named {}", count, excerpt(name)));
-  const Index column = std::ranges::find(names, name) - names.begin();
+std::optional<Index> find_feature(const Data& data, const std::string& column) {
+  const std::vector<std::string>& names = data.schema.feature_names;
+  if (std::ranges::count(names, column) == 1)
+    return std::ranges::find(names, column) - names.begin();
+  const std::vector<Index> columns = table_columns(data.schema);
+  for (Index j = 0; j < std::ssize(columns); ++j) {
+    const std::string number = std::to_string(columns[j] + 1);
+    if (column == number || column == "@" + number) return j;
+  }
+  return std::nullopt;
+}
+
+std::vector<double> take_feature(Data& data, Index feature, const Context& context) {
+  if (feature < 0 || feature >= data.view.cols)
+    throw InputError(fmt::format("the data has no feature {}", feature));
   std::vector<double> values;
   for_each_chunk(context, data.rows(), [&](MatrixView chunk, Index /*first*/) {
-    for (Index i = 0; i < chunk.rows; ++i) values.push_back(chunk(i, column));
+    for (Index i = 0; i < chunk.rows; ++i) values.push_back(chunk(i, feature));
   });
-  std::vector<Index> others(names.size());
+  std::vector<Index> others(data.view.cols);
   std::iota(others.begin(), others.end(), 0);
-  others.erase(others.begin() + column);
-  names.erase(names.begin() + column);
+  others.erase(others.begin() + feature);
   data = with_features(data, others);
-  data.schema.feature_names = std::move(names);
+  std::vector<std::string>& names = data.schema.feature_names;
+  if (const std::vector<Index> columns = table_columns(data.schema); !columns.empty()) {
+    // New data for the model may have that column too.
+    std::erase_if(data.schema.table->columns,
+                  [&](const TableFormat::Column& kept) { return kept.index == columns[feature]; });
+    data.schema.table->columns.push_back(
+        {columns[feature], names.empty() ? "" : names[feature], ColumnRole::ignored});
+  }
+  if (!names.empty()) names.erase(names.begin() + feature);
   return values;
 }
 

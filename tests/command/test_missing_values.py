@@ -37,6 +37,9 @@ def test_drop_says_how_many(gpupca, table):
         assert list(scores.index) == list(names)
         assert scores.is_monotonic_increasing
     assert_array_equal(gpupca.read("gaps.csv", "--missing", "drop"), table.dropna())
+    np.save("gaps.npy", table.to_numpy())
+    gpupca("transform", "m.npz", "gaps.npy", "--missing", "drop", "-o", "s.npy", "--index", "i.csv")
+    assert list(pd.read_csv("i.csv")["sample_name"]) == [0, 2, 5]
     assert "gpupca impute" in gpupca.unreadable("gaps.csv", "--missing", "impute")
 
 

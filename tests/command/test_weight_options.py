@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
@@ -19,6 +20,10 @@ def files(gpupca):
     Path("named.csv").write_text(
         "name,w\n" + "".join(f"s{i},{WEIGHTS[i]}\n" for i in range(7, -1, -1))
     )
+    np.savetxt("plain.csv", np.insert(ROWS, 1, WEIGHTS, axis=1), delimiter=",")
+    pd.read_csv("table.csv", index_col=0).T.to_csv("columns.csv")
+    np.save("cube.npy", ROWS.reshape(2, 4, 3))
+    np.save("mask.npy", WEIGHTS.reshape(2, 4))
     np.save("rows.npy", ROWS)
     np.save("w.npy", WEIGHTS)
     np.savetxt("w.txt", WEIGHTS)
@@ -29,6 +34,9 @@ def files(gpupca):
     [
         ("table.csv", "--weights", "people"),
         ("table.csv", "--ignore-column", "people", "--weights", "named.csv"),
+        ("plain.csv", "--weights", "2"),
+        ("columns.csv", "--samples", "columns", "--weights", "people"),
+        ("cube.npy", "--bands", "last", "--weights", "mask.npy"),
         ("rows.npy", "--weights", "w.npy"),
         ("rows.npy", "--weights", "w.txt"),
     ],
@@ -45,7 +53,7 @@ def test_a_column_or_a_file_repeats_the_rows(gpupca, arguments):
     ("arguments", "words"),
     [
         (("table.csv", "--weights", "peopel"), "names no file"),
-        (("rows.npy", "--weights", "rows.npy"), "not one for each of the 8 samples"),
+        (("rows.npy", "--weights", "rows.npy"), "one for each of the 8 samples"),
         (("rows.npy", "--weights", "m.npz"), "m.npz"),
     ],
 )

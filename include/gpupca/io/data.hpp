@@ -188,14 +188,15 @@ GPUPCA_API Data data_of(SparseMatrix matrix);
 /// limit.
 GPUPCA_API Data in_memory(Data data, const Context& context = {});
 
-/// The data without the rows that hold NaN, and without their names and labels. Sparse data stays
-/// as it is.
+/// The data without the rows that hold NaN, and without their names and labels. Rows that have no
+/// names are named by their numbers in `data`. Sparse data stays as it is.
 GPUPCA_API Data without_incomplete_rows(Data data, const Context& context = {});
 
-/// Takes the feature of this name out of the data, and returns its values. Throws InputError if
-/// there is none.
-GPUPCA_API std::vector<double> take_feature(Data& data, const std::string& name,
-                                            const Context& context = {});
+/// The one feature that a table's column gives, if any. The column is named as in LoadOptions.
+GPUPCA_API std::optional<Index> find_feature(const Data& data, const std::string& column);
+/// Takes a feature out of the data, and returns its values. Throws InputError if there is no such
+/// feature.
+GPUPCA_API std::vector<double> take_feature(Data& data, Index feature, const Context& context = {});
 /// Reads a file that has one number for each of the data's samples, as a column or a row.
 GPUPCA_API std::vector<double> load_vector_for(const Data& data, const std::filesystem::path& path);
 
