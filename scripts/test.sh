@@ -11,7 +11,12 @@ require_python "$project/tests/requirements.txt"
 "$project/scripts/build.sh" -DGPUPCA_TESTS=ON -DGPUPCA_PYTHON=ON \
   -DPython_EXECUTABLE="$deps/venv/bin/python" "$@"
 # The threads of tests that run side by side must not spin while they wait.
-OMP_WAIT_POLICY=passive ctest --test-dir "$project/build" --parallel 2 --output-on-failure
+export OMP_WAIT_POLICY=passive
+ctest --test-dir "$project/build" --parallel 2 --output-on-failure
 cd "$project"
-python -m pytest -q -rs tests/command
-python -m pytest -q -rs tests/package
+python -m pytest -q -rs tests/package >build/package-tests.log &
+status=0
+python -m pytest -q -rs tests/command || status=$?
+wait $! || status=$?
+cat build/package-tests.log
+exit $status
