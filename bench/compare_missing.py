@@ -15,7 +15,7 @@ import gpupca
 
 MISSING_FRACTION = 0.2
 EQUAL_ERROR = 1.01
-ITERATIONS = (1, 2, 3, 4, 6, 8, 12, 16)
+ITERATIONS = (1, 2, 3, 4, 6)
 
 
 def by_gpupca(data: np.ndarray, k: int) -> np.ndarray:
