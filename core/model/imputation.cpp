@@ -1,25 +1,37 @@
 #include "core/model/imputation.hpp"
 
-#include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include "core/backend/host_backend.hpp"
 #include "core/base/arithmetic.hpp"
+#include "core/base/cholesky.hpp"
 #include "core/base/host_memory.hpp"
-#include "core/base/table.hpp"
+#include "core/linalg/scaling.hpp"
 
 namespace gpupca::detail {
 namespace {
 
-using RowMajor = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-
 constexpr double kLeastNoise = 1e-12;  // of the largest eigenvalue; it keeps each system definite
 constexpr Index kRowsPerTask = 32;
 
-MutableView view_of(RowMajor& matrix) {
-  return row_major(matrix.data(), matrix.rows(), matrix.cols());
+/// s / (l - s) for the noise s and each eigenvalue l above it that the model imputes with.
+std::vector<double> ridge_terms(const ModelParts& model) {
+  const Index rank = imputation_rank(model);
+  const Index p = model.components.cols();
+  const std::vector<double>& singular = model.singular_values;
+  if (rank == 0 || singular[0] == 0) return {};
+  const auto value = [&](Index i) { return squared(singular[i] / singular[0]); };
+  const Index left_out = std::max<Index>(0, std::min(model.n_samples, p) - std::ssize(singular));
+  double rest =
+      squared(std::sqrt(model.noise_variance * to_double(model.n_samples - 1)) / singular[0]) *
+      to_double(left_out);
+  for (Index i = rank; i < std::ssize(singular); ++i) rest += value(i);
+  const double noise = std::max(kLeastNoise, noise_eigenvalue(rest, model.n_samples, p, rank));
+  std::vector<double> ridge;
+  for (Index i = 0; i < rank && value(i) > noise; ++i) ridge.push_back(noise / (value(i) - noise));
+  return ridge;
 }
 
 /// With the components as the columns of V, eigenvalues l and the noise s, the scores t of a
@@ -27,88 +39,99 @@ MutableView view_of(RowMajor& matrix) {
 /// features. The gaps take their entries of V t.
 class GapFiller {
  public:
-  explicit GapFiller(const ModelParts& model) : model_(model) {
-    const Index rank = imputation_rank(model);
-    const Index p = model.components.cols();
-    const std::vector<double>& singular = model.singular_values;
-    std::vector<double> ridge;
-    if (rank > 0 && singular[0] > 0) {
-      const auto value = [&](Index i) { return squared(singular[i] / singular[0]); };
-      const Index left_out =
-          std::max<Index>(0, std::min(model.n_samples, p) - std::ssize(singular));
-      double rest =
-          squared(std::sqrt(model.noise_variance * to_double(model.n_samples - 1)) / singular[0]) *
-          to_double(left_out);
-      for (Index i = rank; i < std::ssize(singular); ++i) rest += value(i);
-      const double noise = std::max(kLeastNoise, noise_eigenvalue(rest, model.n_samples, p, rank));
-      for (Index i = 0; i < rank && value(i) > noise; ++i)
-        ridge.push_back(noise / (value(i) - noise));
-    }
-    const Index k = std::ssize(ridge);
-    v_.resize(p, k);
-    copy_on_host(model.components.view().row_range(0, k).transposed(), view_of(v_));
-    ridge_ = Eigen::Map<Eigen::VectorXd>(ridge.data(), k);
-    gram_ = RowMajor::Zero(k, k);
-    if (k > 0) make_host_backend(1)->syrk({view_of(v_)}, view_of(gram_));
-  }
+  explicit GapFiller(const ModelParts& model)
+      : model_(model),
+        ridge_(ridge_terms(model)),
+        scale_(model.scale.empty() ? std::vector<double>(model.mean.size(), 1) : model.scale),
+        centering_(centering_terms(model.mean, model.mean_remainder, inverses_of(scale_),
+                                   ElementType::float64)),
+        v_(model.components.view().row_range(0, rank()).transposed(), ElementType::float64),
+        // The ridge bounds each system's inverse, so 1e-4 keeps float32's error far below the
+        // noise.
+        system_v_(v_, rank() > 0 && ridge_[0] > 1e-4 ? model.components.type() : v_.type()),
+        gram_(gram_of(*make_host_backend(1), v_)) {}
 
   /// The floating-point operations for one row, at most.
   [[nodiscard]] double row_flops() const {
-    return to_double(v_.rows()) * squared(to_double(v_.cols() + 8));
+    return to_double(v_.rows()) * squared(to_double(rank() + 8));
   }
 
   template <class T>
   void fill(MutableView rows) const {
     const std::unique_ptr<Backend> backend = make_host_backend(1);
-    RowMajor centered(rows.rows, rows.cols);
-    for (Index i = 0; i < rows.rows; ++i) {
-      const T* row = rows.at<T>(i);
-      for (Index j = 0; j < rows.cols; ++j) {
-        const double y = ((row[j] - model_.mean[j]) - model_.mean_remainder[j]) / scale(j);
-        centered(i, j) = std::isnan(y) ? 0 : y;
-      }
+    Matrix centered(ElementType::float64, rows.rows, rows.cols);
+    const MutableView y = centered.mutable_view();
+    backend->convert({rows, centering_.view()}, y);
+    std::for_each_n(y.at<double>(), y.rows * y.cols,
+                    [](double& entry) { entry = std::isnan(entry) ? 0 : entry; });
+    Table scores(rows.rows, rank());
+    if (rank() > 0) {
+      backend->gemm(1, y, v_, scores.mutable_view(), false);
+      std::vector<Index> features(rows.cols + 1);
+      Matrix gathered(system_v_.type(), rows.cols / 2, rank());
+      for (Index i = 0; i < rows.rows; ++i)
+        solve_row(*backend, rows.at<T>(i), features, gathered, &scores(i, 0));
+      backend->gemm(1, scores.view(), v_.view().transposed(), y, false);
     }
-    RowMajor projected(rows.rows, v_.cols());
-    if (v_.cols() > 0) backend->gemm(1, view_of(centered), readable_v(), view_of(projected), false);
-    std::vector<Index> gaps;
-    std::vector<Index> observed;
-    RowMajor gathered(rows.cols / 2, v_.cols());
-    Eigen::LLT<RowMajor> factor;
     for (Index i = 0; i < rows.rows; ++i) {
       T* row = rows.at<T>(i);
-      gaps.clear();
-      observed.clear();
-      for (Index j = 0; j < rows.cols; ++j) (std::isnan(row[j]) ? gaps : observed).push_back(j);
-      if (gaps.empty()) continue;
-      // Vo' Vo, from whichever features are fewer.
-      RowMajor system = gaps.size() < observed.size()
-                            ? RowMajor(gram_ - gram_of(*backend, gaps, gathered))
-                            : gram_of(*backend, observed, gathered);
-      system.diagonal() += ridge_;
-      const Eigen::RowVectorXd scores = factor.compute(system).solve(projected.row(i).transpose());
-      for (const Index j : gaps)
-        row[j] = static_cast<T>((v_.row(j).dot(scores) * scale(j) + model_.mean_remainder[j]) +
-                                model_.mean[j]);
+      const double* estimates = y.at<double>(i);
+#pragma omp simd
+      for (Index j = 0; j < rows.cols; ++j) {
+        const double estimate =
+            (estimates[j] * scale_[j] + model_.mean_remainder[j]) + model_.mean[j];
+        row[j] = std::isnan(row[j]) ? static_cast<T>(estimate) : row[j];
+      }
     }
   }
 
  private:
-  [[nodiscard]] double scale(Index j) const { return model_.scale.empty() ? 1 : model_.scale[j]; }
-  [[nodiscard]] MatrixView readable_v() const { return row_major(v_.data(), v_.rows(), v_.cols()); }
+  [[nodiscard]] Index rank() const { return std::ssize(ridge_); }
 
-  /// The lower triangle of U' U, where U has these rows of V.
-  RowMajor gram_of(Backend& backend, const std::vector<Index>& features, RowMajor& buffer) const {
-    RowMajor gram = RowMajor::Zero(v_.cols(), v_.cols());
-    const MatrixView some = view_of(buffer).row_range(0, std::ssize(features));
-    for (Index at = 0; at < some.rows; ++at) buffer.row(at) = v_.row(features[at]);
-    if (!some.empty()) backend.syrk({some}, view_of(gram));
+  /// Turns a row's Vo' yo into its t, unless it has no gap. `features` and `gathered` are buffers.
+  template <class T>
+  void solve_row(Backend& backend, const T* row, std::vector<Index>& features, Matrix& gathered,
+                 double* scores) const {
+    const Index p = v_.rows();
+    const Index gaps = std::count_if(row, row + p, [](T entry) { return std::isnan(entry); });
+    if (gaps == 0) return;
+    // Vo' Vo comes from whichever features are fewer. They are listed without a branch.
+    const bool by_gaps = 2 * gaps < p;
+    Index count = 0;
+    for (Index j = 0; j < p; ++j) {
+      features[count] = j;
+      count += std::isnan(row[j]) == by_gaps ? 1 : 0;
+    }
+    with_real_type(gathered.type(), [&]<class Real>(Real) {
+      const Real* from = system_v_.view().at<Real>();
+      Real* to = gathered.mutable_view().at<Real>();
+      for (Index at = 0; at < count; ++at)
+        std::copy_n(from + features[at] * rank(), rank(), to + at * rank());
+    });
+    Table system = gram_of(backend, gathered.view().row_range(0, count));
+    for (Index a = 0; a < rank(); ++a) {
+      for (Index b = 0; b <= a && by_gaps; ++b) system(a, b) = gram_(a, b) - system(a, b);
+      system(a, a) += ridge_[a];
+    }
+    solve_factored(cholesky(system), {scores, ridge_.size()});
+  }
+
+  /// The lower triangle of u' u.
+  static Table gram_of(Backend& backend, MatrixView u) {
+    Table gram(u.cols, u.cols);
+    if (u.empty()) return gram;
+    Matrix sums(gram.view(), u.type);
+    backend.syrk({u}, sums.mutable_view());
+    backend.convert({sums}, gram.mutable_view());
     return gram;
   }
 
   const ModelParts& model_;
-  RowMajor v_;     // p x k
-  RowMajor gram_;  // V' V
-  Eigen::VectorXd ridge_;
+  std::vector<double> ridge_, scale_;
+  Table centering_;
+  Matrix v_;         // p x k
+  Matrix system_v_;  // V in the type that Vo' Vo is summed in
+  Table gram_;       // V' V
 };
 
 }  // namespace
