@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/arithmetic.hpp"
 #include "core/data/data_profile.hpp"
 #include "core/data/weighting.hpp"
 #include "core/runtime/chunk_reader.hpp"
@@ -34,6 +35,10 @@ class Samples {
   [[nodiscard]] bool is_in_own_view() const { return !reader_ && !sparse_; }
   [[nodiscard]] const std::optional<SparseView>& sparse() const { return sparse_; }
   [[nodiscard]] const Weighting* weighting() const { return weighting_.get(); }  ///< or null
+  /// Weighting's scaled weight of one of this rank's rows; 1 without weights.
+  [[nodiscard]] double weight_of(Index own_row) const {
+    return weighting_ ? squared(weighting_->roots[first_ + own_row]) : 1;
+  }
   [[nodiscard]] WeightSums weight_sums() const {
     return weighting_ ? weighting_->sums : WeightSums::of_ones(rows());
   }

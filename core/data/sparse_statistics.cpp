@@ -67,10 +67,8 @@ ColumnStatistics sparse_statistics(const Collectives& ranks, const Samples& data
     return sparse_moments(ranks, view, columns.shift, weight);
   };
   for (int pass = 0;; ++pass) {
-    const Table sums =
-        weighting == nullptr
-            ? moments([](Index /*i*/) { return 1.0; })
-            : moments([&](Index i) { return squared(weighting->roots[first_row + i]); });
+    const Table sums = weighting == nullptr ? moments([](Index /*i*/) { return 1.0; })
+                                            : moments([&](Index i) { return data.weight_of(i); });
     const std::vector<double> squares = sums.row(1);
     if (!std::isfinite(std::accumulate(squares.begin(), squares.end(), 0.0)))
       require_finite(view, first_row);

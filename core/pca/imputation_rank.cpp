@@ -27,11 +27,6 @@ ModelParts cross_validated_start(const Context& context, const Collectives& rank
                                  MatrixView gaps, MutableView filled) {
   const Index step =
       std::max<Index>(1, request.data.rows() / std::max(kLeastRows, kEnoughCells / filled.cols));
-  const Weighting* weighting = request.data.weighting();
-  const auto weight_of = [&](Index i) {
-    return weighting == nullptr ? 1
-                                : squared(weighting->roots[request.data.first_row() + i * step]);
-  };
   Table tested(divide_up(filled.rows, step), filled.cols);
   std::vector<HiddenCell> hidden;
   Random random = Random(request.options.seed).after(request.data.first_row() * filled.cols);
@@ -56,8 +51,9 @@ ModelParts cross_validated_start(const Context& context, const Collectives& rank
     fill_gaps(context, start, predicted.mutable_view());
     Table error(1, 1);
     for (const auto& [row, col, value] : hidden)
-      error(0, 0) += weight_of(row) * squared((predicted(row, col) - value) /
-                                              (start.scale.empty() ? 1 : start.scale[col]));
+      error(0, 0) +=
+          request.data.weight_of(row * step) *
+          squared((predicted(row, col) - value) / (start.scale.empty() ? 1 : start.scale[col]));
     ranks.sum(error);
     // More components must earn their place.
     if (!ranks.all(error(0, 0) < 0.99 * least)) continue;

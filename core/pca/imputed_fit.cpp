@@ -42,9 +42,7 @@ Index fill_with_means(const Collectives& ranks, const Samples& samples, MutableV
   double* weights = &columns(kWeight, 0);
   double* counts = &columns(kGaps, 0);
   for (Index i = 0; i < filled.rows; ++i) {
-    const double weight = samples.weighting() == nullptr
-                              ? 1
-                              : squared(samples.weighting()->roots[samples.first_row() + i]);
+    const double weight = samples.weight_of(i);
     const T* row = filled.at<T>(i);
     auto* marks = gaps.at<std::uint8_t>(i);
     for (Index j = 0; j < filled.cols; ++j) {
