@@ -44,7 +44,9 @@ Weighting::Weighting(const Collectives& ranks, std::span<const double> own, Inde
     sums = checked_weights(roots, rows);
   }
   if (sums.counted == 0) return;
-  for (double& root : roots) root = std::sqrt(root / sums.total * to_double(sums.counted));
+  const double total = sums.total;
+  const double counted = to_double(sums.counted);
+  for (double& root : roots) root = std::sqrt(root / total * counted);
 }
 
 }  // namespace gpupca::detail

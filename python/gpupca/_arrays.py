@@ -224,10 +224,10 @@ def weights_of(sample_weight: Any, rows: Rows) -> np.ndarray | None:
     if hasattr(sample_weight, "__dlpack_device__") and not isinstance(sample_weight, np.ndarray):
         sample_weight = sample_weight.tolist()
     count = rows.array.shape[0]
-    weights = np.array(sample_weight, np.float64)
+    weights = np.asarray(sample_weight, np.float64)
     if weights.shape not in ((), (count,)):
         raise ValueError(f"sample_weight has the shape {weights.shape}, but X has {count} rows.")
-    return np.full(count, weights)
+    return np.require(np.broadcast_to(weights, count), requirements=["C", "A"])
 
 
 def training_rows_of(
