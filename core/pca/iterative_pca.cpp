@@ -1,6 +1,5 @@
 // Each iteration moves the components by one step of subspace iteration on the filled data, and
-// then fills the gaps from them. A component with the eigenvalue l counts with the factor 1 - noise
-// / l.
+// then fills the gaps from them. Each component is shrunk by 1 - noise / its eigenvalue.
 
 #include "core/pca/iterative_pca.hpp"
 
@@ -162,8 +161,9 @@ class Iteration {
   Resident gaps_, copy_;
   MutableView filled_;  // in the backend's memory
   Buffer basis_;        // orthonormal rows: the components, and some spare ones
-  double noise_ = 0,
-         first_moved_ = 0;  // without the factor ColumnStatistics::unit, which may change
+  // These two are without the factor ColumnStatistics::unit, which may change.
+  double noise_ = 0;
+  double first_moved_ = 0;
 };
 
 }  // namespace

@@ -1,6 +1,5 @@
 // Two groups with means d apart have the scatter C1 + C2 + b b', where b = sqrt(n1 n2 / n) d and
-// each n is a sum of weights. No
-// term is negative, so nothing cancels however the data drifts.
+// each n is a sum of weights. No term is negative, so nothing cancels however the data drifts.
 
 #include "core/pca/summary.hpp"
 
