@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import statsmodels.multivariate.pca
+from harness import resident_megabytes
 
 import gpupca
 
@@ -37,11 +38,14 @@ def compare(path: Path, k: int) -> None:
     data = np.where(gaps, np.nan, complete)
 
     def run(name: str, impute: Callable[[], np.ndarray]) -> tuple[float, float]:
+        Path("/proc/self/clear_refs").write_text("5")
+        before = resident_megabytes("VmRSS")
         start = time.perf_counter()
         filled = impute()
         seconds = time.perf_counter() - start
+        megabytes = resident_megabytes("VmHWM") - before
         error = float(np.sqrt(np.mean((filled - complete)[gaps] ** 2, dtype=np.float64)))
-        print(f"  {name:28} {seconds:7.3f} s  error {error:.5g}", flush=True)
+        print(f"  {name:28} {seconds:7.3f} s {megabytes:6.0f} MB  error {error:.5g}", flush=True)
         return seconds, error
 
     print(f"{path.stem}: {data.shape[0]} x {data.shape[1]}, k = {k}")

@@ -1,13 +1,15 @@
 #!/usr/bin/env python3
-"""Time fits of sparse data through Python, beside scikit-learn's and scranpy's."""
+"""Time fits of sparse data through Python, beside scikit-learn's, scranpy's and Spectra's."""
 
 import argparse
+import ctypes
 import importlib.util
 import multiprocessing
-import re
+import subprocess
+import tempfile
 import time
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -51,24 +53,37 @@ def by_scranpy(data: Any, k: int) -> Any:
     return found["variance_explained"]
 
 
+@cache
+def compiled_spectra() -> Any:
+    """It needs g++ and Debian's libspectra-dev."""
+    source = Path(__file__).with_name("spectra_pca.cpp")
+    flags = "-O3 -DNDEBUG -march=native -fopenmp -shared -fPIC -I/usr/include/eigen3".split()
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(["g++", *flags, source, "-o", f"{folder}/peer.so"], check=True)
+        return ctypes.CDLL(f"{folder}/peer.so").spectra_pca
+
+
+def by_spectra(solve: Any, data: Any, k: int) -> Any:
+    variances = np.empty(k, np.float32)
+    arrays = [np.asarray(a, np.int32) for a in (data.indptr, data.indices)]
+    arrays += [np.asarray(data.data, np.float32), variances]
+    return variances[: solve(*data.shape, k, *(array.ctypes for array in arrays))]
+
+
 def by_estimator(kind: Any, data: Any, k: int, **settings: str) -> Any:
     return kind(k, **settings).fit(data).explained_variance_
-
-
-def resident_megabytes(field: str) -> float:
-    return int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
 
 
 def measure(fit: Callable[[], Any], results: Any) -> None:
     """In a child process: the best of up to three fits, and what they add to its memory."""
     Path("/proc/self/clear_refs").write_text("5")
-    before = resident_megabytes("VmRSS")
+    before = harness.resident_megabytes("VmRSS")
     seconds: list[float] = []
     while len(seconds) < 3 and sum(seconds) < 5:
         start = time.perf_counter()
         variances = fit()
         seconds.append(time.perf_counter() - start)
-    results.put((min(seconds), resident_megabytes("VmHWM") - before, np.asarray(variances)))
+    results.put((min(seconds), harness.resident_megabytes("VmHWM") - before, np.asarray(variances)))
 
 
 def compare(name: str, data: Any, k: int) -> float:
@@ -76,6 +91,7 @@ def compare(name: str, data: Any, k: int) -> float:
     fits = {
         "gpupca": partial(by_estimator, gpupca.PCA, data, k),
         "scikit-learn, ARPACK": partial(theirs, svd_solver="arpack"),
+        "Spectra": partial(by_spectra, compiled_spectra(), data, k),
     }
     if data.shape[1] <= MOST_COVARIANCE_FEATURES:
         fits["scikit-learn, covariance"] = partial(theirs, svd_solver="covariance_eigh")

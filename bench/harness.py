@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import subprocess
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -194,6 +195,10 @@ def print_results(results: dict[str, Result]) -> None:
             f"  error {result.error:.1e}"
         )
         print(f"  {name:44} {figures}", flush=True)
+
+
+def resident_megabytes(field: str) -> float:
+    return int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
 
 
 def geometric_mean(ratios: Sequence[float]) -> float:
