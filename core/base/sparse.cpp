@@ -165,12 +165,15 @@ RowSource source_of(const SparseView& view) {
   const bool is_csr = view.compression == Compression::rows;
   if (is_csr) require_valid_sparse(view);
   const SparseMatrix copy = is_csr ? SparseMatrix() : SparseMatrix(view, Compression::rows, type);
-  return {type, view.rows, view.cols,
+  return {type,
+          view.rows,
+          view.cols,
           [copy, csr = is_csr ? view : copy.view()](Index first, MutableView buffer) {
             write_dense_rows(csr, first, buffer);
             return MatrixView(buffer);
           },
-          1e10};
+          1e10,
+          true};
 }
 
 }  // namespace gpupca

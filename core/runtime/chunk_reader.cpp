@@ -67,11 +67,33 @@ void for_each_chunk(const Context& context, const RowSource& source,
   });
 }
 
+Matrix gather_rows(const Context& context, const RowSource& source, std::span<const Index> rows) {
+  require_valid_source(source);
+  for (const Index row : rows) {
+    if (row < 0 || row >= source.rows) throw InputError(text("the data has no row ", row));
+  }
+  Matrix gathered(source.type, std::ssize(rows), source.cols);
+  const auto place = [&](Index i) { return gathered.mutable_view().row_range(i, 1); };
+  if (source.can_seek) {
+    Matrix buffer(source.type, 1, source.cols);
+    for (Index i = 0; i < gathered.rows(); ++i)
+      copy_on_host(read_rows(source, rows[i], buffer.mutable_view()), place(i));
+    return gathered;
+  }
+  for_each_chunk(context, source, [&](MatrixView chunk, Index first) {
+    for (Index i = 0; i < gathered.rows(); ++i) {
+      if (rows[i] >= first && rows[i] < first + chunk.rows)
+        copy_on_host(chunk.row_range(rows[i] - first, 1), place(i));
+    }
+  });
+  return gathered;
+}
+
 RowSource mapped(const Context& context, RowSource source, ElementType type, Index cols,
                  std::function<void(MatrixView, Index, MutableView)> map) {
   require_valid_source(source);
   const Index step = chunk_rows(context.memory_limit(), matrix_bytes(source.type, 1, source.cols));
-  RowSource result{type, source.rows, cols, {}, source.bytes_per_second};
+  RowSource result{type, source.rows, cols, {}, source.bytes_per_second, source.can_seek};
   result.read = [step, source = std::move(source), map = std::move(map)](Index first,
                                                                          MutableView out) {
     Matrix buffer(source.type, std::min(step, out.rows), source.cols);
@@ -86,9 +108,12 @@ RowSource mapped(const Context& context, RowSource source, ElementType type, Ind
 }
 
 RowSource source_of(MatrixView view) {
-  return {view.type, view.rows, view.cols,
+  return {view.type,
+          view.rows,
+          view.cols,
           [view](Index first, MutableView buffer) { return view.row_range(first, buffer.rows); },
-          1e10};
+          1e10,
+          true};
 }
 
 }  // namespace gpupca

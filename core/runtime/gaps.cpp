@@ -57,7 +57,8 @@ RowSource selected_rows(const Context& context, RowSource data, std::vector<Inde
       (!rows.empty() && (rows.front() < 0 || rows.back() >= data.rows)))
     throw InputError("the selected rows must ascend, and be among the data's");
   const Index step = chunk_rows(context.memory_limit(), matrix_bytes(data.type, 1, data.cols));
-  RowSource selected{data.type, std::ssize(rows), data.cols, {}, data.bytes_per_second};
+  RowSource selected{data.type, std::ssize(rows),      data.cols,
+                     {},        data.bytes_per_second, data.can_seek};
   selected.read = [step, data = std::move(data), rows = std::move(rows)](Index first,
                                                                          MutableView out) {
     if (out.rows == 0) return MatrixView(out);

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <span>
 
 #include "gpupca/context.hpp"
-#include "gpupca/view.hpp"
+#include "gpupca/matrix.hpp"
 
 namespace gpupca {
 
@@ -18,12 +19,18 @@ struct RowSource {
   std::function<MatrixView(Index first, MutableView buffer)> read = {};
   /// Roughly how fast that is. The slower, the more arithmetic a fit spends on saving a pass.
   double bytes_per_second = 1e9;
+  /// Whether `read` may also start at any row, so that a few rows need no whole pass.
+  bool can_seek = false;
 };
 
 /// One pass: visit(chunk, its first row). A chunk takes at most an eighth of the context's memory
 /// limit, or is a single row.
 GPUPCA_API void for_each_chunk(const Context& context, const RowSource& source,
                                const std::function<void(MatrixView, Index)>& visit);
+
+/// These rows of the source, in the order given. Throws InputError for a row that it lacks.
+GPUPCA_API Matrix gather_rows(const Context& context, const RowSource& source,
+                              std::span<const Index> rows);
 
 /// The source of what map(some rows of `source`, the number of the first, out) writes to `out`.
 GPUPCA_API RowSource mapped(const Context& context, RowSource source, ElementType type, Index cols,

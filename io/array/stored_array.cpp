@@ -94,6 +94,7 @@ template <class Stored, class Kept>
 RowSource stream_of(const StoredArray& array, Step rows, std::vector<Index> offsets,
                     MatrixView in_place) {
   RowSource source{element_type_of<Kept>, rows.size, std::ssize(offsets), {}, 3e9};
+  source.can_seek = rows.stride >= source.cols;  // a row that lies apart would touch every page
   source.read = [array, rows, offsets = std::move(offsets), in_place, last = std::string_view()](
                     Index first, MutableView buffer) mutable {
     const Bytes& bytes = array.bytes;

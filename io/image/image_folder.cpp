@@ -82,7 +82,8 @@ void store(const Picture& picture, MutableView row) {
 RowSource stream_of_images(const fs::path& folder, const Data& listed, const Entry& example,
                            int threads) {
   constexpr double kPixelsPerSecond = 1e8;
-  RowSource source{listed.view.type, listed.view.rows, listed.view.cols, {}, kPixelsPerSecond};
+  RowSource source{
+      listed.view.type, listed.view.rows, listed.view.cols, {}, kPixelsPerSecond, true};
   source.read = [folder, example, threads, steps = *listed.schema.preprocessing,
                  names = std::make_shared<const std::vector<std::string>>(listed.names)](
                     Index first, MutableView buffer) {
