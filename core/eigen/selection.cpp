@@ -21,7 +21,8 @@ Selection::Selection(Components rule, Index samples, Index features, bool center
       samples_(samples),
       most_(std::min(samples, features)),
       rank_limit_(std::min(distinct.value_or(samples) - (centered ? 1 : 0), features)) {
-  if (rule.rule == Rule::count && (rule.count < 0 || rule.count > most_)) {
+  if (rule.is_limit) rule_.count = std::min(rule.count, most_);
+  if (rule.rule == Rule::count && (rule.count < 0 || rule_.count > most_)) {
     throw InputError(text("cannot find ", rule.count, " components: ", samples, " samples of ",
                           features, " features have from 0 to ", most_));
   }

@@ -43,6 +43,23 @@ Matrix new_output(const Context& context, const ModelParts& model, MatrixView in
   return {type, input.rows, cols};
 }
 
+/// The spectrum of what is left out once the components after the first `count` have joined it.
+std::optional<ResidualSpectrum> truncated_spectrum(const Model& model, Index count) {
+  const std::optional<ResidualSpectrum>& known = model.parts().residual_spectrum;
+  const auto dropped = model.explained_variance().subspan(count);
+  const double before = model.residual_variance();
+  const double total = std::accumulate(dropped.begin(), dropped.end(), before);
+  if (total == 0 || (before > 0 && !known)) return std::nullopt;
+  ResidualSpectrum spectrum = known.value_or(ResidualSpectrum());
+  spectrum.squares *= squared(before / total);
+  spectrum.cubes *= std::pow(before / total, 3);
+  for (const double variance : dropped) {
+    spectrum.squares += squared(variance / total);
+    spectrum.cubes += std::pow(variance / total, 3);
+  }
+  return spectrum;
+}
+
 }  // namespace
 
 /// The model at work in its context.
@@ -183,16 +200,28 @@ Model Model::truncated(Index count) const {
   if (count == n_components()) return *this;
   ModelParts parts = *parts_;
   const Index most = std::max(n_components(), std::min(n_samples(), n_features()));
-  parts.noise_variance =
-      std::accumulate(parts.explained_variance.begin() + count, parts.explained_variance.end(),
-                      noise_variance() * to_double(most - n_components())) /
-      to_double(most - count);
+  parts.noise_variance = std::accumulate(parts.explained_variance.begin() + count,
+                                         parts.explained_variance.end(), residual_variance()) /
+                         to_double(most - count);
+  parts.residual_spectrum = truncated_spectrum(*this, count);
   parts.components = Matrix(components().view().row_range(0, count), components().type());
   parts.singular_values.resize(count);
   parts.explained_variance.resize(count);
   parts.explained_variance_ratio.resize(count);
   parts.report.rank = std::min(parts.report.rank, count);
   return Model(std::move(parts), context_).on(context_);
+}
+
+Model Model::whitened(Whitening whiten) const {
+  if (whiten == parts_->whiten) return *this;
+  ModelParts parts = *parts_;
+  parts.whiten = whiten;
+  return Model(std::move(parts), context_).on(context_);
+}
+
+double Model::residual_variance() const {
+  const Index left_out = std::min(n_samples(), n_features()) - n_components();
+  return noise_variance() * to_double(std::max<Index>(left_out, 0));
 }
 
 MatrixView Model::device_components() const { return device_copy_->of(components()); }

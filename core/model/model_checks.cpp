@@ -54,6 +54,10 @@ ModelParts checked_model(ModelParts parts) {
   require_vector(parts.explained_variance, k, "explained_variance", 0);
   require_vector(parts.explained_variance_ratio, k, "explained_variance_ratio", 0);
   require_vector({parts.noise_variance}, 1, "noise_variance", 0);
+  if (!parts.feature_variance.empty())
+    require_vector(parts.feature_variance, p, "feature_variance", 0);
+  if (const auto& spectrum = parts.residual_spectrum)
+    require_vector({spectrum->squares, spectrum->cubes}, 2, "residual_spectrum", 1e-100);
   return parts;
 }
 

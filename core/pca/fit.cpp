@@ -128,7 +128,8 @@ void require_same_options(const Collectives& ranks, const FitOptions& options) {
       {static_cast<double>(k.rule), to_double(k.count), k.fraction,
        static_cast<double>(options.solver), static_cast<double>(options.whiten),
        options.standardize ? 1.0 : 0, options.center ? 1.0 : 0, options.tolerance.value_or(0),
-       static_cast<double>(options.seed), static_cast<double>(options.missing)});
+       static_cast<double>(options.seed), static_cast<double>(options.missing),
+       to_double(options.ddof), k.is_limit ? 1.0 : 0});
   for (Index rank = 1; rank < all.rows(); ++rank) {
     if (all.row(rank) != all.row(0))
       throw InputError(text("rank ", rank, " has other options for the fit than rank 0"));

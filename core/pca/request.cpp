@@ -24,6 +24,8 @@ Preparation preparation_of(const FitOptions& options) {
     throw InputError("a fit that does not center cannot standardize");
   if (!options.center && options.components.rule == Components::Rule::mle)
     throw InputError("mle applies to a PCA, not to an SVD without centering");
+  if (options.ddof != 0 && options.ddof != 1)
+    throw InputError(text("ddof must be 0 or 1, not ", options.ddof));
   if (!options.center) return Preparation::none;
   return options.standardize ? Preparation::standardize : Preparation::center;
 }

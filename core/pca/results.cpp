@@ -38,6 +38,19 @@ void require_in_range(double largest, ElementType type, std::string_view what) {
                         ", is beyond float32; rescale the data or pass it as float64"));
 }
 
+/// Sets the features' scale and variances. The solvers have seen deviations of divisor n; those of
+/// divisor n - 1 are larger by the root of 1 / `shrinkage`.
+void describe_features(const ColumnStatistics& columns, double shrinkage, ModelParts& parts) {
+  parts.feature_variance.resize(columns.squares.size());
+  if (columns.preparation == Preparation::standardize) parts.scale = columns.deviation;
+  for (std::size_t j = 0; j < columns.squares.size(); ++j) {
+    if (columns.squares[j] == 0 || columns.factors[j] == 0) continue;
+    parts.feature_variance[j] =
+        shrinkage * columns.squares[j] / squared(columns.deviation[j]) / columns.degrees_of_freedom;
+    if (!parts.scale.empty()) parts.scale[j] /= std::sqrt(shrinkage);
+  }
+}
+
 }  // namespace
 
 ModelParts fit_loaded(Workspace& ws, Loaded& loaded, const Request& request) {
@@ -47,7 +60,11 @@ ModelParts fit_loaded(Workspace& ws, Loaded& loaded, const Request& request) {
   const ElementType type = request.contract.result_type();
   const Index count = std::ssize(found.values);
   const double top = count > 0 ? found.values[0] : columns.total;
-  const double per_unit = columns.variance_per_unit();
+  const double shrinkage =
+      request.preparation == Preparation::standardize && request.options.ddof == 1
+          ? columns.degrees_of_freedom / columns.weight
+          : 1;
+  const double per_unit = shrinkage * columns.variance_per_unit();
 
   ModelParts parts;
   Buffer left;
@@ -66,8 +83,9 @@ ModelParts fit_loaded(Workspace& ws, Loaded& loaded, const Request& request) {
   ws.timer().begin("output");
   // With weights too, a singular value is the deviation times the root of n_samples - 1.
   const double rescaling =
-      request.left_vectors ? 1
-                           : to_double(columns.reported_samples - 1) / columns.degrees_of_freedom;
+      request.left_vectors
+          ? 1
+          : shrinkage * to_double(columns.reported_samples - 1) / columns.degrees_of_freedom;
   for (const double value : found.values) {
     parts.singular_values.push_back(rounded_to(type, std::sqrt(value * rescaling) / columns.unit));
     parts.explained_variance.push_back(rounded_to(type, value * per_unit));
@@ -77,7 +95,7 @@ ModelParts fit_loaded(Workspace& ws, Loaded& loaded, const Request& request) {
   const Table mean = centering_terms(columns.shift, columns.rest, {}, type);
   parts.mean = mean.row(Centered::kShift);
   parts.mean_remainder = mean.row(Centered::kRest);
-  if (request.preparation == Preparation::standardize) parts.scale = columns.deviation;
+  if (!request.left_vectors) describe_features(columns, shrinkage, parts);
   parts.components = Matrix(type, count, mean.cols());
   copy_out(ws, found.components, parts.components.mutable_view());
   const std::vector<double> signs = fix_signs(parts.components.mutable_view());
@@ -103,7 +121,7 @@ ModelParts fit_request(const Context& context, const Request& request, const Col
   ranks.broadcast_entries(parts.components.mutable_view());
   for (std::vector<double>* values :
        {&parts.mean, &parts.mean_remainder, &parts.scale, &parts.singular_values,
-        &parts.explained_variance, &parts.explained_variance_ratio})
+        &parts.explained_variance, &parts.explained_variance_ratio, &parts.feature_variance})
     ranks.broadcast(*values);
   ranks.broadcast(parts.noise_variance);
   return parts;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -12,6 +13,13 @@
 #include "gpupca/sparse.hpp"
 
 namespace gpupca {
+
+/// How the variance that a model leaves out is spread over directions. With the eigenvalues l of
+/// those directions, these are sum(l^2) / sum(l)^2 and sum(l^3) / sum(l)^3.
+struct ResidualSpectrum {
+  double squares = 1;
+  double cubes = 1;
+};
 
 /// All that a model is made of, for k components of p features.
 struct ModelParts {
@@ -28,6 +36,10 @@ struct ModelParts {
   Report report;
   /// Unless this is `error`, a dense row with NaN counts as what `impute` makes of it.
   Missing missing = Missing::error;
+  /// p, in standardized units if any. Empty in a model of format 1.
+  std::vector<double> feature_variance = {};
+  /// For the control limit of Q. `calibrated` measures it; a fit does not.
+  std::optional<ResidualSpectrum> residual_spectrum = {};
 };
 
 /// A fitted PCA. It never changes, copies are cheap, and many threads may use it at once.
@@ -46,6 +58,8 @@ class GPUPCA_API Model {
   [[nodiscard]] Model on(Context context) const;
   /// The model that keeps only the first `count` components.
   [[nodiscard]] Model truncated(Index count) const;
+  /// The same components, with another whitening of the scores.
+  [[nodiscard]] Model whitened(Whitening whiten) const;
 
   [[nodiscard]] Index n_samples() const { return parts_->n_samples; }
   [[nodiscard]] Index n_features() const { return components().cols(); }
@@ -71,6 +85,9 @@ class GPUPCA_API Model {
   /// The mean variance of the min(n, p) - k components left out.
   [[nodiscard]] double noise_variance() const { return parts_->noise_variance; }
   [[nodiscard]] const Report& report() const { return parts_->report; }
+  /// The sum of the variances of the components left out.
+  [[nodiscard]] double residual_variance() const;
+  [[nodiscard]] const Context& context() const { return context_; }
   [[nodiscard]] const ModelParts& parts() const { return *parts_; }
 
   /// Scores, whitened if the model was fitted so: rows x n_outputs.

@@ -29,6 +29,12 @@ struct Components {
   Components(Integer k) : rule(Rule::count), count(static_cast<Index>(k)) {}
 
   static Components all() { return {}; }
+  /// This many, or all if the data has fewer.
+  static Components at_most(Index k) {
+    Components limited(k);
+    limited.is_limit = true;
+    return limited;
+  }
   /// The fewest that explain more than this fraction of the variance, between 0 and 1.
   static Components variance(double share) { return {Rule::fraction, share}; }
   /// Minka's estimate. It needs at least as many samples as features.
@@ -39,6 +45,7 @@ struct Components {
   Rule rule = Rule::all;
   Index count = 0;
   double fraction = 0;
+  bool is_limit = false;  ///< the count may be more than the data has
 
  private:
   Components(Rule by, double share) : rule(by), fraction(share) {}
@@ -48,7 +55,8 @@ struct FitOptions {
   Components components = {};
   Solver solver = Solver::automatic;
   Whitening whiten = Whitening::none;
-  /// Divide each feature by its standard deviation (divisor n); constant features stay as they are.
+  /// Divide each feature by its standard deviation (see `ddof`); constant features stay as they
+  /// are.
   bool standardize = false;
   /// The largest |C v - s^2 v| / s^2 to accept. Unset: 1e-3 for float32 results, 1e-7 for float64.
   std::optional<double> tolerance = {};
@@ -63,6 +71,9 @@ struct FitOptions {
   std::span<const double> weights = {};
   /// What to do about NaN in dense data.
   Missing missing = Missing::error;
+  /// The deviations of `standardize` have the divisor n - ddof: 0 as in scikit-learn, or 1 as in R
+  /// and MATLAB.
+  int ddof = 0;
 };
 
 /// The options of truncated_svd, which mean what they do in FitOptions.
