@@ -1,5 +1,10 @@
 add_library(
   gpupca_core OBJECT
+  analysis/distributions.cpp
+  analysis/gallery.cpp
+  analysis/loadings.cpp
+  analysis/outliers.cpp
+  analysis/residuals.cpp
   backend/cuda_loader.cpp
   base/cholesky.cpp
   base/host_memory.cpp

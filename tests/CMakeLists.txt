@@ -3,6 +3,8 @@ find_package(GTest REQUIRED)
 # The library's own objects, so that the tests reach the backend seam. It needs no codec.
 add_executable(
   gpupca-tests
+  analysis/gallery_test.cpp
+  analysis/outliers_test.cpp
   conformance/elementwise_test.cpp
   conformance/factorizations_test.cpp
   conformance/products_test.cpp
