@@ -223,6 +223,10 @@ class StartFinder {
     const std::optional<bool> by_model = header_by_model(record);
     if (first + 1 == records_.size()) return false;
     if (by_model == true && wanted_.schema.samples == Axis::rows) return true;
+    const auto names_the_labels = [&](std::string_view cell) {
+      return kind_of_cell(cell) == CellKind::text && cell_text(cell) == options_.label_column;
+    };
+    if (std::ranges::any_of(record.cells, names_the_labels)) return true;
     const std::size_t column = first_number_of(first);
     const Numbers numbers = numbers_in(first, column);
     const Numbers below = numbers_in(first + 1, column);

@@ -219,3 +219,10 @@ def test_a_wide_table_is_read_within_a_cap_on_processor_time(gpupca, rng):
     ):
         assert gpupca.run(*line.split(), preexec_fn=cap).returncode == 0
     assert_array_equal(np.load("m.npz")["mean"], values.mean(axis=0))
+
+
+def test_a_line_of_wavelengths_that_names_the_label_column_is_the_header(gpupca):
+    Path("t.csv").write_text(
+        "900,904,908,912,fat\n.1,.4,.2,.3,1.5\n.2,.1,.5,.3,2.5\n.6,.1,.2,.4,2\n"
+    )
+    assert gpupca.read("t.csv", "--label-column", "fat").shape == (3, 4)
