@@ -47,6 +47,7 @@ add_library(
   model/compare.cpp
   model/conform.cpp
   model/foreign_model.cpp
+  model/matlab_model.cpp
   model/pixel_scale.cpp
   profile_file.cpp
   save.cpp

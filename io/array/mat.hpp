@@ -8,6 +8,7 @@
 #include <string>
 
 #include "gpupca/io/data.hpp"
+#include "io/array/variables.hpp"
 #include "io/base/wanted.hpp"
 
 /// MAT-files, through matio.
@@ -17,6 +18,25 @@ namespace gpupca::io::detail {
 bool is_mat(std::string_view file, std::string_view extension);
 /// `file` holds the bytes at `path`.
 Data load_mat(const std::filesystem::path& path, std::string_view file, const Wanted& wanted);
+/// Calls `visit` with the file's variables, which can be read only during the call.
+void visit_mat(const std::filesystem::path& path, std::string_view file,
+               const std::function<void(const std::vector<Variable>&)>& visit);
+
+/// An array whose entries lie packed in MATLAB's order, the first axis fastest.
+struct MatArray {
+  std::string name;
+  MatrixView packed;
+  std::vector<Index> shape;
+};
+
+/// A cell array of strings. It is left out if it has none.
+struct MatTexts {
+  std::string name;
+  std::vector<std::string> texts;
+};
+
+void write_mat(const std::filesystem::path& path, const std::vector<MatArray>& arrays,
+               const std::vector<MatTexts>& texts);
 void save_mat(const std::filesystem::path& path, const Data& data, const std::string& variable);
 
 /// matio makes up what it cannot read. Throws FileError unless a version 4 or 5 file holds all that

@@ -181,11 +181,20 @@ class MatReader {
 
 }  // namespace
 
-Data load_mat(const std::filesystem::path& path, std::string_view file, const Wanted& wanted) {
+void visit_mat(const std::filesystem::path& path, std::string_view file,
+               const std::function<void(const std::vector<Variable>&)>& visit) {
   require_complete_mat(file);
   const MatioLock lock;
   const MatReader reader(path, file);
-  return load_variable(reader.variables(), Habit::matlab, wanted);
+  visit(reader.variables());
+}
+
+Data load_mat(const std::filesystem::path& path, std::string_view file, const Wanted& wanted) {
+  Data data;
+  visit_mat(path, file, [&](const std::vector<Variable>& variables) {
+    data = load_variable(variables, Habit::matlab, wanted);
+  });
+  return data;
 }
 
 }  // namespace gpupca::io::detail

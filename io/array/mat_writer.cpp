@@ -52,20 +52,30 @@ void save_mat(const std::filesystem::path& path, const Data& data, const std::st
   std::vector<Index> sizes = {data.view.rows, data.view.cols};
   if (image) sizes = {image->height, image->width, data.view.rows};
   if (image && image->channels > 1) sizes.insert(sizes.end() - 1, image->channels);
-  std::vector<std::size_t> shape(sizes.begin(), sizes.end());
-  const auto [mat_class, mat_type] = mat_type_of(data.view.type);
+  write_mat(path, {{variable, packed.view, sizes}},
+            {{"names", data.names},
+             {"labels", data.labels},
+             {"feature_names", image ? std::vector<std::string>() : data.schema.feature_names}});
+}
 
+void write_mat(const std::filesystem::path& path, const std::vector<MatArray>& arrays,
+               const std::vector<MatTexts>& texts) {
   NewFile file(path);
   const MatioLock lock;
-  std::vector<MatVariable> variables = {owned(
-      Mat_VarCreate(variable.c_str(), mat_class, mat_type, static_cast<int>(shape.size()),
-                    shape.data(), const_cast<void*>(packed.view.data), MAT_F_DONT_COPY_DATA))};
-  if (!data.names.empty()) variables.push_back(cell_array("names", data.names));
-  if (!data.labels.empty()) variables.push_back(cell_array("labels", data.labels));
-  if (!data.schema.feature_names.empty() && !image)
-    variables.push_back(cell_array("feature_names", data.schema.feature_names));
+  std::vector<MatVariable> variables;
+  std::size_t bytes = 0;  // of the largest array
+  for (const auto& [name, packed, sizes] : arrays) {
+    std::vector<std::size_t> shape(sizes.begin(), sizes.end());
+    const auto [mat_class, mat_type] = mat_type_of(packed.type);
+    variables.push_back(
+        owned(Mat_VarCreate(name.c_str(), mat_class, mat_type, static_cast<int>(shape.size()),
+                            shape.data(), const_cast<void*>(packed.data), MAT_F_DONT_COPY_DATA)));
+    bytes = std::max(bytes, bytes_of(packed).size());
+  }
+  for (const MatTexts& cells : texts) {
+    if (!cells.texts.empty()) variables.push_back(cell_array(cells.name.c_str(), cells.texts));
+  }
 
-  const std::size_t bytes = bytes_of(packed.view).size();
   MatFile mat(Mat_CreateVer(file.temporary().c_str(), nullptr,
                             bytes > kMaxVersion5Bytes ? MAT_FT_MAT73 : MAT_FT_MAT5),
               Mat_Close);

@@ -105,8 +105,8 @@ std::vector<Variable> NpzReader::variables() const {
 }
 
 // In memory first: given a name, libzip would write to a temporary file of its own.
-void write_npz(const std::filesystem::path& path, const std::vector<NpzEntry>& entries) {
-  NewFile file(path);
+void write_npz(const std::vector<NpzEntry>& entries,
+               const std::function<void(std::string_view)>& write) {
   const std::unique_ptr<zip_source_t, void (*)(zip_source_t*)> memory(
       zip_source_buffer_create(nullptr, 0, 0, nullptr), zip_source_free);
   Archive archive(zip_open_from_source(memory.get(), ZIP_TRUNCATE, nullptr), zip_discard);
@@ -114,15 +114,20 @@ void write_npz(const std::filesystem::path& path, const std::vector<NpzEntry>& e
   if (written) zip_source_keep(memory.get());
   for (const NpzEntry& entry : entries) written = written && add(archive.get(), entry);
   if (!written || zip_close(archive.get()) != 0) {
-    throw Error(fmt::format("cannot write {}: {}", path.string(),
+    throw Error(fmt::format("cannot make the archive: {}",
                             archive ? zip_strerror(archive.get()) : "it does not open"));
   }
   static_cast<void>(archive.release());  // zip_close has freed it
   std::string piece(std::size_t{1} << 18U, '\0');
   zip_int64_t count = zip_source_open(memory.get());
   while (count >= 0 && (count = zip_source_read(memory.get(), piece.data(), piece.size())) > 0)
-    file.write({piece.data(), static_cast<std::size_t>(count)});
-  if (count < 0) file.fail();
+    write({piece.data(), static_cast<std::size_t>(count)});
+  if (count < 0) throw Error("cannot make the archive: it does not read back");
+}
+
+void write_npz(const std::filesystem::path& path, const std::vector<NpzEntry>& entries) {
+  NewFile file(path);
+  write_npz(entries, [&](std::string_view bytes) { file.write(bytes); });
   file.commit();
 }
 

@@ -41,6 +41,8 @@ struct NpzEntry {
 };
 
 /// Not compressed, as numpy.savez writes it.
+void write_npz(const std::vector<NpzEntry>& entries,
+               const std::function<void(std::string_view)>& write);
 void write_npz(const std::filesystem::path& path, const std::vector<NpzEntry>& entries);
 
 }  // namespace gpupca::io::detail

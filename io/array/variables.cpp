@@ -43,11 +43,11 @@ std::vector<const Variable*> those(const std::vector<Variable>& variables, const
 const Variable& choose_variable(const std::vector<Variable>& variables, const Wanted& wanted) {
   const std::string& name = wanted.options.variable;
   if (!name.empty()) {
-    const auto named = those(variables, [&](const Variable& v) { return v.name == name; });
-    if (named.empty())
+    const Variable* named = find_variable(variables, name);
+    if (named == nullptr)
       throw FileError("it has no variable " + excerpt(name) + "." + listing(variables));
-    if (named[0]->obstacle.empty()) return *named[0];
-    throw FileError(fmt::format("{} is not a real matrix: {}", excerpt(name), named[0]->obstacle));
+    if (named->obstacle.empty()) return *named;
+    throw FileError(fmt::format("{} is not a real matrix: {}", excerpt(name), named->obstacle));
   }
   for (const Index least_axes : {2, 1}) {
     const auto plausible = those(variables, [&](const Variable& v) {
@@ -102,6 +102,11 @@ void add_labels(const std::vector<Variable>& variables, const Variable& chosen, 
 }
 
 }  // namespace
+
+const Variable* find_variable(const std::vector<Variable>& variables, std::string_view name) {
+  const auto found = std::ranges::find(variables, name, &Variable::name);
+  return found == variables.end() ? nullptr : &*found;
+}
 
 Data load_variable(const std::vector<Variable>& variables, Habit habit, const Wanted& wanted) {
   const Variable& chosen = choose_variable(variables, wanted);

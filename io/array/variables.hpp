@@ -20,6 +20,9 @@ struct Variable {
 /// The obstacle of an array of strings, which may still hold labels.
 inline constexpr const char* kTextObstacle = "strings";
 
+/// Null if none has that name.
+const Variable* find_variable(const std::vector<Variable>& variables, std::string_view name);
+
 /// The variable that is named, or the only plausible one, with the names and labels beside it.
 Data load_variable(const std::vector<Variable>& variables, Habit habit, const Wanted& wanted);
 

@@ -39,7 +39,8 @@ Comparison compare(const Context& context, const SavedModel& a, const SavedModel
   ModelParts parts = b.model.parts();
   parts.components =
       Matrix(with_features(data_of(parts.components), *order).view, parts.components.type());
-  for (std::vector<double>* values : {&parts.mean, &parts.mean_remainder, &parts.scale}) {
+  for (std::vector<double>* values :
+       {&parts.mean, &parts.mean_remainder, &parts.scale, &parts.feature_variance}) {
     const std::vector<double> before = *values;
     for (std::size_t j = 0; j < before.size(); ++j) (*values)[j] = before[(*order)[j]];
   }

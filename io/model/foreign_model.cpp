@@ -6,8 +6,10 @@
 
 #include "core/base/arithmetic.hpp"
 #include "gpupca/io/compare.hpp"
+#include "io/array/mat.hpp"
 #include "io/array/npz.hpp"
 #include "io/base/files.hpp"
+#include "io/model/model_archive.hpp"
 
 namespace gpupca::io {
 namespace {
@@ -33,17 +35,38 @@ Matrix unit_rows(MatrixView vectors) {
   return rows;
 }
 
-Model foreign_model(const NpzReader& archive, const Context& context) {
+/// What a program calls the parts of its model.
+struct Vocabulary {
+  const char* mean;
+  const char* components;
+  const char* variances;
+  const char* scale;
+  Axis square_axis;  ///< where a square matrix has its components
+};
+
+constexpr Vocabulary kNumpy{"mean", "components", "explained_variance", "scale", Axis::rows};
+constexpr Vocabulary kMatlab{"mu", "coeff", "latent", "sigma", Axis::columns};
+
+Model foreign_model(const std::vector<Variable>& variables, const Vocabulary& names,
+                    const Context& context) {
+  const auto has = [&](const char* name) { return find_variable(variables, name) != nullptr; };
+  const auto read = [&](const char* name) {
+    const Variable* variable = find_variable(variables, name);
+    if (variable == nullptr || !variable->obstacle.empty())
+      throw FileError(fmt::format("it has no array '{}' of real numbers", name));
+    return variable->read();
+  };
   ModelParts parts;
-  parts.mean = flattened(archive.read("mean"));
-  StoredArray stored = archive.read("components");
+  parts.mean = flattened(read(names.mean));
+  const Index p = std::ssize(parts.mean);
+  StoredArray stored = read(names.components);
   if (stored.shape.size() == 1) stored.shape.insert(stored.shape.begin(), 1);
   const Data components = matrix_of(stored);
-  const bool in_columns = components.view.cols != std::ssize(parts.mean) &&
-                          components.view.rows == std::ssize(parts.mean);
+  const bool in_columns = components.view.rows == p &&
+                          (components.view.cols != p || names.square_axis == Axis::columns);
   parts.components = unit_rows(in_columns ? components.view.transposed() : components.view);
-  if (archive.contains("explained_variance"))
-    parts.explained_variance = flattened(archive.read("explained_variance"));
+  if (has(names.variances)) parts.explained_variance = flattened(read(names.variances));
+  if (has(names.scale)) parts.scale = flattened(read(names.scale));
   const Index k = parts.components.rows();
   // MATLAB's `latent` has them all, however few components are kept.
   if (parts.explained_variance.empty() || std::ssize(parts.explained_variance) > k)
@@ -58,14 +81,25 @@ Model foreign_model(const NpzReader& archive, const Context& context) {
 }  // namespace
 
 SavedModel load_model_to_compare(const std::filesystem::path& path, const Context& context) {
-  const std::optional<Model> foreign = reading(path, [&]() -> std::optional<Model> {
+  return reading(path, [&]() -> SavedModel {
     const Bytes file = read_file(path);
-    if (!is_zip(file.view)) throw FileError("it is not a .npz archive");
+    if (is_mat(file.view, extension_of(path))) {
+      std::optional<SavedModel> saved;
+      visit_mat(path, file.view, [&](const std::vector<Variable>& variables) {
+        saved = {foreign_model(variables, kMatlab, context)};
+        if (const Variable* archive = find_variable(variables, kModelVariable)) {
+          const SavedModel ours = read_model(archive->read().bytes.view, context);
+          if (ours.model.n_features() == saved->model.n_features()) saved->schema = ours.schema;
+        }
+      });
+      return std::move(*saved);
+    }
+    if (!is_zip(file.view)) throw FileError("it is not a .npz archive or a MAT-file");
     const NpzReader archive(file.view);
-    if (archive.contains("format_version") && archive.contains("report")) return std::nullopt;
-    return foreign_model(archive, context);
+    if (archive.contains("format_version") && archive.contains("report"))
+      return read_model(file.view, context);
+    return {foreign_model(archive.variables(), kNumpy, context)};
   });
-  return foreign ? SavedModel{*foreign} : load_model(path, context);
 }
 
 }  // namespace gpupca::io

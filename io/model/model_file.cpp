@@ -5,7 +5,7 @@
 
 #include "io/base/files.hpp"
 #include "io/base/names.hpp"
-#include "io/model/npz_values.hpp"
+#include "io/model/model_archive.hpp"
 #include "io/model/report_json.hpp"
 #include "io/model/schema_json.hpp"
 
@@ -50,7 +50,26 @@ Schema read_schema(const NpzReader& archive, Index features) {
   return schema;
 }
 
-SavedModel read_model(std::string_view file, const Context& context) {
+void add_gallery(Entries& entries, const Gallery& gallery, const Model& model) {
+  if (gallery.model().components().rows() != model.n_components() ||
+      bytes_of(gallery.model().components()) != bytes_of(model.components()))
+    throw InputError("the gallery is of another model");
+  const GalleryParts& parts = gallery.parts();
+  entries.add_matrix("gallery_scores", parts.scores, {parts.scores.rows(), parts.scores.cols()});
+  entries.add_texts("gallery_labels", parts.labels);
+  entries.add_texts("gallery_names", parts.names);
+}
+
+std::optional<Gallery> read_gallery(const NpzReader& archive, const Model& model) {
+  if (!archive.contains("gallery_scores")) return std::nullopt;
+  return Gallery(model,
+                 {read_matrix(archive, "gallery_scores"), texts_of(archive.read("gallery_labels")),
+                  texts_of(archive.read("gallery_names"))});
+}
+
+}  // namespace
+
+SavedModel detail::read_model(std::string_view file, const Context& context) {
   const NpzReader archive = open_saved(file, "model", "components", kFormatVersion);
   ModelParts parts;
   parts.components = read_matrix(archive, "components");
@@ -66,13 +85,19 @@ SavedModel read_model(std::string_view file, const Context& context) {
   if (archive.contains("missing"))
     parts.missing = named(kMissingRules, archive.read("missing").bytes.view);
   parts.report = parse_report(archive.read("report").bytes.view);
+  if (archive.contains("feature_variance"))
+    parts.feature_variance = read_vector(archive, "feature_variance");
+  if (archive.contains("residual_spectrum")) {
+    const std::vector<double> sums = read_vector(archive, "residual_spectrum");
+    if (sums.size() != 2) throw FileError("'residual_spectrum' does not have 2 entries");
+    parts.residual_spectrum = {sums[0], sums[1]};
+  }
   Schema schema = read_schema(archive, parts.components.cols());
-  return {Model(std::move(parts), context), std::move(schema)};
+  const Model model(std::move(parts), context);
+  return {model, std::move(schema), read_gallery(archive, model)};
 }
 
-}  // namespace
-
-void save_model(const std::filesystem::path& path, const SavedModel& saved) {
+Entries detail::entries_of(const SavedModel& saved) {
   const ModelParts& parts = saved.model.parts();
   const Matrix& components = parts.components;
   require_matching(saved.schema, components.cols());
@@ -91,7 +116,17 @@ void save_model(const std::filesystem::path& path, const SavedModel& saved) {
   if (parts.missing != Missing::error) entries.add_text("missing", name_of(parts.missing));
   entries.add_text("report", report_json(saved.model));
   add_schema(entries, saved.schema);
-  write_npz(path, entries.list());
+  if (!parts.feature_variance.empty())
+    entries.add_vector("feature_variance", parts.feature_variance, ElementType::float64);
+  if (const auto& spectrum = parts.residual_spectrum)
+    entries.add_vector("residual_spectrum", {spectrum->squares, spectrum->cubes},
+                       ElementType::float64);
+  if (saved.gallery) add_gallery(entries, *saved.gallery, saved.model);
+  return entries;
+}
+
+void save_model(const std::filesystem::path& path, const SavedModel& saved) {
+  write_npz(path, entries_of(saved).list());
 }
 
 SavedModel load_model(const std::filesystem::path& path, const Context& context) {

@@ -6,7 +6,8 @@
 namespace gpupca::io {
 
 /// A model file, or any .npz with `mean`, `components` (a row or a column each) and perhaps
-/// `explained_variance`. What such a file lacks is 0 in the model.
+/// `explained_variance`, or a MAT-file with `mu`, `coeff` and perhaps `latent` and `sigma`. What
+/// such a file lacks is 0 in the model.
 GPUPCA_API SavedModel load_model_to_compare(const std::filesystem::path& path,
                                             const Context& context = {});
 

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "gpupca/accumulator.hpp"
+#include "gpupca/gallery.hpp"
 #include "gpupca/io/data.hpp"
 #include "gpupca/model.hpp"
 
@@ -13,10 +14,18 @@ namespace gpupca::io {
 struct SavedModel {
   Model model;
   Schema schema = {};
+  std::optional<Gallery> gallery = {};  ///< of this model
 };
 
 GPUPCA_API void save_model(const std::filesystem::path& path, const SavedModel& saved);
 GPUPCA_API SavedModel load_model(const std::filesystem::path& path, const Context& context = {});
+
+/// A MAT-file with the results of MATLAB's `pca` under their names, and the whole model beside
+/// them.
+GPUPCA_API void save_model_as_mat(const std::filesystem::path& path, const SavedModel& saved);
+/// Reads what save_model_as_mat wrote. Throws FileError if its results have been changed since.
+GPUPCA_API SavedModel load_model_from_mat(const std::filesystem::path& path,
+                                          const Context& context = {});
 
 struct SavedAccumulator {
   Accumulator accumulator;
