@@ -49,6 +49,7 @@ add_library(
   model/foreign_model.cpp
   model/matlab_model.cpp
   model/pixel_scale.cpp
+  model/result_tables.cpp
   profile_file.cpp
   save.cpp
   table/csv_cells.cpp

@@ -8,3 +8,4 @@
 #include "gpupca/io/model_file.hpp"
 #include "gpupca/io/pictures.hpp"
 #include "gpupca/io/profile_file.hpp"
+#include "gpupca/io/tables.hpp"

@@ -6,7 +6,9 @@
 #include "core/base/detail.hpp"
 #include "gpupca/context.hpp"
 #include "gpupca/error.hpp"
+#include "gpupca/gallery.hpp"
 #include "gpupca/io/data.hpp"
+#include "gpupca/loadings.hpp"
 #include "gpupca/options.hpp"
 
 namespace gpupca::io {
@@ -17,6 +19,9 @@ inline constexpr std::array kSolvers = {Solver::automatic, Solver::covariance, S
                                         Solver::lanczos,   Solver::svd,        Solver::randomized};
 inline constexpr std::array kWhitenings = {Whitening::none, Whitening::pca, Whitening::zca};
 inline constexpr std::array kMissingRules = {Missing::error, Missing::drop, Missing::impute};
+inline constexpr std::array kMetrics = {Metric::euclidean, Metric::cosine};
+inline constexpr std::array kLoadings = {Loading::coefficients, Loading::correlations,
+                                         Loading::contributions};
 inline constexpr std::array kPrecisions = {ElementType::float32, ElementType::float64};
 inline constexpr std::array kElementTypes = {
     ElementType::uint8,   ElementType::uint16,  ElementType::int32,

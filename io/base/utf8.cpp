@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cerrno>
 #include <cstdint>
+#include <cstring>
 
 #include "gpupca/error.hpp"
 
@@ -59,6 +61,26 @@ std::string valid_utf8(std::string_view text) {
     valid.append(fmt::format("\\x{:02X}", static_cast<unsigned char>(text[length])));
   }
   return valid.append(text);
+}
+
+std::string printable(std::string_view text) {
+  const std::string valid = valid_utf8(text);
+  std::string shown;
+  for (std::size_t i = 0; i < valid.size();) {
+    const auto lead = static_cast<unsigned char>(valid[i]);
+    const int size = std::max(1, std::countl_one(lead));
+    char32_t code = size == 1 ? lead : lead & (0x7fU >> size);
+    for (int j = 1; j < size; ++j) code = code << 6U | (valid[i + j] & 0x3fU);
+    const bool is_hidden = code < 0x20 || (code >= 0x7f && code < 0xa0) ||
+                           (code >= 0xfdd0 && code < 0xfdf0) || (code & 0xfffeU) == 0xfffe;
+    shown += is_hidden ? " " : valid.substr(i, size);
+    i += size;
+  }
+  return shown;
+}
+
+bool naturally_before(const std::string& a, const std::string& b) {
+  return strverscmp(a.c_str(), b.c_str()) < 0;
 }
 
 std::string lower_case(std::string_view text) {

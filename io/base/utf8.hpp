@@ -14,6 +14,11 @@ std::string to_utf8(std::string_view text, const std::string& encoding);
 bool is_utf8(std::string_view text);
 /// With an escape such as \xE9 for each byte that is not UTF-8, so that different names stay so.
 GPUPCA_API std::string valid_utf8(std::string_view text);
+/// valid_utf8, with a space for each control character and noncharacter, which would steer a
+/// terminal or break an SVG file.
+GPUPCA_API std::string printable(std::string_view text);
+/// The order of people's lists, with numbers by their value: s2 comes before s10.
+GPUPCA_API bool naturally_before(const std::string& a, const std::string& b);
 
 /// Of the ASCII letters only.
 std::string lower_case(std::string_view text);

@@ -1,5 +1,7 @@
 // Reads data for a model: its features, in its order.
 
+#include "io/model/conform.hpp"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -66,8 +68,9 @@ Data load_conforming(const std::filesystem::path& path, const Wanted& wanted) {
   return data;
 }
 
-/// A model of format 1 has its table's names as that file's bytes, in whichever encoding.
-Schema with_utf8_names(Schema schema) {
+}  // namespace
+
+Schema detail::with_utf8_names(Schema schema) {
   const std::string all = fmt::format("{}", fmt::join(schema.feature_names, " "));
   if (is_utf8(all)) return schema;
   const std::string encoding = decode_text(all, "", "").encoding;
@@ -75,8 +78,6 @@ Schema with_utf8_names(Schema schema) {
   schema.table = TableFormat{.encoding = encoding, .header = true};
   return schema;
 }
-
-}  // namespace
 
 Data load_data_for(const SavedModel& saved, const std::filesystem::path& path,
                    const LoadOptions& options, const Context& context) {

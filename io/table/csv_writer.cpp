@@ -4,13 +4,16 @@
 #include <array>
 #include <charconv>
 
+#include "gpupca/io/tables.hpp"
 #include "io/base/files.hpp"
 #include "io/table/csv.hpp"
 
-namespace gpupca::io::detail {
+namespace gpupca::io {
 namespace {
 
 constexpr std::size_t kWriteBytes = 1 << 20;
+/// Without it, Excel takes UTF-8 for its local code page.
+constexpr const char* kByteOrderMark = "\ufeff";
 
 /// Whether a spreadsheet would run the text as a formula, or respell it as a number or a date.
 bool needs_text_mark(std::string_view text) {
@@ -49,15 +52,14 @@ bool all_ascii(const std::vector<std::string>& texts) {
 
 }  // namespace
 
-void save_csv(const std::filesystem::path& path, const Data& data, bool numbered,
-              const Context& context) {
+void detail::save_csv(const std::filesystem::path& path, const Data& data, bool numbered,
+                      const Context& context) {
   const MatrixView view = data.view;
   const std::vector<std::string>& features = data.schema.feature_names;
   if (!numbered && view.cols == 0 && data.names.empty())
     throw InputError("there is no column to write");
-  // Without the byte-order mark, Excel takes UTF-8 for its local code page.
   std::string out =
-      all_ascii(data.names) && all_ascii(data.labels) && all_ascii(features) ? "" : "\ufeff";
+      all_ascii(data.names) && all_ascii(data.labels) && all_ascii(features) ? "" : kByteOrderMark;
   if (numbered) out += "row,";
   if (!data.names.empty()) out += "sample_name,";
   if (!data.labels.empty()) out += "sample_label,";
@@ -84,4 +86,27 @@ void save_csv(const std::filesystem::path& path, const Data& data, bool numbered
   file.commit();
 }
 
-}  // namespace gpupca::io::detail
+void save_table(const std::filesystem::path& path, const ResultTable& table) {
+  if (table.empty()) throw InputError("there is no column to write");
+  const auto is_ascii = [](const ResultColumn& column) {
+    return all_ascii(column.texts) && all_ascii({column.name});
+  };
+  std::string out = std::ranges::all_of(table, is_ascii) ? "" : kByteOrderMark;
+  for (const ResultColumn& column : table) append_text(out, column.name);
+  out.back() = '\n';
+  for (Index row = 0; row < table[0].size(); ++row) {
+    for (const ResultColumn& column : table) {
+      if (!column.texts.empty()) {
+        append_text(out, column.texts.at(row));
+      } else if (column.style == ResultColumn::Style::integer) {
+        out += column.shown(row) + ',';
+      } else {
+        append_number(out, column.numbers.at(row));
+      }
+    }
+    out.back() = '\n';
+  }
+  write_file(path, out);
+}
+
+}  // namespace gpupca::io
