@@ -24,8 +24,8 @@ endif()
 if(GPUPCA_IO)
   find_package(CLI11 REQUIRED)
   find_package(FastFloat REQUIRED)
-  pkg_check_modules(GPUPCA_CODECS REQUIRED IMPORTED_TARGET hdf5 libexif libjpeg libtiff-4>=4.5
-                    matio spng stb uchardet)
+  pkg_check_modules(GPUPCA_CODECS REQUIRED IMPORTED_TARGET cairo hdf5 libexif libjpeg
+                    libtiff-4>=4.5 matio spng stb uchardet)
 endif()
 if(GPUPCA_IO AND GPUPCA_MPI)
   set(MPI_CXX_SKIP_MPICXX ON)

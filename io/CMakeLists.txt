@@ -61,13 +61,18 @@ add_library(
   table/csv_roles.cpp
   table/csv_totals.cpp
   table/csv_writer.cpp
-  ../viz/canvas.cpp
+  ../viz/charts.cpp
   ../viz/compress.cpp
+  ../viz/free_space.cpp
   ../viz/markup.cpp
-  ../viz/plot_marks.cpp
+  ../viz/palette.cpp
+  ../viz/plot.cpp
+  ../viz/raster.cpp
   ../viz/report_page.cpp
-  ../viz/scatter_picture.cpp
-  ../viz/sheets.cpp)
+  ../viz/scatter.cpp
+  ../viz/sheets.cpp
+  ../viz/svg.cpp
+  ../viz/tiles.cpp)
 target_link_libraries(
   gpupca_io
   PUBLIC gpupca

@@ -9,7 +9,7 @@ build_packages=(
   g++ cmake ninja-build pkgconf libeigen3-dev libopenblas-openmp-dev libhwy-dev
   libcli11-dev libfmt-dev nlohmann-json3-dev libzip-dev libstb-dev libjpeg-dev libspng-dev
   libexif-dev libfast-float-dev libhdf5-dev libmatio-dev libuchardet-dev zlib1g-dev
-  libtiff-dev libbenchmark-dev
+  libtiff-dev libbenchmark-dev libcairo2-dev fonts-dejavu-core
 )
 mpi_packages=(libopenmpi-dev openmpi-bin)
 test_packages=(libgtest-dev libomp5 libopencv-core-dev git python3 python3-dev python3-pip)
@@ -112,6 +112,11 @@ use_unpacked() {
   # The old kind of run path also serves the libraries' own dependencies.
   export LDFLAGS="-Wl,--disable-new-dtags,-rpath,$libraries ${LDFLAGS:-}"
   export PKG_CONFIG_PATH=$usr/lib/$triplet/pkgconfig:$usr/share/pkgconfig
+  if [[ -d $usr/share/fonts ]]; then
+    echo "<fontconfig><dir>$usr/share/fonts</dir><dir>/usr/share/fonts</dir>" \
+      "<cachedir>$deps/font-cache</cachedir></fontconfig>" >"$deps/fonts.conf"
+    export FONTCONFIG_FILE=$deps/fonts.conf
+  fi
   if [[ -d $usr/lib/git-core ]]; then export GIT_EXEC_PATH=$usr/lib/git-core; fi
 }
 

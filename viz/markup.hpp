@@ -1,10 +1,10 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
 
-#include "gpupca/io/data.hpp"
+#include "core/base/detail.hpp"
+#include "gpupca/io/tables.hpp"
 
 /// Pieces of an HTML page.
 namespace gpupca::io::detail {
@@ -12,12 +12,8 @@ namespace gpupca::io::detail {
 /// Text that stays text, in an element or an attribute.
 std::string escaped(std::string_view text);
 
-/// An SVG of each component's fraction of the variance, on a logarithmic scale.
-std::string scree_plot(std::span<const double> ratios);
-std::string cumulative_plot(std::span<const double> ratios);
-/// An SVG of the first two columns of `points`, which has a row for each of the data's, coloured by
-/// label, and its legend.
-std::string scatter_plot(MatrixView points, const Data& data, const std::string& x_title,
-                         const std::string& y_title);
+std::string paragraph(std::string_view text);
+/// It scrolls sideways where the page is too narrow for it.
+std::string html_table(const ResultTable& table);
 
 }  // namespace gpupca::io::detail
