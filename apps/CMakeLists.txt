@@ -7,10 +7,14 @@ add_library(
   command_line.cpp
   commands.cpp
   console.cpp
+  findings.cpp
+  fit_commands.cpp
+  gallery_commands.cpp
   messages.cpp
   option_values.cpp
   output.cpp
   process.cpp
+  sheet_options.cpp
   steps.cpp
   summaries.cpp)
 gpupca_configure(gpupca_app)

@@ -21,16 +21,26 @@ struct Arguments {
   std::filesystem::path new_input;
   std::filesystem::path new_output;
   std::filesystem::path weights;  ///< or the name of a column
-  std::optional<Missing>
-      missing;  ///< unset: an error, unless the model was fitted with gaps allowed
+  /// Unset: an error, unless the model was fitted with gaps allowed.
+  std::optional<Missing> missing;
   ContextOptions context;
   FitOptions fit;
   LleOptions lle;
   DimensionOptions dimension;
   io::LoadOptions load;
-  std::vector<Index> counts;  ///< of components to reconstruct from
+  std::vector<Index> counts;     ///< of components to reconstruct from
+  std::optional<Index> leading;  ///< the number of a model's components to use
   std::optional<Index> pictures;
+  std::optional<Index> sheet_columns;
+  std::vector<std::string> shown;  ///< the samples on a sheet
+  Loading loading = Loading::coefficients;
+  double alpha = 0.05;
+  bool gallery = false;
+  MatchOptions match = {.people = 3};
+  std::string label;                 ///< of the samples that join a gallery
+  std::vector<std::string> removed;  ///< the people who leave it
   bool json = false;
+  bool verbose = false;
   std::filesystem::path journal;
   bool resume = false;
   int parallel = 0;

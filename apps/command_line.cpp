@@ -13,6 +13,9 @@ namespace {
 constexpr const char* kDataHelp =
     "A folder of images, an image, or a .npy, .npz, .mat, CSV, IDX or fvecs file";
 
+constexpr const char* kDataOrSheetHelp =
+    "The data (.npy, .csv or .mat), or a sheet of images (.png or .svg)";
+
 CLI::Option* add_text(CLI::App& app, const std::string& flag, const std::string& form,
                       const std::string& help,
                       const std::function<void(const std::string&)>& take) {
@@ -44,6 +47,8 @@ class CommandLine {
     add_fit();
     add_impute();
     add_model_commands();
+    add_table_commands();
+    add_gallery_commands();
     add_other_commands();
     add_manifold_commands();
     add_batch();
@@ -84,27 +89,55 @@ class CommandLine {
   }
 
   void add_model(CLI::App& sub) {
-    add_path(sub, "model", arguments_.model, "A model that fit wrote, .npz")->required();
+    add_path(sub, "model", arguments_.model, "A model that fit wrote")->required();
   }
 
-  void add_output(CLI::App& sub, const std::string& help) {
-    add_path(sub, "-o,--output", arguments_.output, help)->required();
+  void add_output(CLI::App& sub, const std::string& help, bool is_required = true) {
+    add_path(sub, "-o,--output", arguments_.output, help)
+        ->required(is_required)
+        ->check([](const std::string& name) { return name.empty() ? "the name is empty" : ""; });
+  }
+
+  void add_leading(CLI::App& sub) {
+    sub.add_option("-k,--components", arguments_.leading,
+                   "Number of the model's components to use (default: all)")
+        ->type_name("K");
+  }
+
+  /// `usual` says how many samples the sheet has by default.
+  void add_sheet_options(CLI::App& sub, const std::string& usual,
+                         const std::string& columns_help = "Number of columns (default: 8)") {
+    sub.option_defaults()->group("Sheets");
+    sub.add_option("-n,--count", arguments_.pictures,
+                   "Number of samples, evenly spread (default: " + usual + ")");
+    sub.add_option("--show", arguments_.shown,
+                   "The samples, by name, label or row from 0, such as s1/3.pgm,s7,10-14")
+        ->type_name("LIST")
+        ->allow_extra_args(false)
+        ->take_all();
+    sub.add_option("--columns", arguments_.sheet_columns, columns_help);
   }
 
   void add_plot(CLI::App& sub) {
-    add_path(sub, "--plot", arguments_.plot, "Also draw the first two dimensions, .png");
+    add_path(sub, "--plot", arguments_.plot, "Also draw the first two dimensions, .png or .svg");
   }
 
-  void add_components(CLI::App& sub) {
+  void add_components(CLI::App& sub, const std::string& usual = "") {
     add_text(sub, "-k,--components", "K",
-             "How many: a count, a fraction of the variance (0.95), mle, intrinsic or all",
+             "How many: a count, a fraction of the variance (0.95), mle, intrinsic or all" + usual,
              [this](const std::string& k) { arguments_.fit.components = parse_components(k); })
-        ->required();
+        ->required(usual.empty());
   }
 
   void add_standardize(CLI::App& sub) {
-    sub.add_flag("--standardize", arguments_.fit.standardize,
-                 "Give every feature unit variance first");
+    CLI::Option* standardize = sub.add_flag("--standardize", arguments_.fit.standardize,
+                                            "Give every feature unit variance first");
+    sub.add_option(
+           "--ddof", arguments_.fit.ddof,
+           "Standardize by deviations of divisor n (0, the default, as scikit-learn does) or n - 1 "
+           "(1, as R and MATLAB do)")
+        ->check(CLI::IsMember({0, 1}))
+        ->needs(standardize);
   }
 
   void add_weights(CLI::App& sub) {
@@ -129,15 +162,18 @@ class CommandLine {
   }
 
   /// The input and its options, which come after the command's own.
-  void add_input(CLI::App& sub, const std::string& name, const std::string& help,
-                 bool has_output = true) {
-    add_path(sub, name, arguments_.input, help)->required(has_output);
+  CLI::Option* add_input(CLI::App& sub, const std::string& name, const std::string& help,
+                         bool has_output = true) {
+    CLI::Option* input =
+        add_path(sub, name, arguments_.input, help)->required(has_output)->group("Options");
     if (has_output)
-      add_path(sub, "--index", arguments_.index, "Also write each row's file and label, .csv");
+      add_path(sub, "--index", arguments_.index, "Also write each row's file and label, .csv")
+          ->group("Options");
     add_image_options(sub);
     add_array_options(sub);
     add_table_options(sub);
     add_context(sub);
+    return input;
   }
 
   void add_image_options(CLI::App& sub) {
@@ -225,8 +261,12 @@ class CommandLine {
     FitOptions& options = arguments_.fit;
     CLI::App& fit = add("fit", run_fit, "Find the principal components",
                         "faces/ -k 50 -o model.npz --report report.html");
-    add_components(fit);
-    add_output(fit, "The model, .npz");
+    options.components = Components::at_most(50);
+    add_components(fit, " (default: all, up to 50)");
+    add_output(fit, "The model: .npz, or .mat with MATLAB's names (default: write none)", false);
+    fit.add_flag("--gallery", arguments_.gallery,
+                 "Keep the samples' scores, names and labels in the model, for identify");
+    fit.add_flag("--verbose", arguments_.verbose, "Also print the solver's details");
     add_path(fit, "--report", arguments_.report, "Also write a page of pictures and plots, .html");
     add_choice(fit, "--solver", io::kSolvers, options.solver,
                "Solver to try first (default: auto)");
@@ -249,9 +289,11 @@ class CommandLine {
         add("impute", run_impute, "Fill in missing values from the principal components",
             "measurements.csv -k 5 --standardize -o filled.csv");
     add_components(impute);
-    add_output(impute, "The data with its gaps filled: .npy, .csv or .mat");
+    add_output(impute,
+               "The data with its gaps filled (.npy, .csv or .mat), or a sheet (.png or .svg)");
     add_standardize(impute);
     add_weights(impute);
+    add_sheet_options(impute, "16");
     add_input(impute, "input", kDataHelp);
     impute.remove_option(impute.get_option("--missing"));
   }
@@ -260,15 +302,20 @@ class CommandLine {
     CLI::App& transform = add("transform", run_transform, "Project data onto a model's components",
                               "model.npz faces/ -o scores.csv");
     add_model(transform);
-    add_output(transform, "The scores: .npy, .csv or .mat");
+    add_output(transform,
+               "The scores (.npy, .csv or .mat), or a sheet of ZCA-whitened images (.png or .svg)");
+    add_leading(transform);
     add_plot(transform);
+    add_sheet_options(transform, "32");
     add_input(transform, "input", kDataHelp);
 
     CLI::App& inverse = add("inverse", run_inverse, "Map scores back to the data's space",
                             "model.npz scores.csv -o data.npy");
     add_model(inverse);
-    add_output(inverse, "The data: .npy, .csv or .mat");
+    add_output(inverse, kDataOrSheetHelp);
+    add_leading(inverse);
     add_path(inverse, "scores", arguments_.input, "Scores as transform wrote them")->required();
+    add_sheet_options(inverse, "32");
     add_array_options(inverse);
     add_table_options(inverse);
     add_context(inverse);
@@ -276,30 +323,87 @@ class CommandLine {
     CLI::App& reconstruct = add("reconstruct", run_reconstruct, "Rebuild data from its components",
                                 "model.npz faces/ -k 5,20,50 -o sheet.png");
     add_model(reconstruct);
-    add_output(reconstruct, "A sheet (.png), or the data: .npy, .csv or .mat");
+    add_output(reconstruct, kDataOrSheetHelp);
     add_text(reconstruct, "-k,--components", "K[,K...]",
              "Number of components to use (default: all)", [this](const std::string& text) {
                arguments_.counts = parse_counts(text, ',');
                if (arguments_.counts.empty())
                  throw InputError("-k takes counts such as 10,50,150, not '" + text + "'");
              });
-    reconstruct.add_option("-n,--count", arguments_.pictures,
-                           "Number of samples on a sheet (default: 16, or 8 for several K)");
+    add_sheet_options(reconstruct, "16, or 8 for several K");
     add_input(reconstruct, "input", kDataHelp);
 
     CLI::App& eigenfaces = add("eigenfaces", run_eigenfaces, "Draw the mean and the components",
                                "model.npz -o eigenfaces.png");
     add_model(eigenfaces);
-    add_output(eigenfaces, "The sheet, .png");
+    add_output(eigenfaces, "The sheet, .png or .svg");
     eigenfaces.add_option("-n,--count", arguments_.pictures,
                           "Number of components to draw (default: 31)");
+    eigenfaces.add_option("--columns", arguments_.sheet_columns, "Number of columns (default: 8)");
     add_shape_options(eigenfaces);
   }
 
+  void add_table_commands() {
+    CLI::App& loadings = add("loadings", run_loadings, "Show what each component is made of",
+                             "model.npz --kind correlations -o loadings.csv");
+    add_model(loadings);
+    add_output(loadings, "Also write a row for each feature, .csv", false);
+    add_leading(loadings);
+    add_choice(
+        loadings, "--kind", io::kLoadings, arguments_.loading,
+        "The components' entries (default), the features' correlations with the scores, or the "
+        "squared entries in percent");
+
+    CLI::App& outliers =
+        add("outliers", run_outliers, "Find the samples that do not fit a model, by T2 and Q",
+            "model.npz batch7.csv --alpha 0.01 -o outliers.csv");
+    add_model(outliers);
+    add_output(outliers, "Also write a row for each sample, .csv", false);
+    add_leading(outliers);
+    outliers.add_option("--alpha", arguments_.alpha,
+                        "The chance that a normal sample exceeds each limit (default: 0.05)");
+    add_input(outliers, "input", kDataHelp, false)->required();
+  }
+
+  void add_gallery_commands() {
+    MatchOptions& options = arguments_.match;
+    CLI::App& identify = add("identify", run_identify, "Name the people in new images",
+                             "model.npz new_photos/ -o matches.csv --sheet matches.png");
+    add_path(identify, "model", arguments_.model, "A model that was fitted with --gallery")
+        ->required();
+    add_output(identify, "Also write a row for each sample, .csv", false);
+    add_choice(identify, "--metric", io::kMetrics, options.metric,
+               "The distance between scores (default: euclidean)");
+    identify.add_option("--threshold", options.threshold,
+                        "A sample that is farther from everyone is unknown; inf for none (default: "
+                        "from the gallery)");
+    identify.add_option("--top", options.people, "Number of nearest people to list (default: 3)");
+    add_path(identify, "--sheet", arguments_.plot,
+             "Also draw samples beside their matches, .png or .svg");
+    add_sheet_options(identify, "16", "Number of samples side by side (default: 2)");
+    add_input(identify, "input", kDataHelp, false)->required();
+
+    CLI::App& gallery = add("gallery", run_gallery, "List, add or remove a model's known people",
+                            "model.npz --add photos_of_ada/ --label Ada --remove s7 -o model.npz");
+    add_model(gallery);
+    add_output(gallery, "The changed model, which may be the same file", false);
+    gallery.add_option("--remove", arguments_.removed, "A person to remove; may be repeated")
+        ->type_name("LABEL")
+        ->allow_extra_args(false)
+        ->take_all();
+    CLI::Option* label =
+        gallery
+            .add_option("--label", arguments_.label, "The person whom all the added samples show")
+            ->type_name("LABEL");
+    label->needs(
+        add_input(gallery, "--add", "Samples to add, after any removal, with their labels", false));
+  }
+
   void add_other_commands() {
-    CLI::App& convert = add("convert", run_convert, "Save any input as an array",
+    CLI::App& convert = add("convert", run_convert, "Save any input as an array, or draw it",
                             "lfw/ --lfw --min-per-label 60 -o faces.npy");
-    add_output(convert, "The data: .npy, .csv or .mat");
+    add_output(convert, kDataOrSheetHelp);
+    add_sheet_options(convert, "32");
     add_input(convert, "input", kDataHelp);
 
     CLI::App& compress = add("compress", run_compress, "Rebuild one picture from a PCA of its rows",
@@ -311,14 +415,15 @@ class CommandLine {
 
     CLI::App& compare =
         add("compare", run_compare, "Measure how two models differ", "ours.npz theirs.npz faces/");
-    add_path(compare, "a", arguments_.model, "A model, or any .npz with mean and components")
+    add_path(compare, "a", arguments_.model,
+             "A model, any .npz with mean and components, or a .mat with mu and coeff")
         ->required();
     add_path(compare, "b", arguments_.other_model, "The model to compare it with")->required();
     add_input(compare, "input", "Data to reconstruct with both models", false);
 
     CLI::App& info =
         add("info", run_info, "Describe a model, or this machine's backends", "model.npz");
-    add_path(info, "model", arguments_.model, "A model, .npz");
+    add_path(info, "model", arguments_.model, "A model that fit wrote");
   }
 
   void add_manifold_commands() {
@@ -347,8 +452,7 @@ class CommandLine {
                          "Smallest number of neighbors to average over (default: 6)");
     dimension.add_option("--max-neighbors", arguments_.dimension.most_neighbors,
                          "Largest number of neighbors to average over (default: 12)");
-    add_input(dimension, "input", kDataHelp, false);
-    dimension.get_option("input")->required();
+    add_input(dimension, "input", kDataHelp, false)->required();
   }
 
   void add_batch() {

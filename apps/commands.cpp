@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
+#include "apps/findings.hpp"
 #include "apps/output.hpp"
+#include "apps/sheet_options.hpp"
 #include "apps/summaries.hpp"
 
 namespace gpupca::app {
 namespace {
-
-const std::initializer_list<std::string_view> kDataExtensions = {".npy", ".csv", ".mat"};
 
 /// Further samples are read as the first were. The schema says most of that; the other options
 /// carry over to a file of the same kind.
@@ -20,146 +20,161 @@ io::LoadOptions options_for_more(const Arguments& arguments) {
   return same_kind ? arguments.load : io::LoadOptions{};
 }
 
-io::ImageShape image_shape_to_draw(const Arguments& arguments, const io::Schema& schema) {
-  std::optional<io::ImageShape> image =
-      arguments.load.image_shape ? arguments.load.image_shape : schema.image;
-  if (!image) throw InputError("the image shape is not known; give --image-shape HxW");
-  image->order = arguments.load.pixel_order.value_or(schema.image ? schema.image->order
-                                                                  : schema.usual_pixel_order);
-  return *image;
+/// The model, with only the components that -k asks for.
+io::SavedModel leading_model(const Steps& steps) {
+  io::SavedModel saved = steps.model();
+  if (steps.arguments.leading) saved.model = saved.model.truncated(*steps.arguments.leading);
+  return saved;
 }
 
-/// The samples that a model has been fitted to.
-io::Data as_fitted(const Model& model, const io::Data& data) {
-  const GapReport& gaps = model.report().gaps;
-  if (gaps.filled_cells > 0) return filled(model, data);
-  return gaps.dropped_rows > 0 ? io::without_incomplete_rows(data) : data;
-}
-
-Model fit_data(const Context& context, const io::Data& data, const FitOptions& options) try {
-  return data.sparse   ? fit(context, *data.sparse, options)
-         : data.stream ? fit(context, *data.stream, options)
-                       : fit(context, data.view, options);
-} catch (const EmptyColumnError& error) {
-  if (data.schema.feature_names.empty()) throw;
-  throw InputError(fmt::format("the column '{}' has no value; leave it out with --ignore-column",
-                               data.schema.feature_names[error.column()]));
+/// The data's reconstructions. Each pass over them leaves its error in `error`, which must outlive
+/// them.
+RowSource measured_reconstruction(const Model& model, const io::Data& data,
+                                  ReconstructionError& error) {
+  const RowSource plain = model.reconstruct(data.rows());
+  return mapped(model.context(), data.rows(), plain.type, plain.cols,
+                [&error, plain, quiet = model.on(model.context().without_progress())](
+                    MatrixView rows, Index first, MutableView rebuilt) {
+                  try {
+                    quiet.reconstruct(rows, rebuilt);
+                  } catch (const InputError&) {
+                    plain.read(first,
+                               rebuilt);  // which fails with the source's numbers for the rows
+                    throw;
+                  }
+                  if (first == 0) error = {};
+                  error.add(rows, rebuilt);
+                });
 }
 
 }  // namespace
 
-void run_fit(Steps& steps) {
-  const Arguments& arguments = steps.arguments;
-  check_outputs(arguments, {".npz"});
-  Stopwatch watch;
-  io::Data data = steps.input_to_fit(arguments.missing.value_or(Missing::error));
-  const std::vector<double> weights = steps.take_weights(data);
-  FitOptions options = arguments.fit;
-  options.weights = weights;
-  options.missing = arguments.missing.value_or(Missing::error);
-  const double load_seconds = watch.lap();
-  deliver_fit(steps, {fit_data(steps.context(), data, options), data.schema}, data, load_seconds);
-}
-
-void run_impute(Steps& steps) {
-  check_outputs(steps.arguments, kDataExtensions);
-  FitOptions options = steps.arguments.fit;
-  options.missing = Missing::impute;
-  io::Data data = steps.input_to_fit(options.missing);
-  const std::vector<double> weights = steps.take_weights(data);
-  options.weights = weights;
-  const Model model = fit_data(steps.context(), data, options);
-  tell_gaps(steps.console, model.report().gaps);
-  steps.write_data(filled(model, data), "data");
-}
-
-void deliver_fit(Steps& steps, const io::SavedModel& saved, const io::Data& data,
-                 double load_seconds) {
-  const Arguments& arguments = steps.arguments;
-  Stopwatch watch;
-  tell_fit(steps.console, saved);
-  steps.write("output", arguments.output, [&] { io::save_model(arguments.output, saved); });
-  steps.write_index(data);
-  if (!arguments.report.empty()) {
-    steps.write("report", arguments.report, [&] {
-      io::save_report(arguments.report, saved.model.on(steps.context()),
-                      as_fitted(saved.model, data), "PCA of " + arguments.input.string());
-    });
-  }
-  steps.console.json()["seconds"] = {
-      {"load", load_seconds}, {"fit", saved.model.report().seconds}, {"write", watch.lap()}};
-}
-
 void run_transform(Steps& steps) {
-  check_outputs(steps.arguments, kDataExtensions);
-  const io::SavedModel saved = steps.model();
+  const Arguments& arguments = steps.arguments;
+  const bool draws = is_figure(check_outputs(arguments, kDataOrFigureExtensions));
+  const io::SavedModel saved = leading_model(steps);
+  const bool is_zca = saved.model.parts().whiten == Whitening::zca;
+  if (draws && !is_zca)
+    throw InputError("only ZCA-whitened scores are images; to draw other scores, use --plot");
   const io::Data data = steps.input_for(saved, true);
   const Model model = saved.model.on(steps.context());
-  const bool plots = !steps.arguments.plot.empty();
+  const bool plots = !arguments.plot.empty();
   if (plots && (model.n_components() == 0 || data.view.rows == 0))
     throw InputError("there is nothing to plot");
   // Scores that are as wide as the data are made a chunk at a time.
-  const bool at_once = data.sparse && model.parts().whiten != Whitening::zca;
+  const bool at_once = data.sparse && !is_zca;
   const Matrix scores = at_once ? model.transform(*data.sparse) : Matrix();
-  steps.write_result(at_once ? source_of(scores) : model.transform(data.rows()), data,
-                     io::schema_of_scores(saved).feature_names, "scores");
+  io::Data result = named_like(at_once ? source_of(scores) : model.transform(data.rows()), data,
+                               io::schema_of_scores(saved).feature_names);
+  draws ? write_sheet(steps, std::move(result), data.schema) : steps.write_data(result, "scores");
   if (!plots) return;
-  ModelParts first_two = model.truncated(std::min<Index>(2, model.n_components())).parts();
-  if (first_two.whiten == Whitening::zca) first_two.whiten = Whitening::pca;
-  const RowSource points = Model(std::move(first_two), steps.context()).transform(data.rows());
-  steps.write_plot(io::in_memory(io::data_of(points)).view, data, {"PC1", "PC2"});
+  const Model first_two = model.truncated(std::min<Index>(2, model.n_components()))
+                              .whitened(is_zca ? Whitening::pca : model.parts().whiten);
+  steps.write_plot(io::in_memory(io::data_of(first_two.transform(data.rows()))).view, data,
+                   {"PC1", "PC2"});
 }
 
 void run_inverse(Steps& steps) {
-  check_outputs(steps.arguments, kDataExtensions);
-  const io::SavedModel saved = steps.model();
-  const io::Data scores = steps.scores_for(saved);
-  steps.write_result(saved.model.on(steps.context()).inverse_transform(scores.rows()), scores,
-                     saved.schema.feature_names, "data");
+  const bool draws = is_figure(check_outputs(steps.arguments, kDataOrFigureExtensions));
+  const io::SavedModel saved = leading_model(steps);
+  const io::Data scores = steps.scores_for(saved, draws);
+  // Columns PC1 to PCj are what `transform -k j` writes.
+  const std::vector<std::string> all = io::schema_of_scores(saved).feature_names;
+  const std::vector<std::string>& names = scores.schema.feature_names;
+  const bool are_leading = saved.model.parts().whiten != Whitening::zca && !names.empty() &&
+                           names.size() < all.size() &&
+                           std::equal(names.begin(), names.end(), all.begin());
+  const Model model = are_leading ? saved.model.truncated(std::ssize(names)) : saved.model;
+  io::Data result = named_like(model.on(steps.context()).inverse_transform(scores.rows()), scores,
+                               saved.schema.feature_names);
+  draws ? write_sheet(steps, std::move(result), saved.schema) : steps.write_data(result, "data");
 }
 
 void run_reconstruct(Steps& steps) {
   const Arguments& arguments = steps.arguments;
-  const bool sheet = check_outputs(arguments, {".png", ".npy", ".csv", ".mat"}) == ".png";
-  if (!sheet && arguments.counts.size() > 1)
-    throw InputError("only a .png sheet takes several values of -k");
+  const bool draws = is_figure(check_outputs(arguments, kDataOrFigureExtensions));
+  if (!draws && arguments.counts.size() > 1)
+    throw InputError("only a .png or .svg sheet takes several values of -k");
   const io::SavedModel saved = steps.model();
   const std::vector<Index> counts =
       arguments.counts.empty() ? std::vector{saved.model.n_components()} : arguments.counts;
-  Model model = saved.model.truncated(*std::max_element(counts.begin(), counts.end()));
+  Model model = saved.model.truncated(std::ranges::max(counts));
   io::Data data = steps.input_for(saved, true);
   model = model.on(steps.context());
-  steps.console.json()["n_components"] = counts;
-  if (!sheet)
-    return steps.write_result(model.reconstruct(data.rows()), data, saved.schema.feature_names,
-                              "data");
-  data.schema.image = image_shape_to_draw(arguments, data.schema);
-  const std::vector<Index> rows =
-      io::spread_rows(data.view.rows, arguments.pictures.value_or(counts.size() > 1 ? 8 : 16));
-  steps.write_picture(io::reconstruction_sheet(model, data, rows, counts));
-  steps.write_index(data);
+  std::vector<ReconstructionError> errors(counts.size());
+  if (draws) {
+    data.schema.image = image_shape_to_draw(arguments, data.schema);
+    const io::Figure sheet = io::reconstruction_figure(
+        model, data, rows_to_draw(arguments, data, counts.size() > 1 ? 8 : 16), counts,
+        arguments.sheet_columns.value_or(io::kSheetColumns));
+    for (std::size_t i = 0; i < counts.size(); ++i) {
+      for_each_chunk(steps.context(),
+                     measured_reconstruction(model.truncated(counts[i]), data, errors[i]),
+                     [](MatrixView /*rebuilt*/, Index /*first*/) {});
+    }
+    steps.write_figure("output", arguments.output, sheet);
+    steps.write_index(data);
+  } else {
+    steps.write_result(measured_reconstruction(model, data, errors[0]), data,
+                       saved.schema.feature_names, "data");
+  }
+  tell_reconstruction(steps.console, counts, errors);
 }
 
 void run_eigenfaces(Steps& steps) {
   const Arguments& arguments = steps.arguments;
-  check_outputs(arguments, {".png"});
+  check_outputs(arguments, kFigureExtensions);
   const io::SavedModel saved = steps.model();
-  steps.write_picture(io::eigenface_sheet(saved.model, image_shape_to_draw(arguments, saved.schema),
-                                          arguments.pictures.value_or(31)));
+  steps.write_figure("output", arguments.output,
+                     io::eigenface_figure(saved.model, image_shape_to_draw(arguments, saved.schema),
+                                          arguments.pictures.value_or(31),
+                                          arguments.sheet_columns.value_or(io::kSheetColumns)));
+}
+
+void run_loadings(Steps& steps) {
+  const Arguments& arguments = steps.arguments;
+  check_optional_outputs(arguments, {".csv"});
+  const io::SavedModel saved = leading_model(steps);
+  const io::ResultTable table = io::loadings_table(saved, arguments.loading);
+  tell_loadings(steps.console, saved.model, table, arguments.loading, arguments.output.empty());
+  if (!arguments.output.empty()) steps.write_table(table);
+}
+
+void run_outliers(Steps& steps) {
+  const Arguments& arguments = steps.arguments;
+  check_optional_outputs(arguments, {".csv"});
+  io::SavedModel saved = steps.model();
+  const io::Data data = steps.input_for(saved, true);
+  Model model = saved.model.on(steps.context());
+  if (!model.parts().residual_spectrum && model.residual_variance() > 0) {
+    model = calibrated(model, data.rows());
+    tell_notes(steps.console, {model.parts().residual_spectrum
+                                   ? "The model does not say how its residuals vary, so the limit "
+                                     "of Q takes that from this input."
+                                   : "The model does not say how its residuals vary, so the limit "
+                                     "of Q is the highest that it allows."});
+  }
+  saved.model = model.truncated(arguments.leading.value_or(model.n_components()));
+  const Outliers outliers = find_outliers(saved.model, data.rows(), arguments.alpha);
+  tell_outliers(steps.console, saved, data, outliers, arguments.alpha);
+  if (!arguments.output.empty()) steps.write_table(io::outlier_table(saved, data, outliers));
 }
 
 void run_convert(Steps& steps) {
-  check_outputs(steps.arguments, kDataExtensions);
-  steps.write_data(steps.input(true), "data");
+  const bool draws = is_figure(check_outputs(steps.arguments, kDataOrFigureExtensions));
+  const io::Data data = steps.input(true);
+  draws ? write_sheet(steps, data, data.schema) : steps.write_data(data, "data");
 }
 
 void run_compress(Steps& steps) {
   const Arguments& arguments = steps.arguments;
-  if (!arguments.output.empty()) check_outputs(arguments, {".png"});
+  check_optional_outputs(arguments, {".png"});
   const io::Compression compression =
       io::compress(steps.context(), io::load_picture(arguments.input), arguments.fit.components);
   tell_compression(steps.console, compression);
-  if (!arguments.output.empty()) steps.write_picture(compression.picture);
+  if (arguments.output.empty()) return;
+  steps.write("output", arguments.output,
+              [&] { io::save_png(arguments.output, compression.picture); });
 }
 
 void run_compare(Steps& steps) {
@@ -207,7 +222,9 @@ void run_dimension(Steps& steps) {
 
 void run_info(Steps& steps) {
   if (steps.arguments.model.empty()) return tell_machine(steps.console, steps.context());
-  tell_model(steps.console, steps.model());
+  const io::SavedModel saved = steps.model();
+  tell_model(steps.console, saved);
+  if (saved.gallery) tell_gallery(steps.console, *saved.gallery);
 }
 
 }  // namespace gpupca::app

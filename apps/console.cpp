@@ -33,7 +33,26 @@ void Console::print(const std::string& line) {
 }
 
 void Console::say(std::string_view topic, std::string_view text) {
-  if (mode_ == Mode::text) print(fmt::format("{:<12}{}", topic, text));
+  if (mode_ == Mode::text) print(fmt::format("{:<12}{}", topic, io::printable(text)));
+}
+
+void Console::print_table(const io::ResultTable& table) {
+  if (!shows_text()) return;
+  std::vector<std::string> lines(1 + table[0].size());
+  for (const io::ResultColumn& column : table) {
+    std::vector<std::string> cells = {column.name};
+    for (Index row = 0; row < column.size(); ++row) cells.push_back(column.shown(row));
+    std::ptrdiff_t width = 0;
+    for (const std::string& cell : cells)
+      width =
+          std::max(width, std::ranges::count_if(cell, [](char c) { return (c & 0xc0) != 0x80; }));
+    for (std::size_t i = 0; i < lines.size(); ++i)
+      lines[i] += column.texts.empty() ? fmt::format("  {:>{}}", cells[i], width)
+                                       : fmt::format("  {:<{}}", cells[i], width);
+  }
+  print("");
+  for (const std::string& line : lines) print(line.substr(0, line.find_last_not_of(' ') + 1));
+  print("");
 }
 
 void Console::print_line(const Json& json) {

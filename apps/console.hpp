@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "gpupca/context.hpp"
+#include "gpupca/io/tables.hpp"
 
 namespace gpupca::app {
 
@@ -23,6 +24,9 @@ class Console {
 
   /// Printed at once, unless JSON is wanted.
   void say(std::string_view topic, std::string_view text);
+  /// The same for a table, between empty lines.
+  void print_table(const io::ResultTable& table);
+  [[nodiscard]] bool shows_text() const { return mode_ == Mode::text; }
   /// Printed by finish, if JSON is wanted.
   Json& json() { return object_; }
   /// Throws Error if stdout could not be written, unless its reader has left.

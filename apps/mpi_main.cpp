@@ -73,8 +73,9 @@ void run(mpi::Ranks& ranks, const std::vector<std::string>& words) {
   Arguments& arguments = invocation.arguments;
   const bool has_own_file = name_own_file(arguments.input, ranks.rank());
   name_own_file(arguments.weights, ranks.rank());
-  if (has_own_file && !(arguments.report.empty() && arguments.index.empty()))
-    throw InputError("--report and --index need one input for all ranks, not one with {rank}");
+  if (has_own_file && !(arguments.report.empty() && arguments.index.empty() && !arguments.gallery))
+    throw InputError(
+        "--report, --index and --gallery need one input for all ranks, not one with {rank}");
   arguments.context = ranks.share_of_machine(arguments.context);
   arguments.load.stream_above = 0;
   Console console(!leads           ? Console::Mode::kept
@@ -82,25 +83,21 @@ void run(mpi::Ranks& ranks, const std::vector<std::string>& words) {
                                    : Console::Mode::text);
   const Missing missing = arguments.missing.value_or(Missing::error);
   std::optional<Steps> steps;
-  io::Data data;
-  std::vector<double> weights;
-  Stopwatch watch;
+  FitInput input;
   together(ranks, [&] {
-    if (leads) check_outputs(arguments, {".npz"});
+    if (leads) check_fit(arguments);
     try {
-      data = steps.emplace(arguments, console).input_to_fit(missing);
-      weights = steps->take_weights(data);
+      input = read_fit_input(steps.emplace(arguments, console), missing);
     } catch (const io::OptionError& error) {
       throw FileError(message_of(error));  // only its kind and its message reach the other ranks
     }
   });
+  input.is_whole = !has_own_file;
+  const io::Data& data = input.data;
   require_same_features(ranks, data);
-  const double load_seconds = watch.lap();
-  FitOptions options = arguments.fit;
-  options.weights = weights;
-  options.missing = missing;
+  FitOptions options = input.options(arguments, missing);
   if (!has_own_file) {
-    const auto [first, count] = share_of(std::ssize(weights), ranks);
+    const auto [first, count] = share_of(std::ssize(input.weights), ranks);
     options.weights = options.weights.subspan(first, count);
   }
   const auto fit_shard = [&](const auto& rows) {
@@ -113,7 +110,7 @@ void run(mpi::Ranks& ranks, const std::vector<std::string>& words) {
   together(ranks, [&] {
     if (!leads) return;
     console.json()["ranks"] = ranks.size();
-    steps->guarded([&] { deliver_fit(*steps, {model, data.schema}, data, load_seconds); });
+    steps->guarded([&] { deliver_fit(*steps, model, input); });
     console.finish();
   });
 }

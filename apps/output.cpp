@@ -52,36 +52,47 @@ void require_different(const std::filesystem::path& output, const std::filesyste
   }
 }
 
-std::string check_output(const Arguments& arguments, const std::filesystem::path& output,
-                         std::initializer_list<std::string_view> extensions) {
+void check_output(const Arguments& arguments, const std::filesystem::path& output,
+                  const Extensions& extensions) {
   for (const std::filesystem::path& input :
        {arguments.model, arguments.input, arguments.new_input, arguments.weights})
     require_different(output, input);
-  std::string extension = output.extension().string();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const std::string extension = lower_extension(output);
   if (std::find(extensions.begin(), extensions.end(), extension) == extensions.end()) {
     throw InputError(fmt::format("the output '{}' must end in {}", output.string(),
                                  fmt::join(extensions, " or ")));
   }
   uninterrupted([&] { io::require_writable(output); });
-  return extension;
 }
 
 }  // namespace
 
-std::string check_outputs(const Arguments& arguments,
-                          std::initializer_list<std::string_view> extensions) {
-  std::string extension = check_output(arguments, arguments.output, extensions);
+std::string lower_extension(const std::filesystem::path& path) {
+  std::string extension = path.extension().string();
+  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return extension;
+}
+
+std::string check_outputs(const Arguments& arguments, const Extensions& extensions) {
+  if (arguments.output.empty()) throw InputError("the output's name is empty");
+  check_optional_outputs(arguments, extensions);
+  return lower_extension(arguments.output);
+}
+
+void check_optional_outputs(const Arguments& arguments, const Extensions& extensions) {
+  if (!arguments.output.empty()) check_output(arguments, arguments.output, extensions);
   if (!arguments.report.empty()) check_output(arguments, arguments.report, {".html", ".htm"});
   if (!arguments.index.empty()) check_output(arguments, arguments.index, {".csv"});
-  if (!arguments.plot.empty()) check_output(arguments, arguments.plot, {".png"});
+  if (!arguments.plot.empty()) check_output(arguments, arguments.plot, kFigureExtensions);
   if (!arguments.new_output.empty()) check_output(arguments, arguments.new_output, extensions);
   std::set<std::filesystem::path> files;
   for (const std::filesystem::path& output : arguments.outputs()) {
     if (!files.insert(weakly_canonical(absolute(output))).second)
       throw InputError(fmt::format("two outputs are the same file, {}", output.string()));
   }
-  return extension;
+  const bool has_sheet_option = !arguments.shown.empty() || arguments.sheet_columns;
+  if (has_sheet_option && !is_figure(lower_extension(arguments.output)) && arguments.plot.empty())
+    throw InputError("--show and --columns are for a sheet, but no output is a .png or .svg file");
 }
 
 void require_spared(const Arguments& arguments, const std::filesystem::path& input,

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <initializer_list>
 #include <string>
 #include <string_view>
 
@@ -9,10 +8,24 @@
 
 namespace gpupca::app {
 
+using Extensions = std::vector<std::string_view>;
+
+inline const Extensions kModelExtensions = {".npz", ".mat"};
+inline const Extensions kDataExtensions = {".npy", ".csv", ".mat"};
+inline const Extensions kFigureExtensions = {".png", ".svg"};
+inline const Extensions kDataOrFigureExtensions = {".npy", ".csv", ".mat", ".png", ".svg"};
+
+inline bool is_figure(std::string_view extension) {
+  return extension == ".png" || extension == ".svg";
+}
+/// With its dot, in lower case.
+std::string lower_extension(const std::filesystem::path& path);
+
 /// Checks, before any work, that the output has one of `extensions`, and that it and all other
 /// outputs can be written and are no inputs. Returns the output's extension in lower case.
-std::string check_outputs(const Arguments& arguments,
-                          std::initializer_list<std::string_view> extensions);
+std::string check_outputs(const Arguments& arguments, const Extensions& extensions);
+/// The same for a command that needs no -o.
+void check_optional_outputs(const Arguments& arguments, const Extensions& extensions);
 /// The same for the images of a folder, once it is known which files they are.
 void require_spared(const Arguments& arguments, const std::filesystem::path& input,
                     const io::Data& data);

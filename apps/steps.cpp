@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "apps/findings.hpp"
 #include "apps/output.hpp"
 #include "apps/program.hpp"
 #include "apps/summaries.hpp"
@@ -61,7 +62,11 @@ io::LoadOptions Steps::load_options(bool may_stream, Missing missing) const {
   return options;
 }
 
-io::SavedModel Steps::model() const { return io::load_model(arguments.model, for_files_); }
+io::SavedModel Steps::model() const {
+  return lower_extension(arguments.model) == ".mat"
+             ? io::load_model_from_mat(arguments.model, for_files_)
+             : io::load_model(arguments.model, for_files_);
+}
 
 Missing Steps::error_or_drop() const {
   if (arguments.missing == Missing::impute)
@@ -89,13 +94,23 @@ io::Data Steps::input_for(const io::SavedModel& saved, bool may_stream) const {
       told(io::load_data_for(saved, arguments.input, load_options(may_stream, missing), for_files_),
            missing == Missing::drop);
   if (missing != Missing::impute || data.sparse || !is_floating_point(data.view.type)) return data;
+  const Index incomplete = data.view.rows - std::ssize(complete_rows(for_files_, data.rows()));
+  if (incomplete == 0) return data;
+  console.say("imputed",
+              fmt::format("the missing values of {} sample(s), from the model", incomplete));
+  console.json()["gaps"] = {{"filled_rows", incomplete}};
   data = filled(saved.model, std::move(data));
   return may_stream ? data : io::in_memory(std::move(data), for_files_);
 }
 
-io::Data Steps::scores_for(const io::SavedModel& saved) const {
+io::Data Steps::scores_for(const io::SavedModel& saved, bool draws) const {
   const Missing missing = error_or_drop();
-  return told(io::load_scores_for(saved, arguments.input, load_options(true, missing), for_files_),
+  io::LoadOptions options = load_options(true, missing);
+  if (draws) {
+    options.image_shape.reset();
+    options.pixel_order.reset();
+  }
+  return told(io::load_scores_for(saved, arguments.input, options, for_files_),
               missing == Missing::drop);
 }
 
@@ -175,12 +190,23 @@ void Steps::write_result(RowSource result, const io::Data& input, std::vector<st
 
 void Steps::write_plot(MatrixView points, const io::Data& input,
                        const std::vector<std::string>& titles) const {
-  write("plot", arguments.plot,
-        [&] { io::save_png(arguments.plot, io::scatter_picture(points, input, titles)); });
+  write_figure("plot", arguments.plot, io::scatter_figure(points, input, titles));
 }
 
-void Steps::write_picture(const io::Picture& picture) const {
-  write("output", arguments.output, [&] { io::save_png(arguments.output, picture); });
+void Steps::write_figure(const char* role, const std::filesystem::path& path,
+                         const io::Figure& figure) const {
+  write(role, path, [&] { io::save_figure(path, figure); });
+}
+
+void Steps::write_table(const io::ResultTable& table) const {
+  write("output", arguments.output, [&] { io::save_table(arguments.output, table); });
+}
+
+void Steps::write_model(const io::SavedModel& saved) const {
+  const auto save =
+      lower_extension(arguments.output) == ".mat" ? io::save_model_as_mat : io::save_model;
+  write("output", arguments.output, [&] { save(arguments.output, saved); });
+  if (saved.gallery) tell_gallery(console, *saved.gallery);
 }
 
 }  // namespace gpupca::app

@@ -48,7 +48,8 @@ class Steps {
   /// These apply --missing. With `may_stream`, a large input is read as it is needed.
   [[nodiscard]] io::Data input(bool may_stream) const;
   [[nodiscard]] io::Data input_for(const io::SavedModel& saved, bool may_stream) const;
-  [[nodiscard]] io::Data scores_for(const io::SavedModel& saved) const;
+  /// If the results are drawn, --image-shape is theirs and not the scores'.
+  [[nodiscard]] io::Data scores_for(const io::SavedModel& saved, bool draws) const;
   /// Those of --weights, or none. A column of weights leaves the data.
   [[nodiscard]] std::vector<double> take_weights(io::Data& data) const;
 
@@ -60,7 +61,11 @@ class Steps {
                     const std::string& variable) const;
   void write_plot(MatrixView points, const io::Data& input,
                   const std::vector<std::string>& titles) const;
-  void write_picture(const io::Picture& picture) const;
+  void write_figure(const char* role, const std::filesystem::path& path,
+                    const io::Figure& figure) const;
+  void write_table(const io::ResultTable& table) const;
+  /// It says so if the file holds a gallery.
+  void write_model(const io::SavedModel& saved) const;
 
   const Arguments& arguments;
   Console& console;

@@ -7,6 +7,7 @@
 #include <numeric>
 #include <set>
 
+#include "apps/findings.hpp"
 #include "io/base/names.hpp"
 #include "io/model/report_json.hpp"
 
@@ -83,7 +84,7 @@ void tell_gaps(Console& console, const GapReport& gaps) {
         "the imputation did not converge; try fewer components, or leave out nearly empty samples");
 }
 
-void tell_fit(Console& console, const io::SavedModel& saved) {
+void tell_fit(Console& console, const io::SavedModel& saved, bool verbose) {
   const Model& model = saved.model;
   const Report& report = model.report();
   const auto ratios = model.explained_variance_ratio();
@@ -91,22 +92,19 @@ void tell_fit(Console& console, const io::SavedModel& saved) {
   tell_gaps(console, report.gaps);
   console.say("components", fmt::format("{}, of rank {}, explain {:.2f}% of the variance",
                                         model.n_components(), report.rank, 100 * share));
-  const auto variances = model.explained_variance();
-  if (!variances.empty()) {
-    console.say(
-        "variances",
-        fmt::format("{:.7g}{}",
-                    fmt::join(variances.first(std::min<std::size_t>(3, variances.size())), ", "),
-                    variances.size() > 3 ? fmt::format(", ..., {:.7g}", variances.back()) : ""));
+  tell_components(console, saved);
+  if (verbose) {
+    console.say("solver",
+                fmt::format("{} on {}, {:.3f} s, largest residual {:.1e}", name_of(report.solver),
+                            name_of(report.backend), report.seconds, report.max_residual));
+    console.say("reason", report.reason);
   }
-  console.say("solver",
-              fmt::format("{} on {}, {:.3f} s, largest residual {:.1e}", name_of(report.solver),
-                          name_of(report.backend), report.seconds, report.max_residual));
-  console.say("reason", report.reason);
 
   Json& json = console.json();
   json.update(Json::parse(io::report_json(model)));
   json["explained_share"] = share;
+  json["explained_variance"] = model.parts().explained_variance;
+  json["explained_variance_ratio"] = model.parts().explained_variance_ratio;
   json["whiten"] = name_of(model.parts().whiten);
   json["standardize"] = !model.parts().scale.empty();
   add_image_shape(json, saved.schema.image);
@@ -121,7 +119,7 @@ void tell_model(Console& console, const io::SavedModel& saved) {
       "settings",
       fmt::format("{}, whitening {}, {}standardized", name_of(model.components().type()),
                   name_of(model.parts().whiten), model.parts().scale.empty() ? "not " : ""));
-  tell_fit(console, saved);
+  tell_fit(console, saved, true);
 }
 
 void tell_embedding(Console& console, const Embedding& embedding) {

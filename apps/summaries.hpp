@@ -10,7 +10,8 @@ namespace gpupca::app {
 void tell_input(Console& console, const io::Data& data);
 /// Says nothing if no value was missing.
 void tell_gaps(Console& console, const GapReport& gaps);
-void tell_fit(Console& console, const io::SavedModel& saved);
+/// With `verbose`, the text also has the solver's details. The JSON always has them.
+void tell_fit(Console& console, const io::SavedModel& saved, bool verbose);
 /// What a model was fitted to and how, and then as tell_fit.
 void tell_model(Console& console, const io::SavedModel& saved);
 void tell_embedding(Console& console, const Embedding& embedding);

@@ -17,7 +17,9 @@ const std::map<std::string, std::vector<std::string>> kQueuedCommands = {
     {"impute", {"input"}},
     {"transform", {"model", "input"}},
     {"inverse", {"model", "input"}},
-    {"reconstruct", {"model", "input"}}};
+    {"reconstruct", {"model", "input"}},
+    {"identify", {"model", "input"}},
+    {"outliers", {"model", "input"}}};
 
 std::string word_of(const std::string& key, const Json& value) {
   std::string word = value.is_string() ? value.get<std::string>() : value.dump();
@@ -68,8 +70,10 @@ std::vector<std::string> words_of(const Json& line) {
   std::vector<std::string> words = {take("command")};
   const auto command = kQueuedCommands.find(words[0]);
   if (command == kQueuedCommands.end()) {
-    throw InputError(fmt::format(
-        "a job's command is fit, transform, inverse or reconstruct, not '{}'", words[0]));
+    throw InputError(
+        fmt::format("a job's command is fit, impute, transform, inverse, reconstruct, identify or "
+                    "outliers, not '{}'",
+                    words[0]));
   }
   std::vector<std::string> paths = {"--"};
   for (const std::string& key : command->second) paths.push_back(take(key));
@@ -120,6 +124,7 @@ QueuedJob parse_job(const Json& line, const ContextOptions& defaults) {
   Invocation invocation = parse_command_line(words);
   if (invocation.command == nullptr) throw InputError("a job cannot ask for help");
   Arguments& given = invocation.arguments;
+  if (given.output.empty()) throw InputError("the job has no \"output\"");
   if (given.context.profile.empty()) given.context.profile = defaults.profile;
   return {invocation, own, resolved({given.model, given.input, given.weights}),
           resolved(given.outputs())};

@@ -53,7 +53,7 @@ def test_help_has_an_example(gpupca, command):
     [
         ("", "subcommand"),
         ("fot", "'fot' is not a command"),
-        ("fit data.npy -o x.npz", "--components is required"),
+        ("impute data.npy -o x.npy", "--components is required"),
         ("fit data.npy -k 13 -o x.npz", "cannot find 13 components"),
         ("fit data.npy -k many -o x.npz", "not 'many'"),
         ("fit data.npy -k 2 -o x.npz --solver qr", "qr"),

@@ -1,6 +1,8 @@
 """lle, dimension and the plots."""
 
 import os
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -54,7 +56,7 @@ def test_refusals_leave_no_file(gpupca, samples):
 
 
 @pytest.mark.parametrize("k", [1, 2])
-def test_a_plot_has_each_thumbnail_where_its_score_lies(gpupca, k):
+def test_a_plot_has_each_marker_at_its_score_and_its_thumbnail_beside_it(gpupca, k):
     os.mkdir("flat")
     for i in range(5):
         Image.new("RGB", (8, 8), (50 * i, 7, 9 + 3 * (i % 2))).save(f"flat/{i}.png")
@@ -63,7 +65,10 @@ def test_a_plot_has_each_thumbnail_where_its_score_lies(gpupca, k):
     plot = np.asarray(Image.open("plot.png"))
     spots = [np.argwhere((plot == (50 * i, 7, 9 + 3 * (i % 2))).all(axis=2)) for i in range(5)]
     assert [len(spot) for spot in spots] == [56 * 56] * 5
-    down, across = np.mean(spots, axis=1).T
+    gpupca("transform", "model.npz", "flat", "-o", "scores.npy", "--plot", "plot.svg")
+    markers = np.array(re.findall(r'cx="(.*?)" cy="(.*?)"', Path("plot.svg").read_text()), float)
+    assert np.abs(np.mean(spots, axis=1)[:, ::-1] - markers).max() < 56
+    across, down = markers.T
     scores = np.load("scores.npy")
     assert np.corrcoef(across, scores[:, 0] if k == 2 else range(5))[0, 1] > 0.9999
     assert np.corrcoef(-down, scores[:, -1])[0, 1] > 0.9999
