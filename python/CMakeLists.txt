@@ -5,8 +5,8 @@ find_package(nanobind CONFIG REQUIRED)
 
 set(unity ${CMAKE_UNITY_BUILD})
 set(CMAKE_UNITY_BUILD OFF) # for nanobind's own sources
-nanobind_add_module(_native NB_SUPPRESS_WARNINGS accumulator.cpp fit_many.cpp manifold.cpp
-                    native.cpp)
+nanobind_add_module(_native NB_SUPPRESS_WARNINGS accumulator.cpp analysis.cpp fit_many.cpp
+                    manifold.cpp native.cpp)
 set_target_properties(_native PROPERTIES UNITY_BUILD ${unity})
 gpupca_configure(_native)
 target_link_libraries(_native PRIVATE gpupca gpupca_model_file)

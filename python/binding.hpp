@@ -125,6 +125,7 @@ auto without_gil(const Work& work) try {
 }
 
 void bind_accumulator(nb::module_& module);
+void bind_analysis(nb::module_& module);
 void bind_fit_many(nb::module_& module);
 void bind_manifold(nb::module_& module);
 

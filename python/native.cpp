@@ -10,10 +10,19 @@
 namespace gpupca::python {
 namespace {
 
+/// One of the classes in gpupca._errors.
+template <class... Values>
+void raise_error(const char* name, const Values&... values) {
+  const nb::object type = nb::module_::import_("gpupca._errors").attr(name);
+  PyErr_SetObject(type.ptr(), type(values...).ptr());
+}
+
 void translate_error(const std::exception_ptr& failure, void* /*payload*/) try {
   std::rethrow_exception(failure);
 } catch (const MissingValueError& error) {
-  PyErr_SetString(PyExc_ValueError, error.cause().c_str());
+  raise_error("MissingValueError", error.cause());
+} catch (const EmptyColumnError& error) {
+  raise_error("EmptyColumnError", error.what(), error.column());
 } catch (const InputError& error) {
   PyErr_SetString(PyExc_ValueError, io::valid_utf8(error.what()).c_str());
 } catch (const MemoryError& error) {
@@ -31,7 +40,8 @@ Components components_of(const Count& count) {
 
 void make_options(FitOptions* options, const Count& count, std::string_view solver,
                   std::string_view whiten, bool standardize, std::optional<double> tolerance,
-                  std::uint64_t seed, bool center, std::string_view missing) {
+                  std::uint64_t seed, bool center, std::string_view missing, int ddof,
+                  bool at_most) {
   new (options) FitOptions{components_of(count),
                            io::named(io::kSolvers, solver),
                            io::named(io::kWhitenings, whiten),
@@ -40,7 +50,9 @@ void make_options(FitOptions* options, const Count& count, std::string_view solv
                            seed,
                            center,
                            {},
-                           io::named(io::kMissingRules, missing)};
+                           io::named(io::kMissingRules, missing),
+                           ddof};
+  options->components.is_limit = at_most;
 }
 
 /// NumPy does not export ml_dtypes's bfloat16, so such an array comes as its bits.
@@ -100,7 +112,8 @@ SavedModel assemble(const nb::dict& named) {
                  .n_samples = nb::cast<Index>(named["n_samples"]),
                  .whiten = io::named(io::kWhitenings, nb::cast<std::string>(named["whiten"])),
                  .report = report.empty() ? Report() : io::parse_report(report),
-                 .missing = io::named(io::kMissingRules, nb::cast<std::string>(named["missing"]))}),
+                 .missing = io::named(io::kMissingRules, nb::cast<std::string>(named["missing"])),
+                 .feature_variance = vector("feature_variance")}),
           schema.empty() ? io::Schema() : io::parse_schema(nlohmann::ordered_json::parse(schema))};
 }
 
@@ -118,6 +131,7 @@ nb::dict parts_of(const SavedModel& saved) {
   named["singular_values"] = array_of(parts.singular_values, components.type);
   named["explained_variance"] = array_of(parts.explained_variance, components.type);
   named["explained_variance_ratio"] = array_of(parts.explained_variance_ratio, components.type);
+  named["feature_variance"] = array_of(parts.feature_variance);
   named["noise_variance"] = parts.noise_variance;
   named["n_samples"] = parts.n_samples;
   named["whiten"] = name_of(parts.whiten);
@@ -203,10 +217,12 @@ void bind(nb::module_& module) {
 
   nb::class_<FitOptions>(module, "Options")
       .def("__init__", make_options, "components"_a.none(), "solver"_a, "whiten"_a, "standardize"_a,
-           "tolerance"_a.none(), "seed"_a, "center"_a = true, "missing"_a = "error");
+           "tolerance"_a.none(), "seed"_a, "center"_a = true, "missing"_a = "error", "ddof"_a = 0,
+           "at_most"_a = false);
   module.def("fit", fit_sparse, "context"_a, "data"_a, "options"_a, "weights"_a = nb::none());
   module.def("fit", fit_array, "context"_a, "data"_a, "options"_a, "weights"_a = nb::none());
   bind_accumulator(module);
+  bind_analysis(module);
   bind_fit_many(module);
   bind_manifold(module);
   module.def("assemble", assemble);

@@ -1,5 +1,6 @@
 """Exact, fast principal component analysis, with scikit-learn's interface."""
 
+from ._classifier import EigenfaceClassifier
 from ._incremental import IncrementalPCA
 from ._manifold import LocallyLinearEmbedding, intrinsic_dimension
 from ._many import Fits, fit_many
@@ -10,6 +11,7 @@ from ._truncated_svd import TruncatedSVD
 __version__ = _version()
 __all__ = [
     "PCA",
+    "EigenfaceClassifier",
     "Fits",
     "IncrementalPCA",
     "LocallyLinearEmbedding",

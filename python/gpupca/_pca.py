@@ -1,7 +1,6 @@
 import copy
 import json
 import os
-import re
 import warnings
 from functools import cached_property
 from numbers import Integral
@@ -10,11 +9,12 @@ from typing import Any, Literal, Self
 import numpy as np
 import sklearn.decomposition
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils._param_validation import StrOptions
+from sklearn.utils._param_validation import Options, StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _native
 from ._arrays import MISSING_ADVICE, Rows, is_sparse, rows_of, training_rows_of, weights_of
+from ._errors import EmptyColumnError, MissingValueError
 from ._state import State, context_for, seed_of, whitening_of
 
 SOLVERS = {  # scikit-learn's names, then the library's others
@@ -29,16 +29,6 @@ NAMED_ITERATIVE_TOLERANCE = 1e-12  # in float64: those who ask for ARPACK expect
 FULL_FLOAT32_TOLERANCE = 1e-6
 PLAIN_TYPES = {type(None), bool, int, float, str}
 last_valid: dict[type, object] = {}
-
-
-def explained(message: str, X: Any) -> str:
-    """The library's message about missing values, with Python's names."""
-    if message.startswith("the data holds NaN") and not is_sparse(X):
-        return f"{message}. {MISSING_ADVICE}"
-    empty = re.fullmatch(r"column (\d+) .* has no value", message)
-    if empty and hasattr(X, "columns"):
-        return f"the column {X.columns[int(empty[1])]!r} has no value"
-    return message
 
 
 class PCA(sklearn.decomposition.PCA):
@@ -59,6 +49,8 @@ class PCA(sklearn.decomposition.PCA):
     backend : "auto", "cpu" or "cuda"
     standardize : bool
         Whether to divide each feature by its standard deviation first.
+    ddof : 0 or 1
+        Those deviations have the divisor n - ddof: 0 as in StandardScaler, 1 as in R and MATLAB.
     missing : "error", "drop" or "impute"
         What `fit` does about NaN, masked cells and pandas's NA: raise, leave out their rows, or
         estimate them. With the last two, `transform` also takes incomplete rows.
@@ -85,10 +77,13 @@ class PCA(sklearn.decomposition.PCA):
         "svd_solver": [StrOptions(set(SOLVERS))],
         "backend": [StrOptions({"auto", "cpu", "cuda"})],
         "standardize": ["boolean"],
+        "ddof": [Options(Integral, {0, 1})],
         "missing": [StrOptions({"error", "drop", "impute"})],
     }
 
-    missing = "error"  # for subclasses without this parameter, and for pickles of version 0.1
+    # For subclasses without these parameters, and for pickles of version 0.1.
+    missing = "error"
+    ddof = 0
 
     components_: np.ndarray
     mean_: np.ndarray
@@ -116,6 +111,7 @@ class PCA(sklearn.decomposition.PCA):
         backend: Literal["auto", "cpu", "cuda"] = "auto",
         standardize: bool = False,
         missing: Literal["error", "drop", "impute"] = "error",
+        ddof: int = 0,
     ) -> None:
         self.n_components = n_components
         self.copy = copy
@@ -129,6 +125,7 @@ class PCA(sklearn.decomposition.PCA):
         self.backend = backend
         self.standardize = standardize
         self.missing = missing
+        self.ddof = ddof
 
     def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
         """Finds the components of X, which has a sample per row.
@@ -169,6 +166,20 @@ class PCA(sklearn.decomposition.PCA):
         """Each sample's sum of squared scores over their variances."""
         return self._measure("hotelling_t2", self._new_rows(X))
 
+    def control_limits(self, X: Any, alpha: float = 0.05) -> tuple[float, float]:
+        """The `hotelling_t2` and the `reconstruction_error` that a new, normal sample exceeds with
+        probability alpha. X is the data of the fit, in host memory."""
+        rows = self._new_rows(X)
+        model = self._current_state().on(self.backend, rows.device)
+        return _native.control_limits(model, rows.handle(), alpha)
+
+    def loadings(
+        self, kind: Literal["coefficients", "correlations", "contributions"] = "coefficients"
+    ) -> np.ndarray:
+        """A row for each feature and a column for each component: the components' entries, the
+        features' correlations with the scores, or the squared entries in percent."""
+        return _native.loadings(self._current_state().model, kind)
+
     def score_samples(self, X: Any) -> Any:
         """Each sample's log-likelihood; minus infinity if the model's covariance is singular."""
         rows = self._new_rows(X)
@@ -199,7 +210,10 @@ class PCA(sklearn.decomposition.PCA):
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Reads a model that `save` or the gpupca command wrote."""
         os.stat(path)
-        model = _native.load(path)
+        return cls._from_model(_native.load(path))
+
+    @classmethod
+    def _from_model(cls, model: _native.Model) -> Self:
         parts = model.parts()
         whiten: Any = {"none": False, "pca": True, "zca": "zca"}[parts["whiten"]]
         pca = cls(len(parts["components"]), whiten=whiten, standardize=parts["scale"].size > 0)
@@ -245,8 +259,12 @@ class PCA(sklearn.decomposition.PCA):
             model = _native.fit(
                 context, rows.handle(), self._options(rows), weights_of(sample_weight, rows)
             )
-        except ValueError as error:
-            raise ValueError(explained(str(error), X)) from None
+        except MissingValueError as error:
+            raise ValueError(str(error) if is_sparse(X) else f"{error}. {MISSING_ADVICE}") from None
+        except EmptyColumnError as error:
+            if not hasattr(X, "columns"):
+                raise
+            raise ValueError(f"the column {X.columns[error.column]!r} has no value") from None
         self._match_features(X, rows, reset=True)
         self._state = State.publish(model, self)
         if self.missing == "impute" and not self.report_.get("gaps", {}).get("converged", True):
@@ -278,7 +296,9 @@ class PCA(sklearn.decomposition.PCA):
         if self.svd_solver == "full" and not rows.gives_float64():
             solver, tolerance = "auto", FULL_FLOAT32_TOLERANCE
         settings = whitening_of(self), bool(self.standardize), tolerance, seed_of(self)
-        return _native.Options(self._count(), solver, *settings, missing=self.missing)
+        return _native.Options(
+            self._count(), solver, *settings, missing=self.missing, ddof=int(self.ddof)
+        )
 
     def _match_features(self, X: Any, rows: Rows, reset: bool) -> None:
         """scikit-learn's check of names and count, unless it is plain that it has nothing to do."""

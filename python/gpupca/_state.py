@@ -18,6 +18,7 @@ PUBLISHED = (  # the attributes that come from a model, but for the count of fea
     *(name + "_" for name in VECTORS),
     *("components_", "n_components_", "n_samples_", "noise_variance_", "report_", "scale_"),
     "_mean_remainder",
+    "_feature_variance",
 )
 
 
@@ -67,6 +68,7 @@ class State:
         estimator.scale_ = parts["scale"] if parts["scale"].size else None
         estimator.n_components_, estimator.n_features_in_ = parts["components"].shape
         estimator._mean_remainder = parts["mean_remainder"]
+        estimator._feature_variance = parts["feature_variance"]
         attributes.pop("report_", None)
         attributes.pop("_schema", None)
         return cls(model, estimator, parts["components"])
@@ -97,6 +99,7 @@ class State:
                 "mean": np.array(estimator.mean_, np.float64).ravel(),
                 "mean_remainder": vector("_mean_remainder", np.zeros(p), p),
                 "scale": vector("scale_", [], p),
+                "feature_variance": vector("_feature_variance", [], p if has_same_features else 0),
                 "singular_values": singular if agree else implied,
                 "explained_variance": variance,
                 "explained_variance_ratio": vector("explained_variance_ratio_", np.zeros(k), k),

@@ -125,7 +125,7 @@ class TruncatedSVD(sklearn.decomposition.TruncatedSVD):
             **dict.fromkeys(
                 ("singular_values", "explained_variance", "explained_variance_ratio"), np.zeros(k)
             ),
-            "scale": np.zeros(0),
+            **dict.fromkeys(("scale", "feature_variance"), np.zeros(0)),
             "noise_variance": 0.0,
             "n_samples": 2,
             "whiten": "none",
