@@ -57,7 +57,15 @@ def by_scranpy(data: Any, k: int) -> Any:
 def compiled_spectra() -> Any:
     """It needs g++ and Debian's libspectra-dev."""
     source = Path(__file__).with_name("spectra_pca.cpp")
-    flags = "-O3 -DNDEBUG -march=native -fopenmp -shared -fPIC -I/usr/include/eigen3".split()
+    flags = [
+        "-O3",
+        "-DNDEBUG",
+        "-march=native",
+        "-fopenmp",
+        "-shared",
+        "-fPIC",
+        "-I/usr/include/eigen3",
+    ]
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run(["g++", *flags, source, "-o", f"{folder}/peer.so"], check=True)
         return ctypes.CDLL(f"{folder}/peer.so").spectra_pca
