@@ -14,6 +14,9 @@
 /// MAT-files, through matio.
 namespace gpupca::io::detail {
 
+/// The variable that holds the bytes of a model's .npz archive.
+inline constexpr const char* kModelVariable = "gpupca_model";
+
 /// Version 4 has no signature, so the extension counts too.
 bool is_mat(std::string_view file, std::string_view extension);
 /// `file` holds the bytes at `path`.

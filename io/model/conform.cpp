@@ -12,6 +12,8 @@
 #include "io/array/stored_array.hpp"
 #include "io/base/derived_data.hpp"
 #include "io/base/text_file.hpp"
+#include "io/image/image.hpp"
+#include "io/image/image_folder.hpp"
 #include "io/model/pixel_scale.hpp"
 #include "io/table/csv_cells.hpp"
 
@@ -43,8 +45,9 @@ Data with_names_in_order(Data data, const std::vector<std::string>& expected) {
   return with_features(data, order);
 }
 
-Data load_conforming(const std::filesystem::path& path, const Wanted& wanted) {
-  Data data = with_names_in_order(load_wanted(path, wanted), wanted.schema.feature_names);
+/// `name` is the input's, for messages.
+Data conforming(Data data, const std::string& name, const Wanted& wanted) {
+  data = with_names_in_order(std::move(data), wanted.schema.feature_names);
   const std::optional<ImageShape>& expected = wanted.schema.image;
   const std::optional<ImageShape> found = data.schema.image;
   const bool both = expected && found;
@@ -58,7 +61,7 @@ Data load_conforming(const std::filesystem::path& path, const Wanted& wanted) {
     }
     throw OptionError(
         fmt::format("the model takes {}, but {} has {}", features_text(wanted.features, expected),
-                    path.string(), features_text(data.view.cols, found)),
+                    name, features_text(data.view.cols, found)),
         remedies);
   }
   if (both && expected->order != found->order)
@@ -66,6 +69,10 @@ Data load_conforming(const std::filesystem::path& path, const Wanted& wanted) {
   if (expected) data.schema.image = expected;
   data.schema.feature_names = wanted.schema.feature_names;
   return data;
+}
+
+Data load_conforming(const std::filesystem::path& path, const Wanted& wanted) {
+  return conforming(load_wanted(path, wanted), path.string(), wanted);
 }
 
 }  // namespace
@@ -83,6 +90,15 @@ Data load_data_for(const SavedModel& saved, const std::filesystem::path& path,
                    const LoadOptions& options, const Context& context) {
   Data data = load_conforming(
       path, {options, context.options(), saved.model.n_features(), with_utf8_names(saved.schema)});
+  match_pixel_scale(saved, data);
+  return data;
+}
+
+Data decode_image_for(const SavedModel& saved, std::string_view file, const LoadOptions& options) {
+  if (!is_image(file)) throw FileError("the bytes are not those of an image file");
+  const Wanted wanted{options, {}, saved.model.n_features(), saved.schema};
+  Data data = conforming(load_image({}, file, wanted), "the image", wanted);
+  data.names.clear();
   match_pixel_scale(saved, data);
   return data;
 }

@@ -9,7 +9,6 @@
 #include "io/array/mat.hpp"
 #include "io/array/npz.hpp"
 #include "io/base/files.hpp"
-#include "io/model/model_archive.hpp"
 
 namespace gpupca::io {
 namespace {
@@ -88,7 +87,7 @@ SavedModel load_model_to_compare(const std::filesystem::path& path, const Contex
       visit_mat(path, file.view, [&](const std::vector<Variable>& variables) {
         saved = {foreign_model(variables, kMatlab, context)};
         if (const Variable* archive = find_variable(variables, kModelVariable)) {
-          const SavedModel ours = read_model(archive->read().bytes.view, context);
+          const SavedModel ours = model_from_bytes(archive->read().bytes.view, context);
           if (ours.model.n_features() == saved->model.n_features()) saved->schema = ours.schema;
         }
       });
@@ -97,7 +96,7 @@ SavedModel load_model_to_compare(const std::filesystem::path& path, const Contex
     if (!is_zip(file.view)) throw FileError("it is not a .npz archive or a MAT-file");
     const NpzReader archive(file.view);
     if (archive.contains("format_version") && archive.contains("report"))
-      return read_model(file.view, context);
+      return model_from_bytes(file.view, context);
     return {foreign_model(archive.variables(), kNumpy, context)};
   });
 }

@@ -3,8 +3,9 @@
 
 #include <algorithm>
 
+#include "gpupca/io/model_file.hpp"
 #include "io/array/mat.hpp"
-#include "io/model/model_archive.hpp"
+#include "io/base/files.hpp"
 
 namespace gpupca::io {
 namespace {
@@ -42,7 +43,7 @@ SavedModel read_matlab_model(const std::vector<Variable>& variables, const Conte
   const Variable* archive = find_variable(variables, kModelVariable);
   if (archive == nullptr)
     throw FileError("gpupca did not write it; another program's model can only be compared");
-  SavedModel saved = read_model(archive->read().bytes.view, context);
+  SavedModel saved = model_from_bytes(archive->read().bytes.view, context);
   const MatlabResults expected(saved.model);
   for (const MatArray& array : expected.arrays) {
     const Variable* found = find_variable(variables, array.name);
@@ -56,8 +57,7 @@ SavedModel read_matlab_model(const std::vector<Variable>& variables, const Conte
 }  // namespace
 
 void save_model_as_mat(const std::filesystem::path& path, const SavedModel& saved) {
-  std::string archive;
-  write_npz(entries_of(saved).list(), [&](std::string_view bytes) { archive += bytes; });
+  const std::string archive = model_to_bytes(saved);
   MatlabResults results(saved.model);
   const Index size = std::ssize(archive);
   results.arrays.push_back(

@@ -5,7 +5,7 @@
 
 #include "io/base/files.hpp"
 #include "io/base/names.hpp"
-#include "io/model/model_archive.hpp"
+#include "io/model/npz_values.hpp"
 #include "io/model/report_json.hpp"
 #include "io/model/schema_json.hpp"
 
@@ -67,37 +67,8 @@ std::optional<Gallery> read_gallery(const NpzReader& archive, const Model& model
                   texts_of(archive.read("gallery_names"))});
 }
 
-}  // namespace
-
-SavedModel detail::read_model(std::string_view file, const Context& context) {
-  const NpzReader archive = open_saved(file, "model", "components", kFormatVersion);
-  ModelParts parts;
-  parts.components = read_matrix(archive, "components");
-  parts.mean = read_vector(archive, "mean");
-  parts.mean_remainder = read_vector(archive, "mean_remainder");
-  if (archive.contains("scale")) parts.scale = read_vector(archive, "scale");
-  parts.singular_values = read_vector(archive, "singular_values");
-  parts.explained_variance = read_vector(archive, "explained_variance");
-  parts.explained_variance_ratio = read_vector(archive, "explained_variance_ratio");
-  parts.noise_variance = read_vector(archive, "noise_variance", 0)[0];
-  parts.n_samples = read_count(archive, "n_samples");
-  parts.whiten = named(kWhitenings, archive.read("whiten").bytes.view);
-  if (archive.contains("missing"))
-    parts.missing = named(kMissingRules, archive.read("missing").bytes.view);
-  parts.report = parse_report(archive.read("report").bytes.view);
-  if (archive.contains("feature_variance"))
-    parts.feature_variance = read_vector(archive, "feature_variance");
-  if (archive.contains("residual_spectrum")) {
-    const std::vector<double> sums = read_vector(archive, "residual_spectrum");
-    if (sums.size() != 2) throw FileError("'residual_spectrum' does not have 2 entries");
-    parts.residual_spectrum = {sums[0], sums[1]};
-  }
-  Schema schema = read_schema(archive, parts.components.cols());
-  const Model model(std::move(parts), context);
-  return {model, std::move(schema), read_gallery(archive, model)};
-}
-
-Entries detail::entries_of(const SavedModel& saved) {
+/// They point into the model.
+Entries entries_of(const SavedModel& saved) {
   const ModelParts& parts = saved.model.parts();
   const Matrix& components = parts.components;
   require_matching(saved.schema, components.cols());
@@ -125,12 +96,48 @@ Entries detail::entries_of(const SavedModel& saved) {
   return entries;
 }
 
+}  // namespace
+
+SavedModel model_from_bytes(std::string_view bytes, const Context& context) {
+  const NpzReader archive = open_saved(bytes, "model", "components", kFormatVersion);
+  ModelParts parts;
+  parts.components = read_matrix(archive, "components");
+  parts.mean = read_vector(archive, "mean");
+  parts.mean_remainder = read_vector(archive, "mean_remainder");
+  if (archive.contains("scale")) parts.scale = read_vector(archive, "scale");
+  parts.singular_values = read_vector(archive, "singular_values");
+  parts.explained_variance = read_vector(archive, "explained_variance");
+  parts.explained_variance_ratio = read_vector(archive, "explained_variance_ratio");
+  parts.noise_variance = read_vector(archive, "noise_variance", 0)[0];
+  parts.n_samples = read_count(archive, "n_samples");
+  parts.whiten = named(kWhitenings, archive.read("whiten").bytes.view);
+  if (archive.contains("missing"))
+    parts.missing = named(kMissingRules, archive.read("missing").bytes.view);
+  parts.report = parse_report(archive.read("report").bytes.view);
+  if (archive.contains("feature_variance"))
+    parts.feature_variance = read_vector(archive, "feature_variance");
+  if (archive.contains("residual_spectrum")) {
+    const std::vector<double> sums = read_vector(archive, "residual_spectrum");
+    if (sums.size() != 2) throw FileError("'residual_spectrum' does not have 2 entries");
+    parts.residual_spectrum = {sums[0], sums[1]};
+  }
+  Schema schema = read_schema(archive, parts.components.cols());
+  const Model model(std::move(parts), context);
+  return {model, std::move(schema), read_gallery(archive, model)};
+}
+
+std::string model_to_bytes(const SavedModel& saved) {
+  std::string archive;
+  write_npz(entries_of(saved).list(), [&](std::string_view bytes) { archive += bytes; });
+  return archive;
+}
+
 void save_model(const std::filesystem::path& path, const SavedModel& saved) {
   write_npz(path, entries_of(saved).list());
 }
 
 SavedModel load_model(const std::filesystem::path& path, const Context& context) {
-  return reading(path, [&] { return read_model(read_file(path).view, context); });
+  return reading(path, [&] { return model_from_bytes(read_file(path).view, context); });
 }
 
 }  // namespace gpupca::io

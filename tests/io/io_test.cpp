@@ -50,6 +50,20 @@ TEST(Pictures, ReadAStreamInOrder) {
                           scatter_picture(scores, images, {"x", "y"})));
 }
 
+TEST(Service, AModelAndAnUploadNeedNoFile) {
+  Data faces = random_images(40);
+  faces.schema.preprocessing = Preprocessing{.resize = Size{5, 6}, .bits = 8};
+  const SavedModel saved = model_from_bytes(
+      model_to_bytes({fit(Context(), faces.view, {.components = 3}), faces.schema}));
+  const std::string upload = "P5 12 10 255 " + std::string(120, 'A');
+  const Data sample = decode_image_for(saved, upload);
+  ASSERT_EQ(sample.view.cols, 30);
+  EXPECT_EQ(sample.view(0, 17), 'A');
+  EXPECT_THROW(decode_image_for(saved, upload.substr(0, 50)), FileError);
+  EXPECT_THROW(decode_image_for(saved, "1,2,3"), FileError);
+  EXPECT_THROW(decode_image_for(saved, upload, {.resize = Size{6, 5}}), OptionError);
+}
+
 TEST(OptionError, NamesTheFieldsOfLoadOptions) {
   const std::string path = testing::TempDir() + "gpupca-years.csv";
   std::ofstream(path) << "who,2019,2020,2021\nA,1,5,2\nB,7,3,4\n";

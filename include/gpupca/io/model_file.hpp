@@ -1,5 +1,8 @@
 #pragma once
 
+/// These are in libgpupca_io. Those that save and load models and accumulators, but not as
+/// MAT-files, are also in libgpupca_model, which needs no codec.
+
 #include <filesystem>
 #include <string>
 
@@ -19,6 +22,10 @@ struct SavedModel {
 
 GPUPCA_API void save_model(const std::filesystem::path& path, const SavedModel& saved);
 GPUPCA_API SavedModel load_model(const std::filesystem::path& path, const Context& context = {});
+
+/// The same in memory: the bytes are those of the file.
+GPUPCA_API std::string model_to_bytes(const SavedModel& saved);
+GPUPCA_API SavedModel model_from_bytes(std::string_view bytes, const Context& context = {});
 
 /// A MAT-file with the results of MATLAB's `pca` under their names, and the whole model beside
 /// them.
@@ -41,6 +48,9 @@ GPUPCA_API SavedAccumulator load_accumulator(const std::filesystem::path& path,
 /// named columns in the model's order. Throws InputError if the features are not the model's.
 GPUPCA_API Data load_data_for(const SavedModel& saved, const std::filesystem::path& path,
                               const LoadOptions& options = {}, const Context& context = {});
+/// The same for the bytes of one image file, such as an upload. The result does not refer to them.
+GPUPCA_API Data decode_image_for(const SavedModel& saved, std::string_view file,
+                                 const LoadOptions& options = {});
 /// The same for the features of other data.
 GPUPCA_API Data load_data_like(const Data& other, const std::filesystem::path& path,
                                const LoadOptions& options = {}, const Context& context = {});
