@@ -44,6 +44,7 @@ add_library(
   manifold/graph.cpp
   manifold/neighbors.cpp
   manifold/points.cpp
+  model/affine.cpp
   model/imputation.cpp
   model/model.cpp
   model/model_checks.cpp

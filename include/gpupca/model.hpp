@@ -42,6 +42,12 @@ struct ModelParts {
   std::optional<ResidualSpectrum> residual_spectrum = {};
 };
 
+/// x weights + offset, for a row x. Both are float64.
+struct Affine {
+  Matrix weights;              ///< n_features x n_outputs
+  std::vector<double> offset;  ///< n_outputs
+};
+
 /// A fitted PCA. It never changes, copies are cheap, and many threads may use it at once.
 ///
 /// Data has a sample per row. New results are float64 if the model or the argument's results are
@@ -95,6 +101,10 @@ class GPUPCA_API Model {
   void transform(MatrixView data, MutableView out) const;
   [[nodiscard]] RowSource transform(RowSource data) const;
   [[nodiscard]] Matrix transform(const SparseView& data) const;
+
+  /// transform, with the centering, scaling and whitening folded in. It centers after the product,
+  /// so it loses as many digits as the mean exceeds the data's spread.
+  [[nodiscard]] Affine as_affine() const;
 
   /// From what transform gave back to the data's units: rows x n_features.
   [[nodiscard]] Matrix inverse_transform(MatrixView scores) const;
