@@ -83,15 +83,20 @@ function(gpupca_test name filter)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 ${ARGN})
 endfunction()
 gpupca_test(cpu "*-*/*mock:*/*gpu:OnTheMock.*:Planted.*")
-gpupca_test(cpu-avx2 "*Accuracy.*/cpu:*Manifold.*/cpu" ENVIRONMENT GPUPCA_MAX_ISA=avx2)
+# On a processor with nothing beyond AVX2, this would repeat the run above.
+file(STRINGS /proc/cpuinfo newer_instructions REGEX "avx512|avx_vnni" LIMIT_COUNT 1)
+if(newer_instructions)
+  gpupca_test(cpu-avx2 "*Accuracy.*/cpu:*Manifold.*/cpu" ENVIRONMENT GPUPCA_MAX_ISA=avx2)
+endif()
 # Waking threads for each of its small products would take half of its time.
 gpupca_test(cuda-on-the-mock "*/*mock:OnTheMock.*:Planted.*" ENVIRONMENT OMP_NUM_THREADS=1)
 gpupca_test(cuda-on-a-gpu "*/*gpu")
 
 if(TARGET gpupca_io)
-  add_executable(gpupca-io-test io/io_test.cpp)
+  add_executable(gpupca-io-test io/eigen_test.cpp io/io_test.cpp)
+  target_compile_options(gpupca-io-test PRIVATE -O0)
   gpupca_configure(gpupca-io-test)
-  target_link_libraries(gpupca-io-test PRIVATE gpupca_io GTest::gtest_main)
+  target_link_libraries(gpupca-io-test PRIVATE gpupca_io Eigen3::Eigen GTest::gtest_main)
   add_test(NAME io COMMAND gpupca-io-test --gtest_brief=1)
 endif()
 

@@ -1,5 +1,9 @@
 #pragma once
 
+#include "gpupca/export.hpp"
+
+#ifdef GPUPCA_HAS_CXX20
+
 #include "gpupca/accumulator.hpp"
 #include "gpupca/ceilings.hpp"
 #include "gpupca/comparison.hpp"
@@ -16,3 +20,5 @@
 #include "gpupca/report.hpp"
 #include "gpupca/row_source.hpp"
 #include "gpupca/sparse.hpp"
+
+#endif

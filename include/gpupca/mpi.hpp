@@ -2,6 +2,10 @@
 
 /// A fit over the ranks of an MPI communicator. Link MPI yourself: libgpupca does not.
 
+#include "gpupca/export.hpp"
+
+#ifdef GPUPCA_HAS_CXX20
+
 #include <mpi.h>
 #include <sched.h>
 
@@ -81,3 +85,5 @@ Model fit(const Context& context, MPI_Comm comm, const Shard& shard,
 }
 
 }  // namespace gpupca::mpi
+
+#endif

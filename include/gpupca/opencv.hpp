@@ -1,7 +1,14 @@
 #pragma once
 
-/// Views of OpenCV's matrices. Link OpenCV yourself: libgpupca does not.
+/// Views of OpenCV's matrices, and OpenCV's headers for results. Link OpenCV yourself: libgpupca
+/// does not.
 
+#include "gpupca/export.hpp"
+
+#ifdef GPUPCA_HAS_CXX20
+
+#include <algorithm>
+#include <limits>
 #include <opencv2/core/mat.hpp>
 
 #include "gpupca/gpupca.hpp"
@@ -30,4 +37,25 @@ inline MatrixView view(const cv::Mat& matrix) {
   }
 }
 
+/// For the `out` of a model's calls: a matrix of CV_32F or CV_64F.
+inline MutableView mutable_view(cv::Mat& matrix) {
+  const MatrixView entries = view(matrix);
+  return {matrix.data, entries.type, entries.rows, entries.cols, entries.row_stride, 1};
+}
+
+/// A result of float32 or float64 as a cv::Mat of one channel, which shares its memory and must not
+/// outlive it.
+inline cv::Mat as_mat(Matrix& matrix) {
+  if (result_type_of(matrix.type()) != matrix.type())
+    throw InputError("only float32 and float64 results become a cv::Mat");
+  if (std::max(matrix.rows(), matrix.cols()) > std::numeric_limits<int>::max())
+    throw InputError("the matrix is too large for a cv::Mat");
+  return cv::Mat(static_cast<int>(matrix.rows()),
+                 static_cast<int>(matrix.cols()),  // NOLINT: braces would list entries
+                 matrix.type() == ElementType::float32 ? CV_32F : CV_64F,
+                 matrix.mutable_view().data);
+}
+
 }  // namespace gpupca
+
+#endif

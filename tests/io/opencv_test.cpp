@@ -23,6 +23,19 @@ TEST(OpenCv, AViewHasTheEntriesOfEveryDepthAndChannel) {
   }
 }
 
+TEST(OpenCv, ResultsMapBackWithoutACopy) {
+  cv::Mat data(20, 2, CV_8UC3);
+  cv::randu(data, 0, 255);
+  const gpupca::Model model = gpupca::fit({}, gpupca::view(data));
+  gpupca::Matrix scores = model.transform(gpupca::view(data));
+  const cv::Mat mapped = gpupca::as_mat(scores);
+  EXPECT_EQ(mapped.data, scores.view().data);
+  cv::Mat rebuilt(20, 2, CV_32FC3);
+  model.inverse_transform(gpupca::view(mapped), gpupca::mutable_view(rebuilt));
+  rebuilt.convertTo(rebuilt, CV_8U);
+  EXPECT_EQ(cv::norm(rebuilt, data), 0);
+}
+
 TEST(OpenCv, OtherMatricesAreRefused) {
   EXPECT_TRUE(gpupca::view(cv::Mat()).empty());
   EXPECT_THROW(gpupca::view(cv::Mat(std::vector{2, 2, 2}, CV_8U)), gpupca::InputError);
