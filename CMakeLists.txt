@@ -1,7 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
+file(STRINGS include/gpupca/version.h version REGEX "^#define GPUPCA_VERSION_(MAJOR|MINOR|PATCH)")
+string(REGEX REPLACE "[^0-9;]" "" version "${version}")
+list(JOIN version . version)
 project(
   gpupca
-  VERSION 0.2.0
+  VERSION ${version}
   DESCRIPTION "Exact, fast principal component analysis on CPUs and GPUs"
   LANGUAGES C CXX)
 
@@ -10,6 +13,7 @@ set_property(CACHE GPUPCA_CUDA PROPERTY STRINGS AUTO ON OFF)
 set(GPUPCA_MPI AUTO CACHE STRING "Build gpupca-mpi: AUTO, ON or OFF")
 set_property(CACHE GPUPCA_MPI PROPERTY STRINGS AUTO ON OFF)
 option(GPUPCA_IO "Build libgpupca_io and the programs" ON)
+option(GPUPCA_MODEL "Build libgpupca_model: model files without codecs, and the C API" ${GPUPCA_IO})
 option(GPUPCA_PYTHON "Build the Python package" OFF)
 set(is_whole_project OFF)
 if(PROJECT_IS_TOP_LEVEL AND GPUPCA_IO)
@@ -32,8 +36,11 @@ include(cmake/Cuda.cmake)
 add_subdirectory(core)
 add_subdirectory(cpu)
 add_subdirectory(cuda)
-if(GPUPCA_IO OR GPUPCA_PYTHON)
+if(GPUPCA_IO OR GPUPCA_MODEL OR GPUPCA_PYTHON)
   add_subdirectory(io)
+endif()
+if(GPUPCA_MODEL)
+  add_subdirectory(capi)
 endif()
 if(GPUPCA_IO)
   add_subdirectory(apps)

@@ -34,7 +34,7 @@ if(MPI_CXX_FOUND)
   gpupca_configure(gpupca-mpi)
   target_compile_options(gpupca-mpi PRIVATE -O0)
   target_link_libraries(gpupca-mpi PRIVATE gpupca_app MPI::MPI_CXX)
-  install(TARGETS gpupca-mpi)
+  install(TARGETS gpupca-mpi COMPONENT mpi)
 endif()
 
 add_executable(gpupca-synthetic-faces synthetic_faces.cpp)

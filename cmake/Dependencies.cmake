@@ -16,7 +16,7 @@ if(GPUPCA_OPENBLAS_OPENMP_DIR AND NOT BLA_VENDOR)
 endif()
 find_package(LAPACK REQUIRED)
 
-if(GPUPCA_IO OR GPUPCA_PYTHON)
+if(GPUPCA_IO OR GPUPCA_MODEL OR GPUPCA_PYTHON)
   find_package(fmt REQUIRED)
   find_package(nlohmann_json REQUIRED)
   pkg_check_modules(GPUPCA_ZIP REQUIRED IMPORTED_TARGET libzip zlib)

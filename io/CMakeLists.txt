@@ -1,4 +1,4 @@
-# Model files need no codec, so the Python package takes only these.
+# Model files need no codec, so libgpupca_model and the Python package take only these.
 add_library(
   gpupca_model_file OBJECT
   array/npy.cpp
