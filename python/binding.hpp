@@ -106,12 +106,22 @@ inline std::span<const double> span_of(const Weights& weights) {
 inline thread_local std::chrono::steady_clock::time_point next_signal_check;
 inline constexpr std::chrono::milliseconds kSignalPeriod(50);  // waiting for the GIL may take 5 ms
 
-/// Runs Python's signal handlers. If one raises, its exception stays set and the work is cancelled.
-inline bool check_signals(const Progress& /*progress*/) {
+/// Is called with each stage and its fraction. Whoever sets it keeps it alive.
+inline thread_local nb::handle progress_listener;
+
+/// Runs Python's signal handlers and the listener. If one raises, its exception stays set and the
+/// work is cancelled.
+inline bool check_signals(const Progress& progress) {
   const auto now = std::chrono::steady_clock::now();
   if (now < next_signal_check) return true;
   next_signal_check = now + kSignalPeriod;
   const nb::gil_scoped_acquire gil;
+  try {
+    if (progress_listener.is_valid()) progress_listener(progress.stage, progress.fraction);
+  } catch (nb::python_error& error) {
+    error.restore();
+    return false;
+  }
   return PyErr_CheckSignals() == 0;
 }
 

@@ -81,10 +81,32 @@ void make_sparse(Sparse* sparse, bool is_csr, Index rows, Index cols, const Flat
                       {values, indices, offsets}};
 }
 
-SavedModel fit_sparse(const Context& context, const Sparse& data, FitOptions options,
-                      const Weights& weights) {
+/// Rows that Python reads on request: read(first, count) gives an array of one type.
+struct Source {
+  ElementType type;
+  Index rows, cols;
+  nb::object read;
+  nb::object last = {};  // the chunk that the library is reading
+};
+
+const SparseView& rows_of(const Sparse& sparse) { return sparse.view; }
+
+RowSource rows_of(Source& source) {
+  const auto read = [&source](Index first, MutableView buffer) {
+    const nb::gil_scoped_acquire gil;
+    source.last.reset();
+    source.last = source.read(first, buffer.rows);
+    return view_of(nb::cast<Input>(source.last, false));
+  };
+  return {source.type, source.rows, source.cols, read, 5e8};
+}
+
+template <class Data>
+SavedModel fit_rows(const Context& context, Data& data, FitOptions options,
+                    const Weights& weights) {
   options.weights = span_of(weights);
-  return {without_gil([&] { return fit(context, data.view, options); }).on(context)};
+  const auto rows = rows_of(data);
+  return {without_gil([&] { return fit(context, rows, options); }).on(context)};
 }
 
 SavedModel fit_array(const Context& context, const Input& data, FitOptions options,
@@ -180,10 +202,26 @@ void bind(nb::module_& module) {
   module.def("as_bfloat16", as_bfloat16);
 
   nb::class_<Context>(module, "Context")
-      .def("__init__", [](Context* context, std::string_view backend, int device) {
-        new (context) Context({.backend = io::named(io::kBackends, backend),
-                               .progress = check_signals,
-                               .device = device});
+      .def("__init__",
+           [](Context* context, std::string_view backend, int device) {
+             new (context) Context({.backend = io::named(io::kBackends, backend),
+                                    .progress = check_signals,
+                                    .device = device});
+           })
+      .def("limited", [](const Context& context, int threads, Index memory_limit) {
+        ContextOptions options = context.options();
+        options.threads = threads;
+        options.memory_limit = memory_limit;
+        return context.with(std::move(options));
+      });
+  module.def(
+      "listen",
+      [](nb::handle listener) { progress_listener = listener.is_none() ? nb::handle() : listener; },
+      "listener"_a.none());
+
+  nb::class_<Source>(module, "Source")
+      .def("__init__", [](Source* source, const Input& example, Index rows, nb::object read) {
+        new (source) Source{view_of(example).type, rows, view_of(example).cols, std::move(read)};
       });
 
   nb::class_<Sparse>(module, "Sparse").def("__init__", make_sparse);
@@ -193,6 +231,11 @@ void bind(nb::module_& module) {
       .def("report", [](const SavedModel& saved) { return io::report_json(saved.model); })
       .def("schema", [](const SavedModel& saved) { return io::schema_json(saved.schema).dump(); })
       .def("feature_names", feature_names_of)
+      .def("as_affine",
+           [](const SavedModel& saved) {
+             Affine affine = saved.model.as_affine();
+             return nb::make_tuple(array_of(std::move(affine.weights)), array_of(affine.offset));
+           })
       .def("on",
            [](const SavedModel& saved, const Context& context) {
              // A model that has been in another context shares no device memory with this one.
@@ -219,7 +262,9 @@ void bind(nb::module_& module) {
       .def("__init__", make_options, "components"_a.none(), "solver"_a, "whiten"_a, "standardize"_a,
            "tolerance"_a.none(), "seed"_a, "center"_a = true, "missing"_a = "error", "ddof"_a = 0,
            "at_most"_a = false);
-  module.def("fit", fit_sparse, "context"_a, "data"_a, "options"_a, "weights"_a = nb::none());
+  module.def("fit", fit_rows<Source>, "context"_a, "data"_a, "options"_a, "weights"_a = nb::none());
+  module.def("fit", fit_rows<const Sparse>, "context"_a, "data"_a, "options"_a,
+             "weights"_a = nb::none());
   module.def("fit", fit_array, "context"_a, "data"_a, "options"_a, "weights"_a = nb::none());
   bind_accumulator(module);
   bind_analysis(module);

@@ -5,6 +5,7 @@ from ._incremental import IncrementalPCA
 from ._manifold import LocallyLinearEmbedding, intrinsic_dimension
 from ._many import Fits, fit_many
 from ._native import version as _version
+from ._patch import patch_sklearn, unpatch_sklearn
 from ._pca import PCA
 from ._truncated_svd import TruncatedSVD
 
@@ -19,4 +20,6 @@ __all__ = [
     "__version__",
     "fit_many",
     "intrinsic_dimension",
+    "patch_sklearn",
+    "unpatch_sklearn",
 ]

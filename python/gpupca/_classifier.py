@@ -1,19 +1,35 @@
 import os
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from . import _native
 from ._arrays import rows_of, training_rows_of
+from ._parameters import (
+    BACKEND,
+    BOOLEAN,
+    DISTANCE,
+    FRACTION,
+    NONE,
+    check_parameters,
+    integer,
+    one_of,
+)
 from ._pca import PCA
-from ._state import context_for
+from ._resources import context_of
 
 MOST_DEFAULT_COMPONENTS = 50
+RULES = {
+    "n_components": integer(1) | FRACTION | NONE,
+    "whiten": BOOLEAN,
+    "metric": one_of("euclidean", "cosine"),
+    "threshold": NONE | DISTANCE | one_of("auto"),
+    "backend": BACKEND,
+}
 
 
 def flattened(X: Any) -> Any:
@@ -53,19 +69,6 @@ class EigenfaceClassifier(ClassifierMixin, BaseEstimator):
     pca_ : PCA
     """
 
-    _parameter_constraints: dict[str, Any] = {  # noqa: RUF012
-        "n_components": [
-            Interval(Integral, 1, None, closed="left"),
-            Interval(Real, 0, 1, closed="neither"),
-            None,
-        ],
-        "whiten": ["boolean"],
-        "metric": [StrOptions({"euclidean", "cosine"})],
-        "threshold": [Interval(Real, 0, np.inf, closed="both"), StrOptions({"auto"}), None],
-        "unknown_label": "no_validation",
-        "backend": [StrOptions({"auto", "cpu", "cuda"})],
-    }
-
     def __init__(
         self,
         n_components: int | float | None = None,
@@ -85,7 +88,7 @@ class EigenfaceClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Finds the components of X, and makes its samples the gallery."""
-        self._validate_params()
+        check_parameters(self, RULES)
         X = flattened(X)
         validate_data(self, X, y, reset=True, skip_check_array=True)
         labels = checked_labels(y)
@@ -100,7 +103,7 @@ class EigenfaceClassifier(ClassifierMixin, BaseEstimator):
             seed=0,
             at_most=self.n_components is None,
         )
-        model = _native.fit(context_for(self.backend, rows.device), rows.handle(), options)
+        model = _native.fit(context_of(self, rows.device), rows.handle(), options)
         empty = _native.Gallery(model, np.empty((0, 0)), [], [])
         self._keep(empty.with_samples(rows.handle(), list(map(str, labels))), labels)
         self.pca_ = PCA._from_model(model)
@@ -180,7 +183,7 @@ class EigenfaceClassifier(ClassifierMixin, BaseEstimator):
 
     def _gallery(self, device: int = 0) -> _native.Gallery:
         check_is_fitted(self, "pca_")
-        model = self.pca_._current_state().on(self.backend, device)
+        model = self.pca_._current_state().on(self, device)
         return _native.Gallery(model, self._scores, list(map(str, self._labels)), self._names)
 
     def _handle_and_gallery(self, X: Any) -> tuple[object, _native.Gallery]:

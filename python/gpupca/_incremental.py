@@ -1,15 +1,24 @@
 import os
-from numbers import Integral
 from typing import Any, Literal, Self
 
 import numpy as np
-from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
 from . import _native
 from ._arrays import Rows, training_rows_of, weights_of
+from ._dask import accumulated, is_dask
+from ._parameters import (
+    NONE,
+    check_parameters,
+    integer,
+)
 from ._pca import PCA
-from ._state import PUBLISHED, State, context_for, whitening_of
+from ._pca import RULES as PCA_RULES
+from ._resources import Progress, accumulator_from, context_of, with_progress
+from ._state import PUBLISHED, State
+from ._stored import accumulated_chunks, is_stored
+
+RULES = PCA_RULES | {"batch_size": NONE | integer(1)}
 
 
 class IncrementalPCA(PCA):
@@ -20,7 +29,7 @@ class IncrementalPCA(PCA):
 
     Parameters
     ----------
-    n_components, whiten, backend, standardize
+    n_components, whiten, backend, standardize, n_threads, memory_limit, progress
         As in `PCA`.
     copy, batch_size
         Accepted, and not used: X is never written to, and no result depends on the chunks.
@@ -34,11 +43,6 @@ class IncrementalPCA(PCA):
         Each feature's variance, with divisor n.
     """
 
-    _parameter_constraints: dict[str, Any] = {
-        name: PCA._parameter_constraints[name]
-        for name in ("n_components", "whiten", "copy", "backend", "standardize")
-    } | {"batch_size": [Interval(Integral, 1, None, closed="left"), None]}
-
     svd_solver = "auto"  # no parameter here, but the base classes read it
     _accumulator: _native.Accumulator
 
@@ -51,6 +55,9 @@ class IncrementalPCA(PCA):
         batch_size: int | None = None,
         backend: Literal["auto", "cpu", "cuda"] = "auto",
         standardize: bool = False,
+        n_threads: int | None = None,
+        memory_limit: int | None = None,
+        progress: Progress = False,
     ) -> None:
         self.n_components = n_components
         self.whiten = whiten
@@ -58,6 +65,9 @@ class IncrementalPCA(PCA):
         self.batch_size = batch_size
         self.backend = backend
         self.standardize = standardize
+        self.n_threads = n_threads
+        self.memory_limit = memory_limit
+        self.progress = progress
 
     def partial_fit(
         self, X: Any, y: object = None, check_input: bool = True, sample_weight: Any = None
@@ -90,7 +100,7 @@ class IncrementalPCA(PCA):
         """An estimator with these parameters that has seen the file's samples."""
         os.stat(path)
         pca = cls(**parameters)
-        return pca._adopt(*_native.load_accumulator(path, context_for(pca.backend, 0)))
+        return pca._adopt(*_native.load_accumulator(path, context_of(pca)))
 
     def set_params(self, **parameters: Any) -> Self:
         super().set_params(**parameters)
@@ -114,11 +124,11 @@ class IncrementalPCA(PCA):
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         if "_accumulator" in state:
-            context = context_for(self.backend, 0)
-            self._accumulator = _native.Accumulator(context, state["_accumulator"])
+            context = context_of(self)
+            self._accumulator = accumulator_from(context, state["_accumulator"])
 
     def _new_accumulator(self, device: int) -> _native.Accumulator:
-        return _native.Accumulator(context_for(self.backend, device))
+        return _native.Accumulator(context_of(self, device))
 
     def _adopt(self, accumulator: _native.Accumulator, names: list[str] | None = None) -> Self:
         self._accumulator = accumulator
@@ -129,8 +139,16 @@ class IncrementalPCA(PCA):
             self.__dict__.pop(name, None)
         return self
 
-    def _add(self, X: Any, sample_weight: Any, restart: bool, least_rows: int = 1) -> Rows:
-        self._validate_params()
+    def _add(self, X: Any, sample_weight: Any, restart: bool, least_rows: int = 1) -> Rows | None:
+        check_parameters(self, RULES)
+        if is_dask(X) or is_stored(X):
+            more = (accumulated if is_dask(X) else accumulated_chunks)(self, X, sample_weight)
+            total = self._new_accumulator(0) if restart else self._accumulator
+            total.merge(more)
+            if restart:
+                self.__dict__.pop("feature_names_in_", None)
+            self._adopt(total)
+            return None
         rows = training_rows_of(X, self, least_rows, sparse=True)
         if not restart:
             self._match_features(X, rows, reset=False)
@@ -142,11 +160,10 @@ class IncrementalPCA(PCA):
         return rows
 
     def _finish(self) -> None:
-        settings = "auto", whitening_of(self), bool(self.standardize), None, 0
-        model = self._accumulator.finish(_native.Options(self._count(), *settings))
+        model = with_progress(self, self._accumulator.finish, self._summary_options())
         self._state = State.publish(model, self)
 
-    def _fit_rows(self, X: Any, sample_weight: Any) -> Rows:
+    def _fit_rows(self, X: Any, sample_weight: Any) -> Rows | None:
         if sample_weight is not None and not np.asarray(sample_weight).any():
             raise ValueError("Every sample has the weight zero.")
         rows = self._add(X, sample_weight, restart=True, least_rows=2)

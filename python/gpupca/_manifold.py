@@ -2,15 +2,30 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import sklearn.manifold
-from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _native
 from ._arrays import Rows, rows_of, training_rows_of
-from ._state import context_for, seed_of
+from ._parameters import (
+    BACKEND,
+    SEED,
+    TOLERANCE,
+    check_parameters,
+    integer,
+    one_of,
+)
+from ._resources import context_for, context_of
+from ._state import seed_of
 
 Backend = Literal["auto", "cpu", "cuda"]
-Base = sklearn.manifold.LocallyLinearEmbedding
+RULES = {
+    "n_neighbors": integer(1),
+    "n_components": integer(1) | one_of("intrinsic"),
+    "reg": TOLERANCE,
+    "method": one_of("standard"),
+    "random_state": SEED,
+    "backend": BACKEND,
+}
 
 
 def intrinsic_dimension(
@@ -45,13 +60,6 @@ class LocallyLinearEmbedding(sklearn.manifold.LocallyLinearEmbedding):
     embedding_ : ndarray of float64
     reconstruction_error_ : float
     """
-
-    _parameter_constraints: dict[str, Any] = {  # noqa: RUF012
-        **Base._parameter_constraints,
-        "n_components": [*Base._parameter_constraints["n_components"], StrOptions({"intrinsic"})],
-        "method": [StrOptions({"standard"})],
-        "backend": [StrOptions({"auto", "cpu", "cuda"})],
-    }
 
     def __init__(
         self,
@@ -100,15 +108,15 @@ class LocallyLinearEmbedding(sklearn.manifold.LocallyLinearEmbedding):
         check_is_fitted(self, "embedding_")
         rows = rows_of(X, self)
         validate_data(self, X, reset=False, skip_check_array=True)
-        context = context_for(self.backend, rows.device)
+        context = context_of(self, rows.device)
         return rows.in_kind(self._embedding.transform(context, rows.handle()))
 
     def _embed(self, X: Any) -> Rows:
-        self._validate_params()
+        check_parameters(self, RULES)
         rows = training_rows_of(X, self, least_rows=2)
         count = None if self.n_components == "intrinsic" else int(self.n_components)
         settings = count, int(self.n_neighbors), float(self.reg), seed_of(self)
-        embedding = _native.embed(context_for(self.backend, rows.device), rows.handle(), *settings)
+        embedding = _native.embed(context_of(self, rows.device), rows.handle(), *settings)
         validate_data(self, X, reset=True, skip_check_array=True)
         self._embedding = embedding
         self.embedding_ = embedding.coordinates()

@@ -6,8 +6,12 @@ from sklearn.base import clone
 
 from . import _native
 from ._arrays import require_no_masked_cell, training_rows_of
-from ._pca import PCA
-from ._state import State, context_for
+from ._parameters import (
+    check_parameters,
+)
+from ._pca import PCA, RULES
+from ._resources import context_of
+from ._state import State
 
 
 class Fits(Sequence[PCA]):
@@ -58,13 +62,13 @@ def fit_many(X: Any, n_components: Any = None, **parameters: Any) -> Fits:
     X is count x samples x features, or a list of matrices of one shape.
     """
     estimator = PCA(n_components, **parameters)
-    estimator._validate_params()
+    check_parameters(estimator, RULES)
     require_no_masked_cell(X)
     X = X if hasattr(X, "reshape") else np.asarray(X)
     if X.ndim != 3:
         raise ValueError(f"Expected a 3D array of matrices, not one of shape {tuple(X.shape)}.")
     count, samples, features = X.shape
     rows = training_rows_of(X.reshape(count * samples, features), estimator, least_rows=0)
-    context = context_for(estimator.backend, rows.device)
+    context = context_of(estimator, rows.device)
     outcomes = _native.fit_many(context, rows.handle(), count, estimator._options(rows))
     return Fits(outcomes, estimator, features)

@@ -9,13 +9,27 @@ from typing import Any, Literal, Self
 import numpy as np
 import sklearn.decomposition
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils._param_validation import Options, StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _native
 from ._arrays import MISSING_ADVICE, Rows, is_sparse, rows_of, training_rows_of, weights_of
+from ._dask import accumulated, gathered, is_dask, is_summable, lazily
 from ._errors import EmptyColumnError, MissingValueError
-from ._state import State, context_for, seed_of, whitening_of
+from ._parameters import (
+    BOOLEAN,
+    FRACTION,
+    NONE,
+    RESOURCES,
+    SEED,
+    TOLERANCE,
+    UNUSED,
+    check_parameters,
+    integer,
+    one_of,
+)
+from ._resources import Progress, context_of, with_progress
+from ._state import State, seed_of, whitening_of
+from ._stored import StoredRows, by_chunks, is_stored
 
 SOLVERS = {  # scikit-learn's names, then the library's others
     "auto": "auto",
@@ -27,8 +41,20 @@ SOLVERS = {  # scikit-learn's names, then the library's others
 NAMED_ITERATIVE_TOLERANCE = 1e-12  # in float64: those who ask for ARPACK expect its precision
 # Our `svd` works in float64. The other solvers reach what one in float32 would, and much sooner.
 FULL_FLOAT32_TOLERANCE = 1e-6
-PLAIN_TYPES = {type(None), bool, int, float, str}
-last_valid: dict[type, object] = {}
+RULES = {
+    "n_components": integer(0) | FRACTION | one_of("mle", "intrinsic") | NONE,
+    "copy": BOOLEAN,
+    "whiten": BOOLEAN | one_of("zca"),
+    "svd_solver": one_of(*SOLVERS),
+    "tol": TOLERANCE,
+    "iterated_power": one_of("auto") | integer(0),
+    "random_state": SEED,
+    "standardize": BOOLEAN,
+    "missing": one_of("error", "drop", "impute"),
+    "ddof": integer(0, 1),
+    **UNUSED,
+    **RESOURCES,
+}
 
 
 class PCA(sklearn.decomposition.PCA):
@@ -54,6 +80,12 @@ class PCA(sklearn.decomposition.PCA):
     missing : "error", "drop" or "impute"
         What `fit` does about NaN, masked cells and pandas's NA: raise, leave out their rows, or
         estimate them. With the last two, `transform` also takes incomplete rows.
+    n_threads : int or None
+        None takes OpenMP's number, and 1 in each of Dask's tasks.
+    memory_limit : int or None
+        The bytes that a call may use beside its input. None takes what the machine has.
+    progress : bool or callable
+        True shows a bar on stderr during a long fit. A callable gets a stage's name and fraction.
     copy, iterated_power, n_oversamples, power_iteration_normalizer
         Accepted, and not used: X is never written to, and the solvers run until they converge.
 
@@ -67,23 +99,12 @@ class PCA(sklearn.decomposition.PCA):
         The fit's backend, solver, reason, rank, largest residual and times.
     """
 
-    _parameter_constraints: dict[str, Any] = {  # noqa: RUF012
-        **sklearn.decomposition.PCA._parameter_constraints,
-        "n_components": [
-            *sklearn.decomposition.PCA._parameter_constraints["n_components"],
-            StrOptions({"intrinsic"}),
-        ],
-        "whiten": ["boolean", StrOptions({"zca"})],
-        "svd_solver": [StrOptions(set(SOLVERS))],
-        "backend": [StrOptions({"auto", "cpu", "cuda"})],
-        "standardize": ["boolean"],
-        "ddof": [Options(Integral, {0, 1})],
-        "missing": [StrOptions({"error", "drop", "impute"})],
-    }
-
     # For subclasses without these parameters, and for pickles of version 0.1.
     missing = "error"
     ddof = 0
+    n_threads: int | None = None
+    memory_limit: int | None = None
+    progress: Progress = False
 
     components_: np.ndarray
     mean_: np.ndarray
@@ -112,6 +133,9 @@ class PCA(sklearn.decomposition.PCA):
         standardize: bool = False,
         missing: Literal["error", "drop", "impute"] = "error",
         ddof: int = 0,
+        n_threads: int | None = None,
+        memory_limit: int | None = None,
+        progress: Progress = False,
     ) -> None:
         self.n_components = n_components
         self.copy = copy
@@ -126,6 +150,9 @@ class PCA(sklearn.decomposition.PCA):
         self.standardize = standardize
         self.missing = missing
         self.ddof = ddof
+        self.n_threads = n_threads
+        self.memory_limit = memory_limit
+        self.progress = progress
 
     def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
         """Finds the components of X, which has a sample per row.
@@ -138,39 +165,38 @@ class PCA(sklearn.decomposition.PCA):
 
     def fit_transform(self, X: Any, y: object = None, sample_weight: Any = None) -> Any:
         """`fit`, then `transform`."""
-        return self._transform_rows(self._fit_rows(X, sample_weight))
+        rows = self._fit_rows(X, sample_weight)
+        return self._transform_rows(rows) if rows else self._map("_scores", X)
 
     def transform(self, X: Any) -> Any:
         """The scores of X, in its own kind of array and on its own device."""
-        return self._transform_rows(self._new_rows(X))
+        return self._map("_scores", X)
 
     def inverse_transform(self, X: Any) -> Any:
         """From scores back to the data's units."""
-        state = self._current_state()
-        rows = rows_of(X, self, least_columns=0)
-        mapping = state.on(self.backend, rows.device).inverse_transform
-        return rows.mapped(mapping, state.components.shape[1], state.components.dtype == np.float64)
+        return self._map("_inverse", X)
 
     def impute(self, X: Any) -> Any:
         """A copy of X with each missing value estimated from the other cells of its row."""
-        rows = self._new_rows(X, sparse=False, allows_gaps=True)
-        return rows.in_kind(
-            self._current_state().on(self.backend, rows.device).impute(rows.handle())
-        )
+        return self._map("_imputed", X)
 
     def reconstruction_error(self, X: Any) -> Any:
         """Q: each sample's squared distance from its reconstruction."""
-        return self._measure("reconstruction_error", self._new_rows(X))
+        return self._map("_q", X)
 
     def hotelling_t2(self, X: Any) -> Any:
         """Each sample's sum of squared scores over their variances."""
-        return self._measure("hotelling_t2", self._new_rows(X))
+        return self._map("_t2", X)
+
+    def as_affine(self) -> tuple[np.ndarray, np.ndarray]:
+        """W and b in float64, such that `X @ W + b` is `transform(X)` for complete rows."""
+        return self._current_state().on(self, 0).as_affine()
 
     def control_limits(self, X: Any, alpha: float = 0.05) -> tuple[float, float]:
         """The `hotelling_t2` and the `reconstruction_error` that a new, normal sample exceeds with
         probability alpha. X is the data of the fit, in host memory."""
         rows = self._new_rows(X)
-        model = self._current_state().on(self.backend, rows.device)
+        model = self._current_state().on(self, rows.device)
         return _native.control_limits(model, rows.handle(), alpha)
 
     def loadings(
@@ -182,11 +208,7 @@ class PCA(sklearn.decomposition.PCA):
 
     def score_samples(self, X: Any) -> Any:
         """Each sample's log-likelihood; minus infinity if the model's covariance is singular."""
-        rows = self._new_rows(X)
-        rank = np.count_nonzero(self.explained_variance_)
-        if self.noise_variance_ == 0 and rank < self.components_.shape[1]:
-            return self._measure("hotelling_t2", rows) * 0 - np.inf
-        return self._measure("log_likelihood", rows)
+        return self._map("_log_likelihood", X)
 
     def score(self, X: Any, y: object = None) -> float:
         """The samples' mean log-likelihood."""
@@ -249,15 +271,33 @@ class PCA(sklearn.decomposition.PCA):
     def _n_features_out(self) -> int:
         return int(self.components_.shape[1 if self.whiten == "zca" else 0])
 
-    def _fit_rows(self, X: Any, sample_weight: Any) -> Rows:
-        self._validate_params()
-        rows = training_rows_of(
-            X, self, least_rows=2, sparse=True, allows_gaps=self.missing != "error"
+    def _fit_rows(self, X: Any, sample_weight: Any) -> Rows | None:
+        """Returns X as the library has read it, unless X is not in memory."""
+        check_parameters(self, RULES)
+        needs_all_rows = self.n_components == "intrinsic"
+        if is_dask(X) and self.missing != "error":
+            raise ValueError("A Dask array cannot have missing values; drop or fill them first.")
+        if is_dask(X) and is_summable(X, sample_weight) and not needs_all_rows:
+            total = accumulated(self, X, sample_weight)
+            model = with_progress(self, total.finish, self._summary_options())
+            validate_data(self, np.empty((0, total.shape()[1])), skip_check_array=True)
+            self._state = State.publish(model, self)
+            return None
+        rows = (
+            StoredRows(X, self)
+            if is_stored(X) and not needs_all_rows
+            else training_rows_of(
+                gathered(X) if is_dask(X) else X,
+                self,
+                least_rows=2,
+                sparse=True,
+                allows_gaps=self.missing != "error",
+            )
         )
-        context = context_for(self.backend, rows.device)
+        settings = self._options(rows), weights_of(sample_weight, rows)
         try:
-            model = _native.fit(
-                context, rows.handle(), self._options(rows), weights_of(sample_weight, rows)
+            model = with_progress(
+                self, _native.fit, context_of(self, rows.device), rows.handle(), *settings
             )
         except MissingValueError as error:
             raise ValueError(str(error) if is_sparse(X) else f"{error}. {MISSING_ADVICE}") from None
@@ -270,15 +310,7 @@ class PCA(sklearn.decomposition.PCA):
         if self.missing == "impute" and not self.report_.get("gaps", {}).get("converged", True):
             message = "The imputation did not converge. Try fewer components, or fuller rows."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
-        return rows
-
-    def _validate_params(self) -> None:
-        """scikit-learn's check takes longer than a small fit, so the last to pass is remembered."""
-        given = [item for item in vars(self).items() if "_" not in (item[0][0], item[0][-1])]
-        types = [type(value) for _, value in given]
-        if not PLAIN_TYPES.issuperset(types) or last_valid.get(type(self)) != (given, types):
-            super()._validate_params()
-            last_valid[type(self)] = given, types
+        return None if is_dask(X) or is_stored(X) else rows
 
     def _count(self) -> int | float | str | None:
         count = self.n_components
@@ -299,6 +331,11 @@ class PCA(sklearn.decomposition.PCA):
         return _native.Options(
             self._count(), solver, *settings, missing=self.missing, ddof=int(self.ddof)
         )
+
+    def _summary_options(self) -> _native.Options:
+        """An accumulator chooses its own solver."""
+        settings = whitening_of(self), bool(self.standardize), None, 0
+        return _native.Options(self._count(), "auto", *settings, ddof=int(self.ddof))
 
     def _match_features(self, X: Any, rows: Rows, reset: bool) -> None:
         """scikit-learn's check of names and count, unless it is plain that it has nothing to do."""
@@ -322,12 +359,47 @@ class PCA(sklearn.decomposition.PCA):
             self._state = State.assemble(self)
         return self._state
 
+    def _map(self, method: str, X: Any) -> Any:
+        """One of the six methods below, each of which treats every row by itself."""
+        if type(X) is not np.ndarray:
+            if is_dask(X):
+                return lazily(self, method, X)
+            if is_stored(X):
+                return by_chunks(getattr(self, method), X)
+        return getattr(self, method)(X)
+
+    def _scores(self, X: Any) -> Any:
+        return self._transform_rows(self._new_rows(X))
+
+    def _inverse(self, X: Any) -> Any:
+        state = self._current_state()
+        rows = rows_of(X, self, least_columns=0)
+        mapping = state.on(self, rows.device).inverse_transform
+        return rows.mapped(mapping, state.components.shape[1], state.components.dtype == np.float64)
+
+    def _imputed(self, X: Any) -> Any:
+        rows = self._new_rows(X, sparse=False, allows_gaps=True)
+        return rows.in_kind(self._current_state().on(self, rows.device).impute(rows.handle()))
+
+    def _q(self, X: Any) -> Any:
+        return self._measure("reconstruction_error", self._new_rows(X))
+
+    def _t2(self, X: Any) -> Any:
+        return self._measure("hotelling_t2", self._new_rows(X))
+
+    def _log_likelihood(self, X: Any) -> Any:
+        rows = self._new_rows(X)
+        rank = np.count_nonzero(self.explained_variance_)
+        if self.noise_variance_ == 0 and rank < self.components_.shape[1]:
+            return self._measure("hotelling_t2", rows) * 0 - np.inf
+        return self._measure("log_likelihood", rows)
+
     def _transform_rows(self, rows: Rows) -> Any:
-        mapping = self._current_state().on(self.backend, rows.device).transform
+        mapping = self._current_state().on(self, rows.device).transform
         return rows.mapped(mapping, self._n_features_out, self.components_.dtype == np.float64)
 
     def _measure(self, name: str, rows: Rows) -> Any:
-        values = getattr(self._current_state().on(self.backend, rows.device), name)(rows.handle())
+        values = getattr(self._current_state().on(self, rows.device), name)(rows.handle())
         wide = rows.gives_float64() or self.components_.dtype == np.float64
         return rows.in_kind(values if wide else values.astype(np.float32))
 

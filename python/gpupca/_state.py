@@ -5,13 +5,13 @@ components, and expects `transform` to follow.
 """
 
 import json
-from functools import cache
 from typing import Any
 
 import numpy as np
 from sklearn.utils import check_random_state
 
 from . import _native
+from ._resources import context_of
 
 VECTORS = ("mean", "explained_variance", "explained_variance_ratio", "singular_values")
 PUBLISHED = (  # the attributes that come from a model, but for the count of features
@@ -20,11 +20,6 @@ PUBLISHED = (  # the attributes that come from a model, but for the count of fea
     "_mean_remainder",
     "_feature_variance",
 )
-
-
-@cache
-def context_for(backend: str, device: int) -> _native.Context:
-    return _native.Context(backend, device)
 
 
 def seed_of(estimator: Any) -> int:
@@ -118,7 +113,7 @@ class State:
             estimator.components_ is self.components and fingerprint(estimator) == self.fingerprint
         )
 
-    def on(self, backend: str, device: int) -> _native.Model:
+    def on(self, estimator: Any, device: int) -> _native.Model:
         """The model for one call. It keeps no copy on a GPU, where a change of `components_` in
         place would not reach it."""
-        return self.model.on(context_for(backend, device))
+        return self.model.on(context_of(estimator, device))

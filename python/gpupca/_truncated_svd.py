@@ -5,13 +5,32 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import sklearn.decomposition
-from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _native
 from ._arrays import Rows, rows_of, training_rows_of
+from ._parameters import (
+    RESOURCES,
+    SEED,
+    TOLERANCE,
+    UNUSED,
+    check_parameters,
+    integer,
+    one_of,
+)
 from ._pca import NAMED_ITERATIVE_TOLERANCE
-from ._state import context_for, seed_of
+from ._resources import Progress, context_of, with_progress
+from ._state import seed_of
+
+RULES = {
+    "n_components": integer(1),
+    "algorithm": one_of("randomized", "arpack"),
+    "n_iter": integer(0),
+    "random_state": SEED,
+    "tol": TOLERANCE,
+    **UNUSED,
+    **RESOURCES,
+}
 
 
 class TruncatedSVD(sklearn.decomposition.TruncatedSVD):
@@ -25,7 +44,8 @@ class TruncatedSVD(sklearn.decomposition.TruncatedSVD):
         is solved to a relative residual of 1e-12, or to `tol` unless that is 0.
     random_state : int, RandomState or None
         Seeds the iterative solvers. None is 0, so that fits repeat.
-    backend : "auto", "cpu" or "cuda"
+    backend, n_threads, memory_limit, progress
+        As in `PCA`.
     n_iter, n_oversamples, power_iteration_normalizer
         Accepted, and not used: the solvers run until they converge.
 
@@ -33,11 +53,6 @@ class TruncatedSVD(sklearn.decomposition.TruncatedSVD):
     ----------
     Those of scikit-learn's TruncatedSVD, and `report_` as in PCA.
     """
-
-    _parameter_constraints: dict[str, Any] = {  # noqa: RUF012
-        **sklearn.decomposition.TruncatedSVD._parameter_constraints,
-        "backend": [StrOptions({"auto", "cpu", "cuda"})],
-    }
 
     def __init__(
         self,
@@ -50,6 +65,9 @@ class TruncatedSVD(sklearn.decomposition.TruncatedSVD):
         random_state: int | np.random.RandomState | None = None,
         tol: float = 0.0,
         backend: Literal["auto", "cpu", "cuda"] = "auto",
+        n_threads: int | None = None,
+        memory_limit: int | None = None,
+        progress: Progress = False,
     ) -> None:
         self.n_components = n_components
         self.algorithm = algorithm
@@ -59,6 +77,9 @@ class TruncatedSVD(sklearn.decomposition.TruncatedSVD):
         self.random_state = random_state
         self.tol = tol
         self.backend = backend
+        self.n_threads = n_threads
+        self.memory_limit = memory_limit
+        self.progress = progress
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Finds the right singular vectors of X, which has a sample per row."""
@@ -82,7 +103,7 @@ class TruncatedSVD(sklearn.decomposition.TruncatedSVD):
         return self._mapped(rows_of(X, self), "inverse_transform", self.components_.shape[1])
 
     def _fit_scores(self, X: Any) -> Any:
-        self._validate_params()
+        check_parameters(self, RULES)
         rows = training_rows_of(X, self, least_rows=2, sparse=True)
         n, p = rows.array.shape
         if self.n_components > p:
@@ -96,8 +117,8 @@ class TruncatedSVD(sklearn.decomposition.TruncatedSVD):
         options = _native.Options(
             count, "auto", "none", False, tolerance, seed_of(self), center=False
         )
-        context = context_for(self.backend, rows.device)
-        model = _native.fit(context, rows.handle(), options)
+        context = context_of(self, rows.device)
+        model = with_progress(self, _native.fit, context, rows.handle(), options)
         # A fit of no components measures the variance about the mean, which the ratios divide by.
         options = _native.Options(0, "auto", "none", False, None, 0)
         centered = _native.fit(context, rows.handle(), options).parts()
@@ -133,5 +154,5 @@ class TruncatedSVD(sklearn.decomposition.TruncatedSVD):
             "report": "",
             "schema": "",
         }
-        model = _native.assemble(parts).on(context_for(self.backend, rows.device))
+        model = _native.assemble(parts).on(context_of(self, rows.device))
         return rows.mapped(getattr(model, name), columns, self.components_.dtype == np.float64)
