@@ -9,7 +9,7 @@ if (($# > 0)) && [[ ! -e $1 ]]; then
   exit 2
 fi
 require_packages "${build_packages[@]}"
-"$project/scripts/build.sh" >&2
+TARGETS="gpupca_command gpupca-synthetic-faces" "$project/scripts/build.sh" >&2
 bin=$project/build/bin
 out=$project/demo-output
 mkdir -p "$out"

@@ -54,7 +54,7 @@ install_packages() {
 unpack_packages() {
   local apt=(apt-get -qq -o "Dir::State::Lists=$deps/lists" -o "Dir::Cache=$deps/cache"
     -o Debug::NoLocking=1) wanted=("$@") file
-  mkdir -p "$deps"/{lists/partial,cache/archives/partial,unpacked} "$unpacked"
+  mkdir -p "$deps"/{lists/partial,cache/archives/partial,contents,unpacked} "$unpacked"
   "${apt[@]}" update 2>"$deps/update.log" || cat "$deps/update.log"
   if [[ " $* " == *" g++ "* ]]; then
     # The compiler finds its parts by its own location, so those that are installed come too.
@@ -65,6 +65,7 @@ unpack_packages() {
   for file in "$deps"/cache/archives/*.deb; do
     # An update of the C library must not meet the system's older loader.
     [[ $file == */libc6_* ]] || dpkg-deb -x "$file" "$unpacked"
+    dpkg-deb -c "$file" >"$deps/contents/$(dpkg-deb -f "$file" Package)"
     rm "$file"
   done
   relocate_unpacked
