@@ -66,6 +66,9 @@ void tell_accuracy(Console& console, const MatchCounts& counts) {
         fmt::format("the nearest person is right for {}; {} of those are within the threshold",
                     count_text(counts.nearest_is_right, counts.enrolled), counts.accepted_rightly));
   }
+  if (counts.enrolled == 0)
+    tell_notes(console, {"None of the input's labels is in the gallery. Labels are compared as "
+                         "text, so 1.0 is not 1."});
   if (counts.strangers > 0) {
     console.say("strangers",
                 fmt::format("of the samples whose label is not in the gallery, {} are unknown",
@@ -108,7 +111,7 @@ void tell_loadings(Console& console, const Model& model, const io::ResultTable& 
 void tell_outliers(Console& console, const io::SavedModel& saved, const io::Data& data,
                    const Outliers& outliers, double alpha) {
   const ControlLimits limits = outliers.limits;
-  const Index k = saved.model.n_components();
+  const Index k = saved.model.report().rank;
   std::vector<Index> rows = first_rows(data.view.rows);
   std::erase_if(rows, [&](Index row) { return !outliers.is_outlier(row); });
   console.say(
@@ -119,6 +122,9 @@ void tell_outliers(Console& console, const io::SavedModel& saved, const io::Data
   if (k == saved.model.n_features())
     tell_notes(console,
                {"The components span all the features, so Q is 0. To use fewer, give -k."});
+  else if (saved.model.residual_variance() == 0)
+    tell_notes(console, {"The components rebuild the samples of the fit exactly, so any Q beyond "
+                         "rounding makes an outlier. To use fewer, give -k."});
   console.say("outliers",
               fmt::format("{} of {} samples exceed a limit{}", rows.size(), data.view.rows,
                           std::ssize(rows) > kShownRows ? "; these are the farthest" : ""));

@@ -14,13 +14,19 @@
 namespace gpupca {
 namespace {
 
+/// A component without variance counts in neither T2 nor Q, so a sample could stray along it
+/// unseen.
+Model without_null_components(const Model& model) {
+  return model.truncated(
+      std::ranges::count_if(model.singular_values(), [](double value) { return value > 0; }));
+}
+
 bool spans_all_features(const Model& model) { return model.n_components() == model.n_features(); }
 
 /// For a new sample, T2 is k (n^2 - 1) / (n (n - k)) times F with k and n - k degrees of freedom.
 double t2_limit(const Model& model, double alpha) {
   const double n = to_double(model.n_samples());
-  const double k = to_double(
-      std::ranges::count_if(model.singular_values(), [](double value) { return value > 0; }));
+  const double k = to_double(model.n_components());
   if (k == 0) return 0;
   return k < n ? k * (n * n - 1) / (n * (n - k)) * f_quantile(alpha, k, n - k) : HUGE_VAL;
 }
@@ -40,7 +46,6 @@ double rounding_q(const Model& model) {
 /// approximation gives a shifted and scaled chi-squared variable the same first three moments. So
 /// does Jackson and Mudholkar's power transform, but that fails on very uneven eigenvalues.
 double q_limit(const Model& model, double alpha) {
-  if (spans_all_features(model)) return 0;
   const double total = model.residual_variance();
   if (total == 0) return rounding_q(model);
   // No eigenvalue left out is larger than the last one kept.
@@ -94,14 +99,15 @@ Drivers largest_parts(const Model& model, const RowSource& data, Index count, co
 ControlLimits control_limits(const Model& model, double alpha) {
   if (!(alpha > 0 && alpha < 1))
     throw InputError(text("alpha is a probability between 0 and 1, not ", alpha));
-  return {t2_limit(model, alpha), q_limit(model, alpha)};
+  const Model used = without_null_components(model);
+  return {t2_limit(used, alpha), q_limit(used, alpha)};
 }
 
 Outliers find_outliers(const Model& model, const RowSource& data, double alpha) {
   Outliers found{control_limits(model, alpha)};
-  with_each_chunk(model, data, [&](const Model& quiet, MatrixView rows) {
+  with_each_chunk(without_null_components(model), data, [&](const Model& quiet, MatrixView rows) {
     std::ranges::copy(quiet.hotelling_t2(rows), std::back_inserter(found.t2));
-    if (!spans_all_features(model))
+    if (!spans_all_features(quiet))
       std::ranges::copy(quiet.reconstruction_error(rows), std::back_inserter(found.q));
   });
   found.q.resize(found.t2.size());
@@ -131,7 +137,8 @@ Drivers t2_drivers(const Model& model, const RowSource& data, Index count) {
 }
 
 Drivers q_drivers(const Model& model, const RowSource& data, Index count) {
-  return largest_parts(model, data, spans_all_features(model) ? 0 : count, residuals_of);
+  const Model used = without_null_components(model);
+  return largest_parts(used, data, spans_all_features(used) ? 0 : count, residuals_of);
 }
 
 }  // namespace gpupca

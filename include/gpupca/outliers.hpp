@@ -37,6 +37,7 @@ struct Outliers {
   [[nodiscard]] GPUPCA_API std::vector<Index> worst(Index most) const;
 };
 
+/// Components without variance are left out, so Q shows a sample that strays along one.
 GPUPCA_API Outliers find_outliers(const Model& model, const RowSource& data, double alpha = 0.05);
 
 /// For each sample, the `count` features that add most to one statistic, largest first.

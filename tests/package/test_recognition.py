@@ -76,3 +76,8 @@ def test_loadings_and_limits_follow_a_pickle_and_sparse_data(X):
     assert_allclose(pca.control_limits(scipy.sparse.csr_array(X), 0.5), limits)
     medians = np.median([pca.hotelling_t2(X), pca.reconstruction_error(X)], axis=1)
     assert_allclose(limits, medians, 0.25)
+
+
+def test_rounding_is_below_the_limit_of_a_model_with_all_components(X):
+    pca = PCA().fit(X)
+    assert pca.reconstruction_error(X).max() < pca.control_limits(X)[1] < 1e-20
