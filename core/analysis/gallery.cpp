@@ -54,11 +54,24 @@ std::map<std::string_view, std::vector<Index>> entries_by_person(const GalleryPa
   return people;
 }
 
-/// Each of the rows' distance to the nearest other one, unless that is a duplicate.
-void add_spacings(const Context& context, MatrixView rows, std::vector<double>& spacings) {
-  if (rows.rows < 2) return;
-  std::ranges::copy_if(nearest_neighbors(context, rows, 1).distances, std::back_inserter(spacings),
-                       [](double distance) { return distance > 0; });
+/// Appends each distinct row's distance to the nearest other one. Rows that differ only as two
+/// roundings of one sample's scores do are duplicates, of which the first counts.
+void add_spacings(const Context& context, Matrix rows, std::vector<double>& spacings) {
+  while (rows.rows() > 1) {
+    const Neighbors nearest = nearest_neighbors(context, rows, 1);
+    std::vector<Index> distinct;
+    for (Index i = 0; i < rows.rows(); ++i) {
+      double squares = 0;
+      for (Index c = 0; c < rows.cols(); ++c) squares += squared(rows(i, c));
+      if (nearest.indices[i] > i || nearest.distances[i] > 1e-4 * std::sqrt(squares))
+        distinct.push_back(i);
+    }
+    if (std::ssize(distinct) == rows.rows()) {
+      spacings.insert(spacings.end(), nearest.distances.begin(), nearest.distances.end());
+      return;
+    }
+    rows = gather_rows(context, source_of(rows), distinct);
+  }
 }
 
 /// Interpolated, as NumPy's is.
@@ -113,10 +126,10 @@ Gallery Gallery::with(const RowSource& data, std::span<const std::string> labels
 
 Gallery Gallery::with_scores(const Matrix& scores, std::span<const std::string> labels,
                              std::span<const std::string> names) const {
-  if (std::ssize(labels) != scores.rows() || !(names.empty() || names.size() == labels.size())) {
-    throw InputError(text("there are ", labels.size(), " labels and ", names.size(), " names for ",
-                          scores.rows(), " samples"));
-  }
+  if (std::ssize(labels) != scores.rows())
+    throw InputError(text("there are ", labels.size(), " labels for ", scores.rows(), " samples"));
+  if (!names.empty() && names.size() != labels.size())
+    throw InputError(text("there are ", names.size(), " names for ", scores.rows(), " samples"));
   GalleryParts parts{Matrix(parts_->scores.type(), size() + scores.rows(), scores.cols()),
                      parts_->labels, parts_->names};
   copy_on_host(parts_->scores, parts.scores.mutable_view().row_range(0, size()));
@@ -213,10 +226,8 @@ double Gallery::default_threshold(Metric metric) const {
   const Context context = model_.context().without_progress();
   const Matrix points = search_points(parts_->scores, metric);
   std::vector<double> spacings;
-  for (const auto& person : entries_by_person(*parts_)) {
-    const Matrix own = gather_rows(context, source_of(points), person.second);
-    add_spacings(context, own, spacings);
-  }
+  for (const auto& person : entries_by_person(*parts_))
+    add_spacings(context, gather_rows(context, source_of(points), person.second), spacings);
   if (!spacings.empty()) return in_metric(quantile(spacings, 0.95), metric);
   add_spacings(context, points, spacings);
   return spacings.empty() ? HUGE_VAL : in_metric(quantile(spacings, 0.5), metric);

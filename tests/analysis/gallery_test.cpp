@@ -85,6 +85,11 @@ TEST(Gallery, TakesItsThresholdFromEachPersonsOwnEntries) {
   const Gallery gallery = Gallery(identity_model()).with(row_major(points.data(), 6, 2), labels);
   EXPECT_DOUBLE_EQ(gallery.default_threshold(Metric::euclidean), 3);
 
+  std::vector<double> again = points;
+  for (double& entry : again) entry *= 1 + 1e-7;
+  EXPECT_DOUBLE_EQ(
+      gallery.with(row_major(again.data(), 6, 2), labels).default_threshold(Metric::euclidean), 3);
+
   const std::vector<double> probes = {0, 2, 0, 10, 100, 1, 50, 90};
   const Matches matches = gallery.identify(row_major(probes.data(), 4, 2));
   const MatchCounts counts =
