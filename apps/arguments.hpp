@@ -18,6 +18,7 @@ struct Arguments {
   std::filesystem::path report;
   std::filesystem::path index;
   std::filesystem::path plot;
+  std::filesystem::path sheet;
   std::filesystem::path new_input;
   std::filesystem::path new_output;
   std::filesystem::path weights;  ///< or the name of a column
@@ -46,7 +47,7 @@ struct Arguments {
   int parallel = 0;
 
   [[nodiscard]] std::vector<std::filesystem::path> outputs() const {
-    std::vector all = {output, report, index, plot, new_output};
+    std::vector all = {output, report, index, plot, sheet, new_output};
     std::erase(all, "");
     return all;
   }

@@ -378,7 +378,7 @@ class CommandLine {
                         "A sample that is farther from everyone is unknown; inf for none (default: "
                         "from the gallery)");
     identify.add_option("--top", options.people, "Number of nearest people to list (default: 3)");
-    add_path(identify, "--sheet", arguments_.plot,
+    add_path(identify, "--sheet", arguments_.sheet,
              "Also draw samples beside their matches, .png or .svg");
     add_sheet_options(identify, "16", "Number of samples side by side (default: 2)");
     add_input(identify, "input", kDataHelp, false)->required();

@@ -27,6 +27,31 @@ io::SavedModel leading_model(const Steps& steps) {
   return saved;
 }
 
+/// The part of the model that the scores are of. Columns PC1 to PCj are what `transform -k j`
+/// writes.
+Model model_of_scores(const io::SavedModel& saved, const io::Data& scores, bool has_count) {
+  const Model& model = saved.model;
+  if (model.parts().whiten == Whitening::zca) return model;
+  const std::vector<std::string> all = io::schema_of_scores(saved).feature_names;
+  const std::vector<std::string>& names = scores.schema.feature_names;
+  const auto is_ours = [&](const std::string& name) { return std::ranges::count(all, name) > 0; };
+  if (!names.empty() && names.size() <= all.size() && std::ranges::any_of(names, is_ours)) {
+    if (!std::equal(names.begin(), names.end(), all.begin()) &&
+        std::ranges::all_of(names, [](const std::string& name) { return name.starts_with("PC"); }))
+      throw InputError(
+          fmt::format("the scores' columns must be PC1 to PC{}, in this order", names.size()));
+    if (!has_count && std::ranges::all_of(names, is_ours))
+      return model.truncated(std::ssize(names));
+  }
+  if (scores.view.cols < model.n_components()) {
+    throw InputError(
+        fmt::format("the model takes {0} scores per sample, but the input has {1}; if those are "
+                    "the first {1}, give -k {1}",
+                    model.n_components(), scores.view.cols));
+  }
+  return model;
+}
+
 /// The data's reconstructions. Each pass over them leaves its error in `error`, which must outlive
 /// them.
 RowSource measured_reconstruction(const Model& model, const io::Data& data,
@@ -78,13 +103,7 @@ void run_inverse(Steps& steps) {
   const bool draws = is_figure(check_outputs(steps.arguments, kDataOrFigureExtensions));
   const io::SavedModel saved = leading_model(steps);
   const io::Data scores = steps.scores_for(saved, draws);
-  // Columns PC1 to PCj are what `transform -k j` writes.
-  const std::vector<std::string> all = io::schema_of_scores(saved).feature_names;
-  const std::vector<std::string>& names = scores.schema.feature_names;
-  const bool are_leading = saved.model.parts().whiten != Whitening::zca && !names.empty() &&
-                           names.size() < all.size() &&
-                           std::equal(names.begin(), names.end(), all.begin());
-  const Model model = are_leading ? saved.model.truncated(std::ssize(names)) : saved.model;
+  const Model model = model_of_scores(saved, scores, steps.arguments.leading.has_value());
   io::Data result = named_like(model.on(steps.context()).inverse_transform(scores.rows()), scores,
                                saved.schema.feature_names);
   draws ? write_sheet(steps, std::move(result), saved.schema) : steps.write_data(result, "data");

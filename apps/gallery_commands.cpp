@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "apps/commands.hpp"
 #include "apps/findings.hpp"
 #include "apps/output.hpp"
@@ -24,11 +26,16 @@ Gallery enrolled(const Steps& steps, const Gallery& gallery, const io::Data& dat
       given.empty() ? data.labels : std::vector(data.view.rows, given);
   labels.resize(data.view.rows);
   std::vector<std::string> names;
+  const std::set people(gallery.parts().labels.begin(), gallery.parts().labels.end());
   Index unlabeled = 0;
   for (Index row = 0; row < data.view.rows; ++row) {
     names.push_back(io::sample_name(data, row));
     if (!labels[row].empty()) continue;
     labels[row] = names.back();
+    if (people.contains(labels[row]))
+      throw InputError(fmt::format(
+          "'{}' has no label, and a person of that name is in the gallery; give --label",
+          labels[row]));
     ++unlabeled;
   }
   if (unlabeled > 0) {
@@ -49,14 +56,14 @@ void run_identify(Steps& steps) {
   gallery = gallery.on(steps.context());
   const Matches matches = gallery.identify(probes.rows(), arguments.match);
   std::optional<io::Figure> sheet;
-  if (!arguments.plot.empty()) {
+  if (!arguments.sheet.empty()) {
     probes.schema.image = image_shape_to_draw(arguments, probes.schema);
     sheet = io::match_figure(gallery, probes, matches, rows_to_draw(arguments, probes, 16),
                              arguments.sheet_columns.value_or(2));
   }
   tell_matches(steps.console, gallery, probes, matches, arguments);
   if (!arguments.output.empty()) steps.write_table(io::match_table(gallery, probes, matches));
-  if (sheet) steps.write_figure("sheet", arguments.plot, *sheet);
+  if (sheet) steps.write_figure("sheet", arguments.sheet, *sheet);
 }
 
 void run_gallery(Steps& steps) {

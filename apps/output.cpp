@@ -84,6 +84,7 @@ void check_optional_outputs(const Arguments& arguments, const Extensions& extens
   if (!arguments.report.empty()) check_output(arguments, arguments.report, {".html", ".htm"});
   if (!arguments.index.empty()) check_output(arguments, arguments.index, {".csv"});
   if (!arguments.plot.empty()) check_output(arguments, arguments.plot, kFigureExtensions);
+  if (!arguments.sheet.empty()) check_output(arguments, arguments.sheet, kFigureExtensions);
   if (!arguments.new_output.empty()) check_output(arguments, arguments.new_output, extensions);
   std::set<std::filesystem::path> files;
   for (const std::filesystem::path& output : arguments.outputs()) {
@@ -91,8 +92,8 @@ void check_optional_outputs(const Arguments& arguments, const Extensions& extens
       throw InputError(fmt::format("two outputs are the same file, {}", output.string()));
   }
   const bool has_sheet_option = !arguments.shown.empty() || arguments.sheet_columns;
-  if (has_sheet_option && !is_figure(lower_extension(arguments.output)) && arguments.plot.empty())
-    throw InputError("--show and --columns are for a sheet, but no output is a .png or .svg file");
+  if (has_sheet_option && !is_figure(lower_extension(arguments.output)) && arguments.sheet.empty())
+    throw InputError("--show and --columns are for a sheet, but none is drawn");
 }
 
 void require_spared(const Arguments& arguments, const std::filesystem::path& input,

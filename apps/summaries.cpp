@@ -115,10 +115,12 @@ void tell_model(Console& console, const io::SavedModel& saved) {
   console.say("fitted to", fmt::format("{} samples of {} features{}", model.n_samples(),
                                        model.n_features(), shape_text(saved.schema.image)));
   if (saved.schema.preprocessing) console.say("images", steps_text(*saved.schema.preprocessing));
-  console.say(
-      "settings",
-      fmt::format("{}, whitening {}, {}standardized", name_of(model.components().type()),
-                  name_of(model.parts().whiten), model.parts().scale.empty() ? "not " : ""));
+  console.say("settings",
+              fmt::format("{}, whitening {}, {}standardized{}", name_of(model.components().type()),
+                          name_of(model.parts().whiten), model.parts().scale.empty() ? "not " : "",
+                          std::ranges::count(model.mean(), 0.0) == model.n_features()
+                              ? ", no mean subtracted"
+                              : ""));
   tell_fit(console, saved, true);
 }
 

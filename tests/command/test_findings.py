@@ -162,3 +162,23 @@ def test_fewer_scores_map_back_with_the_error_that_is_printed(gpupca, samples, n
         pytest.approx(np.linalg.norm(lost) / np.linalg.norm(samples))
     ]
     assert found["rms_errors"] == [pytest.approx(np.sqrt(np.mean(lost**2)))]
+
+
+def test_a_change_in_a_constant_column_is_an_outlier(gpupca, samples):
+    samples[:, 4] = 5
+    np.save("x.npy", samples)
+    gpupca("fit", "x.npy", "-o", "m.npz")
+    samples[0], samples[1:] = samples.mean(axis=0), samples.mean(axis=0)
+    samples[1, 4] = 6
+    np.save("new.npy", samples[:2])
+    found = gpupca("outliers", "m.npz", "new.npy")
+    assert found["outlier_rows"] == [1] and found["farthest"][0]["q_drivers"] == "x5 (100%)"
+
+
+def test_scores_that_are_not_the_leading_ones_are_refused(gpupca, samples):
+    gpupca("fit", "data.npy", "-k", 5, "-o", "m.npz")
+    Path("s.csv").write_text("PC2,PC3\n1,2\n3,4.5\n")
+    for options in ([], ["-k", 2]):
+        assert "PC1 to PC2" in gpupca.refusal("inverse", "m.npz", "s.csv", "-o", "x.npy", *options)
+    Path("s.csv").write_text("PC1,PC2\n1,2\n3,4.5\n")
+    assert "give -k 2" in gpupca.refusal("inverse", "m.npz", "s.csv", "-o", "x.npy", "-k", 3)

@@ -82,3 +82,9 @@ def test_the_sheet_shows_a_probe_beside_its_match(gpupca, photos):
     sheet = np.asarray(Image.open("s.png"))[6::5][:20].astype(int)
     for left in (6, 92):
         assert np.abs(sheet[:, left::5][:, :16] - photos[10]).max() <= 1
+
+
+def test_unlabeled_images_of_one_name_do_not_become_one_person(gpupca, enrolled):
+    gpupca("gallery", "m.npz", "--add", "photos/a/00.png", "-o", "m.npz")
+    shutil.copy("photos/b/05.png", "00.png")
+    assert "--label" in gpupca.refusal("gallery", "m.npz", "--add", "00.png", "-o", "m.npz")
