@@ -93,7 +93,7 @@ inline Figure figure_of(Drawing drawing) {
 }
 
 double text_width(const std::string& text, double size = kFontSize);
-/// The text, or as much of its start as fits with an ellipsis.
+/// The text, or as much of its two ends as fits.
 std::string fitted_text(const std::string& text, double width, double size = kFontSize);
 
 /// An element for a page, or a file by itself.

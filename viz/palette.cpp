@@ -118,7 +118,7 @@ void LabelKey::add_color_bar(Drawing& drawing, double left) const {
   for (const auto anchor : {Text::Anchor::start, Text::Anchor::middle, Text::Anchor::end}) {
     const double fraction = static_cast<int>(anchor) / 2.0;
     drawing.add(Text{{left + fraction * kSteps * kStepWidth, drawing.height + 28},
-                     fmt::format("{:.4g}", std::lerp(scale_->first, scale_->second, fraction)),
+                     fmt::format("{:.7g}", std::lerp(scale_->first, scale_->second, fraction)),
                      anchor});
   }
   drawing.height += 36;

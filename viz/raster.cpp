@@ -151,16 +151,11 @@ double detail::text_width(const std::string& text, double size) {
 }
 
 std::string detail::fitted_text(const std::string& text, double width, double size) {
-  constexpr std::size_t kMostBytes = 400;  // more than any line holds
   Painter painter{Surface(1, 1)};
-  std::string start = printable(text);
-  if (start.size() <= kMostBytes && painter.width_of(start, size) <= width) return start;
-  do {
-    std::size_t end = std::min(start.size() - 1, kMostBytes);
-    while (end > 0 && (start[end] & 0xc0) == 0x80) --end;  // to the start of a character
-    start.resize(end);
-  } while (!start.empty() && painter.width_of(start + "…", size) > width);
-  return start + "…";
+  const std::string whole = printable(text);
+  std::size_t most = std::clamp<std::size_t>(whole.size(), 1, 300);  // more than any line holds
+  while (most > 1 && painter.width_of(abridged(whole, most), size) > width) most -= 1 + most / 40;
+  return abridged(whole, most);
 }
 
 Picture picture_of(const Figure& figure) {

@@ -118,6 +118,10 @@ class ReportPage {
                           percent_explained(model_, enough));
     std::string html = paragraph(rank_ > 0 ? text + "." : text + "No component has any variance.");
     std::vector<std::string> notes = dominance_notes(saved_, data_, weights_);
+    if (std::ranges::count(model_.mean(), 0.0) == model_.n_features())
+      notes.emplace_back(
+          "No mean is subtracted, so the variances, correlations and distances on this page are "
+          "about the origin.");
     if (!gaps.converged) notes.emplace_back("The imputation did not converge.");
     return html + notes_html(notes);
   }
@@ -197,7 +201,7 @@ class ReportPage {
 
   [[nodiscard]] std::string outliers() const {
     const Model model = model_for_outliers();
-    if (model.residual_variance() == 0) return "";
+    if (model.residual_variance() == 0 || (model.n_components() == 0 && rank_ > 0)) return "";
     const Outliers found = find_outliers(model, data_.rows(), kAlpha);
     std::string html =
         "<h2>Outliers</h2>\n" +

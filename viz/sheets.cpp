@@ -54,13 +54,6 @@ class Sheet {
     drawing.add(Line{{{x, 0}, {x, drawing.height}}, kInk, 2});
   }
 
-  /// A sample's name, without its folders if it would not fit.
-  [[nodiscard]] std::string caption_of(const Data& data, Index row) const {
-    const std::string name = sample_name(data, row);
-    return text_width(name, kCaptionSize) <= caption_width() ? name
-                                                             : name.substr(name.rfind('/') + 1);
-  }
-
   Drawing drawing;
 
  private:
@@ -109,7 +102,7 @@ Drawing versions_drawing(const Data& data, const std::vector<Index>& rows, const
   for (Index i = 0; i < originals.rows(); ++i) {
     Index row = height * (i / columns);
     sheet.add(row, i % columns, originals.view().row_range(i, 1), contrast,
-              {sheet.caption_of(data, rows[i])});
+              {sample_name(data, rows[i])});
     for (const auto& [samples, caption] : versions)
       sheet.add(++row, i % columns, samples.view().row_range(i, 1), contrast, {caption});
   }
@@ -189,7 +182,7 @@ Figure match_figure(const Gallery& gallery, const Data& probes, const Matches& m
     const std::string verdict =
         matches.is_known(rows[i]) ? "is " + known.labels[entries[0]] : "is unknown";
     sheet.add(i / columns, i % columns * width, originals.view().row_range(i, 1), contrast,
-              {sheet.caption_of(probes, rows[i]), verdict});
+              {sample_name(probes, rows[i]), verdict});
     for (Index rank = 0; rank < matches.count; ++rank) {
       sheet.add(i / columns, i % columns * width + 1 + rank, rebuilt.view().row_range(rank, 1),
                 contrast,

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <cstdint>
 #include <cstring>
+#include <vector>
 
 #include "gpupca/error.hpp"
 
@@ -77,6 +78,17 @@ std::string printable(std::string_view text) {
     i += size;
   }
   return shown;
+}
+
+std::string abridged(const std::string& text, std::size_t most) {
+  std::vector<std::size_t> starts;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if ((text[i] & 0xc0) != 0x80) starts.push_back(i);
+  }
+  if (starts.size() <= most) return text;
+  const std::size_t tail = most / 2;
+  return text.substr(0, starts[most - 1 - tail]) + "…" +
+         (tail > 0 ? text.substr(starts[starts.size() - tail]) : "");
 }
 
 bool naturally_before(const std::string& a, const std::string& b) {

@@ -17,6 +17,8 @@ GPUPCA_API std::string valid_utf8(std::string_view text);
 /// valid_utf8, with a space for each control character and noncharacter, which would steer a
 /// terminal or break an SVG file.
 GPUPCA_API std::string printable(std::string_view text);
+/// Valid UTF-8 of at most `most` characters, with an ellipsis in place of its middle if need be.
+std::string abridged(const std::string& text, std::size_t most);
 /// The order of people's lists, with numbers by their value: s2 comes before s10.
 GPUPCA_API bool naturally_before(const std::string& a, const std::string& b);
 

@@ -43,16 +43,20 @@ ResultTable sample_columns(const Data& data) {
 /// Such as "Assault (62%); Rape (20%)". Features under 5% are left out, but for the first.
 ResultColumn drivers_column(std::string name, Index rows, const Drivers& drivers,
                             const std::vector<std::string>& features) {
-  return column_of(std::move(name), rows, [&](Index row) {
-    std::string text;
-    for (Index at = row * drivers.count; at < (row + 1) * drivers.count; ++at) {
-      const double fraction = drivers.fractions[at];
-      if (fraction <= (text.empty() ? 0 : 0.05)) break;
-      text += fmt::format("{}{} ({:.{}f}%)", text.empty() ? "" : "; ",
+  return column_of(
+      std::move(name), rows,
+      [&](Index row) {
+        std::string text;
+        for (Index at = row * drivers.count; at < (row + 1) * drivers.count; ++at) {
+          const double fraction = drivers.fractions[at];
+          if (fraction <= (text.empty() ? 0 : 0.05)) break;
+          text +=
+              fmt::format("{}{} ({:.{}f}%)", text.empty() ? "" : "; ",
                           features[drivers.features[at]], 100 * fraction, fraction < 0.05 ? 1 : 0);
-    }
-    return text;
-  });
+        }
+        return text;
+      },
+      Style::sentence);
 }
 
 void add_drivers(ResultTable& table, const SavedModel& saved, const RowSource& rows) {
@@ -72,13 +76,15 @@ ResultTable statistics_table(const Data& data, const Outliers& outliers) {
 }  // namespace
 
 std::string ResultColumn::shown(Index row) const {
-  if (!texts.empty()) return printable(texts.at(row));
+  if (!texts.empty())
+    return abridged(printable(texts.at(row)), style == Style::sentence ? 120 : 40);
   const double number = numbers.at(row);
   switch (style) {
     case Style::four_places: return fmt::format("{:.4f}", std::abs(number) < 5e-5 ? 0 : number);
     case Style::percent: return fmt::format("{:.2f}%", 100 * number);
     case Style::integer: return fmt::format("{:.0f}", number);
-    case Style::significant: break;
+    case Style::significant:
+    case Style::sentence: break;
   }
   return fmt::format("{:.7g}", number);
 }

@@ -15,8 +15,9 @@ namespace gpupca::io {
 
 /// A column holds either numbers or texts.
 struct ResultColumn {
-  /// How people are shown the numbers. A file gets all their digits.
-  enum class Style { significant, four_places, percent, integer };
+  /// How people are shown the cells; a file gets them whole. Long texts are abridged, but a
+  /// sentence much less.
+  enum class Style { significant, four_places, percent, integer, sentence };
 
   std::string name;
   std::vector<double> numbers = {};
