@@ -19,7 +19,7 @@ from ._parameters import (
     integer,
     one_of,
 )
-from ._pca import PCA
+from ._pca import PCA, require_model_path
 from ._resources import context_of
 
 MOST_DEFAULT_COMPONENTS = 50
@@ -33,7 +33,9 @@ RULES = {
 
 
 def flattened(X: Any) -> Any:
-    """A stack of images gets a row for each."""
+    """A stack or a list of images gets a row for each."""
+    if isinstance(X, list | tuple) and len(X) > 0 and getattr(X[0], "ndim", 0) > 1:
+        X = np.ma.stack(X) if any(map(np.ma.isMaskedArray, X)) else np.stack(X)
     return X.reshape(len(X), -1) if getattr(X, "ndim", 2) > 2 and len(X) > 0 else X
 
 
@@ -115,6 +117,8 @@ class EigenfaceClassifier(ClassifierMixin, BaseEstimator):
         added = checked_labels(y)
         if (added.dtype.kind in "OUS") != (self._labels.dtype.kind in "OUS"):
             raise ValueError("The labels must be all texts or all numbers, as in the gallery.")
+        if self._labels.dtype.kind in "iu" and added.dtype.kind == "f":
+            added = added.astype(np.int64)  # so that 1 does not become "1.0" in a file
         labels = np.concatenate([self._labels, added])
         self._keep(gallery.with_samples(handle, list(map(str, added))), labels)
         return self
@@ -155,9 +159,12 @@ class EigenfaceClassifier(ClassifierMixin, BaseEstimator):
         return self._gallery().default_threshold(self.metric)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the model and its gallery, with labels as texts, for `gpupca identify`."""
+        """Writes the model and its gallery, with labels as texts, for `gpupca identify`.
+
+        The metric and the threshold are not in the file. A pickle keeps them too.
+        """
         gallery = self._gallery()
-        os.stat(os.path.dirname(os.path.abspath(path)))  # for Python's own exception
+        require_model_path(path)
         model = _native.with_gallery(self.pca_._current_state().model, gallery)
         model.save(path, list(getattr(self, "feature_names_in_", [])))
 
@@ -184,7 +191,8 @@ class EigenfaceClassifier(ClassifierMixin, BaseEstimator):
     def _gallery(self, device: int = 0) -> _native.Gallery:
         check_is_fitted(self, "pca_")
         model = self.pca_._current_state().on(self, device)
-        return _native.Gallery(model, self._scores, list(map(str, self._labels)), self._names)
+        scores = np.require(self._scores, requirements="A")
+        return _native.Gallery(model, scores, list(map(str, self._labels)), self._names)
 
     def _handle_and_gallery(self, X: Any) -> tuple[object, _native.Gallery]:
         check_is_fitted(self, "pca_")

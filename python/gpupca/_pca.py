@@ -57,6 +57,12 @@ RULES = {
 }
 
 
+def require_model_path(path: str | os.PathLike[str]) -> None:
+    if os.fspath(path).lower().endswith(".mat"):
+        raise ValueError("Python saves models as .npz; only the gpupca command writes MAT-files.")
+    os.stat(os.path.dirname(os.path.abspath(path)))  # for Python's own exception
+
+
 class PCA(sklearn.decomposition.PCA):
     """Principal component analysis that is as accurate as a full SVD with every solver.
 
@@ -225,7 +231,7 @@ class PCA(sklearn.decomposition.PCA):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the .npz file that the gpupca command reads."""
         model = self._current_state().model
-        os.stat(os.path.dirname(os.path.abspath(path)))  # for Python's own exception
+        require_model_path(path)
         model.save(path, list(getattr(self, "feature_names_in_", [])))
 
     @classmethod
