@@ -91,6 +91,7 @@ void bind_accumulator(nb::module_& module) {
            })
       .def("add", add_chunk<Sparse>, "data"_a, "weights"_a = nb::none())
       .def("add", add_chunk<Input>, "data"_a, "weights"_a = nb::none())
+      .def("sum_up", [](Self& self) { self.use([](Accumulator& mine) { mine.sum_up(); }); })
       .def("merge",
            [](Self& self, Self& other) {
              self.use([theirs = other.copy()](Accumulator& mine) { mine.merge(theirs); });

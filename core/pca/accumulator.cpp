@@ -173,6 +173,15 @@ void Accumulator::add(const SparseView& chunk, std::span<const double> weights) 
   if (changed) *this = std::move(*changed);
 }
 
+void Accumulator::sum_up() {
+  State& s = *state_;
+  if (s.n_waiting == 0) return;
+  if (!s.summary)
+    require_memory(kSummingBytes * squared(to_double(n_features())), s.context.memory_limit());
+  s.summary = s.with_waiting_rows();
+  s.n_waiting = 0;
+}
+
 void Accumulator::merge(const Accumulator& other) {
   if (other.n_samples() == 0) return;
   const State& mine = *state_;

@@ -60,6 +60,9 @@ class GPUPCA_API Accumulator {
   void add(MatrixView chunk, std::span<const double> weights);
   /// Sparse rows are made dense a piece at a time, so this is for a few thousand features at most.
   void add(const SparseView& chunk, std::span<const double> weights = {});
+  /// Sums up the waiting rows now, as is worth doing before an accumulator of more samples than
+  /// features is sent elsewhere.
+  void sum_up();
   /// Takes in the samples of another accumulator with the same features and results' type.
   void merge(const Accumulator& other);
   /// The model of the samples so far; more may follow. The solver must be automatic.

@@ -39,6 +39,14 @@ def for_tasks(estimator: Any) -> Any:
     return copied
 
 
+def to_send(accumulator: _native.Accumulator) -> Arrays | None:
+    """Rows that are fewer than their features are sent as they are."""
+    samples, features = accumulator.shape()
+    if samples >= features:
+        accumulator.sum_up()
+    return accumulator.arrays() if samples > 0 else None
+
+
 def summed_block(settings: Any, block: Any, weights: Any, number: int) -> Arrays | None:
     if block.shape[0] == 0:
         return None
@@ -48,7 +56,7 @@ def summed_block(settings: Any, block: Any, weights: Any, number: int) -> Arrays
         accumulator.add(rows.handle(), weights_of(weights, rows))
     except ValueError as error:
         raise ValueError(f"In block {number} of the Dask array, {error}") from None
-    return accumulator.arrays() if accumulator.shape()[0] > 0 else None
+    return to_send(accumulator)
 
 
 def merged(settings: Any, *parts: Arrays | None) -> Arrays | None:
@@ -56,7 +64,7 @@ def merged(settings: Any, *parts: Arrays | None) -> Arrays | None:
     total = _native.Accumulator(context)
     for part in filter(None, parts):
         total.merge(accumulator_from(context, part))
-    return total.arrays() if any(parts) else None
+    return to_send(total)
 
 
 def weights_by_block(sample_weight: Any, X: Any) -> list[Any]:

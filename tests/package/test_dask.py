@@ -59,6 +59,14 @@ def test_sparse_and_wide_blocks(features, sparse):
     assert_allclose(pca.explained_variance_, PCA(3).fit(values).explained_variance_, 1e-8)
 
 
+def test_a_tall_block_is_summed_up_where_it_lies(X):
+    sent = [gpupca._dask.summed_block(PCA(), block, None, 0) for block in (X, X[:5])]
+    assert [(len(part["waiting_rows"]), "triangle" in part) for part in sent] == [
+        (0, True),
+        (5, False),
+    ]
+
+
 def test_a_bad_value_is_named_with_its_block(X):
     X[65, 2] = np.nan
     with pytest.raises(ValueError, match=r"block 2 .* NaN .*row 5"):
