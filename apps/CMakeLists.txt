@@ -14,6 +14,7 @@ add_library(
   option_values.cpp
   output.cpp
   process.cpp
+  shared_options.cpp
   sheet_options.cpp
   steps.cpp
   summaries.cpp)

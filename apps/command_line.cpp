@@ -5,6 +5,7 @@
 #include <string>
 
 #include "apps/option_values.hpp"
+#include "apps/shared_options.hpp"
 #include "io/base/names.hpp"
 
 namespace gpupca::app {
@@ -15,23 +16,6 @@ constexpr const char* kDataHelp =
 
 constexpr const char* kDataOrSheetHelp =
     "The data (.npy, .csv or .mat), or a sheet of images (.png or .svg)";
-
-CLI::Option* add_text(CLI::App& app, const std::string& flag, const std::string& form,
-                      const std::string& help,
-                      const std::function<void(const std::string&)>& take) {
-  return app.add_option_function<std::string>(flag, take, help)->type_name(form);
-}
-
-template <class Enum, std::size_t kCount, class Value>
-void add_choice(CLI::App& app, const std::string& flag, const std::array<Enum, kCount>& choices,
-                Value& value, const std::string& help) {
-  std::vector<std::string> names;
-  names.reserve(kCount);
-  for (const Enum choice : choices) names.emplace_back(name_of(choice));
-  add_text(app, flag, "NAME", help, [&](const std::string& name) {
-    value = io::named(choices, name);
-  })->check(CLI::IsMember(names));
-}
 
 /// Builds the parser. Parsing fills the invocation.
 class CommandLine {
@@ -81,11 +65,6 @@ class CommandLine {
     sub.callback([this, command] { invocation_.command = command; });
     sub.add_flag("--json", arguments_.json, "Print one JSON object");
     return sub;
-  }
-
-  static CLI::Option* add_path(CLI::App& sub, const std::string& name, std::filesystem::path& path,
-                               const std::string& help) {
-    return sub.add_option(name, path, help)->type_name("PATH");
   }
 
   void add_model(CLI::App& sub) {
@@ -146,117 +125,6 @@ class CommandLine {
         ->type_name("FILE|COLUMN");
   }
 
-  void add_context(CLI::App& sub) {
-    ContextOptions& context = arguments_.context;
-    sub.option_defaults()->group("Computing");
-    add_choice(sub, "--backend", io::kBackends, context.backend,
-               "Where to compute (default: auto)");
-    sub.add_option("--threads", context.threads, "Number of CPU threads (default: all cores)");
-    sub.add_option("--memory-limit", context.memory_limit,
-                   "Most memory to use, such as 512M; a larger input is streamed")
-        ->transform(CLI::AsSizeValue(false).description(""))
-        ->type_name("SIZE");
-    add_text(sub, "--profile", "FILE",
-             "Plan with the rates that gpupca-bench --save-profile measured",
-             [&](const std::string& path) { context.profile = io::load_profile(path); });
-  }
-
-  /// The input and its options, which come after the command's own.
-  CLI::Option* add_input(CLI::App& sub, const std::string& name, const std::string& help,
-                         bool has_output = true) {
-    CLI::Option* input =
-        add_path(sub, name, arguments_.input, help)->required(has_output)->group("Options");
-    if (has_output)
-      add_path(sub, "--index", arguments_.index, "Also write each row's file and label, .csv")
-          ->group("Options");
-    add_image_options(sub);
-    add_array_options(sub);
-    add_table_options(sub);
-    add_context(sub);
-    return input;
-  }
-
-  void add_image_options(CLI::App& sub) {
-    io::LoadOptions& load = arguments_.load;
-    sub.option_defaults()->group("Image files");
-    CLI::Option* crop =
-        add_text(sub, "--crop", "HxW[@TOP,LEFT]", "Keep this window, by default the middle",
-                 [&](const std::string& text) { load.crop = parse_crop(text); });
-    CLI::Option* resize =
-        add_text(sub, "--resize", "HxW", "Then scale to this size",
-                 [&](const std::string& text) { load.resize = parse_size("--resize", text); });
-    sub.add_flag_callback(
-        "--color", [&] { load.colour = io::Preprocessing::Colour::rgb; },
-        "Keep red, green and blue (default: convert to gray)");
-    sub.add_flag_callback(
-           "--lfw",
-           [&load, resize] {
-             const io::Preprocessing lfw = io::Preprocessing::lfw();
-             load.crop = lfw.crop;
-             if (resize->empty()) load.resize = lfw.resize;
-             load.colour = load.colour.value_or(lfw.colour);
-           },
-           "Crop and scale as scikit-learn does for Labeled Faces in the Wild")
-        ->excludes(crop);
-    sub.add_option("--min-per-label", load.min_per_label, "Leave out sub-folders with fewer images")
-        ->check(CLI::NonNegativeNumber);
-    sub.add_flag("--skip-bad", load.skip_bad, "Leave out damaged images and odd sizes");
-  }
-
-  void add_shape_options(CLI::App& sub) {
-    io::LoadOptions& load = arguments_.load;
-    add_text(sub, "--image-shape", "HxW[x3]", "Treat each sample as an image of this shape",
-             [&](const std::string& text) {
-               load.image_shape = parse_shape("--image-shape", text, true);
-             });
-    add_choice(sub, "--pixel-order", io::kAxes, load.pixel_order,
-               "Order of the pixels (default: columns in a .mat file, else rows)");
-  }
-
-  void add_array_options(CLI::App& sub) {
-    io::LoadOptions& load = arguments_.load;
-    sub.option_defaults()->group("Arrays and tables");
-    sub.add_option("--variable", load.variable, "Name of the matrix in a .mat or .npz file")
-        ->type_name("NAME");
-    add_choice(
-        sub, "--samples", io::kAxes, load.samples,
-        "Whether the samples are rows or columns (default: rows; last axis of a .mat stack)");
-    add_choice(sub, "--bands", io::kBands, load.bands,
-               "Read a hyperspectral cube with its bands on this axis; each pixel is a sample");
-    add_shape_options(sub);
-    add_choice(sub, "--missing", io::kMissingRules, arguments_.missing,
-               "What to do about missing values: stop (default), leave out their samples, or "
-               "estimate them");
-  }
-
-  void add_table_options(CLI::App& sub) {
-    io::LoadOptions& load = arguments_.load;
-    sub.option_defaults()->group("Tables");
-    CLI::Option* header = sub.add_flag_callback(
-        "--header", [&] { load.header = true; }, "The first line names the columns");
-    sub.add_flag_callback(
-           "--no-header", [&] { load.header = false; }, "No line names the columns")
-        ->excludes(header);
-    add_text(sub, "--decimal", "NAME", "The decimal mark", [&](const std::string& mark) {
-      load.decimal = mark == "comma" ? ',' : '.';
-    })->check(CLI::IsMember({"point", "comma"}));
-    add_text(sub, "--delimiter", "CHARACTER", "The character between cells, or tab or space",
-             [&](const std::string& text) { load.delimiter = parse_delimiter(text); });
-    sub.add_option("--encoding", load.encoding, "The text's encoding, such as WINDOWS-1252")
-        ->type_name("NAME");
-    sub.add_option("--skip-rows", load.skip_rows, "Number of lines to leave out at the top");
-    sub.add_option("--skip-footer", load.skip_footer, "Number of lines to leave out at the end");
-    sub.add_option("--label-column", load.label_column,
-                   "The column of labels: its name, or its number from 1")
-        ->type_name("COLUMN");
-    const auto add_columns = [&](const char* flag, auto& columns, const char* help) {
-      sub.add_option(flag, columns, help)->type_name("COLUMN")->allow_extra_args(false)->take_all();
-    };
-    add_columns("--ignore-column", load.ignored_columns, "A column to leave out; may be repeated");
-    add_columns("--keep-column", load.kept_columns,
-                "A column to read as data although it looks like an id, a label or an axis");
-  }
-
   void add_fit() {
     FitOptions& options = arguments_.fit;
     CLI::App& fit = add("fit", run_fit, "Find the principal components",
@@ -281,7 +149,7 @@ class CommandLine {
                    "Largest relative residual (default: 1e-3, or 1e-7 for float64 results)");
     fit.add_option("--seed", options.seed,
                    "Seed of the iterative solvers' starting vectors (default: 0)");
-    add_input(fit, "input", kDataHelp);
+    add_input(fit, arguments_, "input", kDataHelp);
   }
 
   void add_impute() {
@@ -294,7 +162,7 @@ class CommandLine {
     add_standardize(impute);
     add_weights(impute);
     add_sheet_options(impute, "16");
-    add_input(impute, "input", kDataHelp);
+    add_input(impute, arguments_, "input", kDataHelp);
     impute.remove_option(impute.get_option("--missing"));
   }
 
@@ -307,7 +175,7 @@ class CommandLine {
     add_leading(transform);
     add_plot(transform);
     add_sheet_options(transform, "32");
-    add_input(transform, "input", kDataHelp);
+    add_input(transform, arguments_, "input", kDataHelp);
 
     CLI::App& inverse = add("inverse", run_inverse, "Map scores back to the data's space",
                             "model.npz scores.csv -o data.npy");
@@ -316,9 +184,9 @@ class CommandLine {
     add_leading(inverse);
     add_path(inverse, "scores", arguments_.input, "Scores as transform wrote them")->required();
     add_sheet_options(inverse, "32");
-    add_array_options(inverse);
-    add_table_options(inverse);
-    add_context(inverse);
+    add_array_options(inverse, arguments_);
+    add_table_options(inverse, arguments_);
+    add_context(inverse, arguments_);
 
     CLI::App& reconstruct = add("reconstruct", run_reconstruct, "Rebuild data from its components",
                                 "model.npz faces/ -k 5,20,50 -o sheet.png");
@@ -331,7 +199,7 @@ class CommandLine {
                  throw InputError("-k takes counts such as 10,50,150, not '" + text + "'");
              });
     add_sheet_options(reconstruct, "16, or 8 for several K");
-    add_input(reconstruct, "input", kDataHelp);
+    add_input(reconstruct, arguments_, "input", kDataHelp);
 
     CLI::App& eigenfaces = add("eigenfaces", run_eigenfaces, "Draw the mean and the components",
                                "model.npz -o eigenfaces.png");
@@ -340,7 +208,7 @@ class CommandLine {
     eigenfaces.add_option("-n,--count", arguments_.pictures,
                           "Number of components to draw (default: 31)");
     eigenfaces.add_option("--columns", arguments_.sheet_columns, "Number of columns (default: 8)");
-    add_shape_options(eigenfaces);
+    add_shape_options(eigenfaces, arguments_);
   }
 
   void add_table_commands() {
@@ -362,7 +230,7 @@ class CommandLine {
     add_leading(outliers);
     outliers.add_option("--alpha", arguments_.alpha,
                         "The chance that a normal sample exceeds each limit (default: 0.05)");
-    add_input(outliers, "input", kDataHelp, false)->required();
+    add_input(outliers, arguments_, "input", kDataHelp, false)->required();
   }
 
   void add_gallery_commands() {
@@ -381,7 +249,7 @@ class CommandLine {
     add_path(identify, "--sheet", arguments_.sheet,
              "Also draw samples beside their matches, .png or .svg");
     add_sheet_options(identify, "16", "Number of samples side by side (default: 2)");
-    add_input(identify, "input", kDataHelp, false)->required();
+    add_input(identify, arguments_, "input", kDataHelp, false)->required();
 
     CLI::App& gallery = add("gallery", run_gallery, "List, add or remove a model's known people",
                             "model.npz --add photos_of_ada/ --label Ada --remove s7 -o model.npz");
@@ -395,8 +263,8 @@ class CommandLine {
         gallery
             .add_option("--label", arguments_.label, "The person whom all the added samples show")
             ->type_name("LABEL");
-    label->needs(
-        add_input(gallery, "--add", "Samples to add, after any removal, with their labels", false));
+    label->needs(add_input(gallery, arguments_, "--add",
+                           "Samples to add, after any removal, with their labels", false));
   }
 
   void add_other_commands() {
@@ -404,14 +272,14 @@ class CommandLine {
                             "lfw/ --lfw --min-per-label 60 -o faces.npy");
     add_output(convert, kDataOrSheetHelp);
     add_sheet_options(convert, "32");
-    add_input(convert, "input", kDataHelp);
+    add_input(convert, arguments_, "input", kDataHelp);
 
     CLI::App& compress = add("compress", run_compress, "Rebuild one picture from a PCA of its rows",
                              "photo.jpg -k 10 -o rebuilt.png");
     add_path(compress, "image", arguments_.input, "An image file")->required();
     add_components(compress);
     add_path(compress, "-o,--output", arguments_.output, "The rebuilt picture, .png");
-    add_context(compress);
+    add_context(compress, arguments_);
 
     CLI::App& compare =
         add("compare", run_compare, "Measure how two models differ", "ours.npz theirs.npz faces/");
@@ -419,7 +287,7 @@ class CommandLine {
              "A model, any .npz with mean and components, or a .mat with mu and coeff")
         ->required();
     add_path(compare, "b", arguments_.other_model, "The model to compare it with")->required();
-    add_input(compare, "input", "Data to reconstruct with both models", false);
+    add_input(compare, arguments_, "input", "Data to reconstruct with both models", false);
 
     CLI::App& info =
         add("info", run_info, "Describe a model, or this machine's backends", "model.npz");
@@ -444,7 +312,7 @@ class CommandLine {
     more->needs(add_path(lle, "--new-output", arguments_.new_output,
                          "Where to write the new samples' coordinates")
                     ->needs(more));
-    add_input(lle, "input", kDataHelp);
+    add_input(lle, arguments_, "input", kDataHelp);
 
     CLI::App& dimension =
         add("dimension", run_dimension, "Estimate the data's intrinsic dimension", "faces/");
@@ -452,7 +320,7 @@ class CommandLine {
                          "Smallest number of neighbors to average over (default: 6)");
     dimension.add_option("--max-neighbors", arguments_.dimension.most_neighbors,
                          "Largest number of neighbors to average over (default: 12)");
-    add_input(dimension, "input", kDataHelp, false)->required();
+    add_input(dimension, arguments_, "input", kDataHelp, false)->required();
   }
 
   void add_batch() {
@@ -468,7 +336,7 @@ class CommandLine {
         .add_option("--parallel", arguments_.parallel,
                     "Number of jobs that compute at once (default: one per GPU)")
         ->check(CLI::Range(1, 256));
-    add_context(batch);
+    add_context(batch, arguments_);
   }
 
   CLI::App app_{"Exact, fast principal component analysis.", "gpupca"};
