@@ -1,3 +1,4 @@
+import copy
 import os
 from numbers import Integral
 from typing import Any, Literal, Self
@@ -177,7 +178,7 @@ class EigenfaceClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError(f"{os.fspath(path)} has no gallery; fit it with --gallery.")
         loaded = cls(pca.n_components_, whiten=bool(pca.whiten))
         loaded._keep(gallery, np.array(gallery.parts()[1]))
-        loaded.pca_ = pca
+        loaded.pca_ = copy.deepcopy(pca)  # which leaves the file's gallery behind
         for name in {"n_features_in_", "feature_names_in_"} & vars(pca).keys():
             setattr(loaded, name, getattr(pca, name))
         return loaded

@@ -66,6 +66,8 @@ def test_it_shares_its_file_with_the_command(digits, command, tmp_path):
     loaded = EigenfaceClassifier.load(tmp_path / "m.npz")
     assert_array_equal(loaded.predict(new), ours.remove(3).predict(new).astype(str))
     assert loaded.default_threshold() == ours.default_threshold()
+    loaded.pca_.save(tmp_path / "plain.npz")
+    assert "gallery_scores" not in np.load(tmp_path / "plain.npz")
 
 
 def test_loadings_and_limits_follow_a_pickle_and_sparse_data(X):
