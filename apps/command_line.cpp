@@ -12,7 +12,7 @@ namespace gpupca::app {
 namespace {
 
 constexpr const char* kDataHelp =
-    "A folder of images, an image, or a .npy, .npz, .mat, CSV, IDX or fvecs file";
+    "A folder of images, an image, or a CSV, .npy, .npz, .mat, .h5ad, .mtx, IDX or fvecs file";
 
 constexpr const char* kDataOrSheetHelp =
     "The data (.npy, .csv or .mat), or a sheet of images (.png or .svg)";

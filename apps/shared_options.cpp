@@ -75,7 +75,7 @@ void add_shape_options(CLI::App& sub, Arguments& arguments) {
 void add_array_options(CLI::App& sub, Arguments& arguments) {
   io::LoadOptions& load = arguments.load;
   sub.option_defaults()->group("Arrays and tables");
-  sub.add_option("--variable", load.variable, "Name of the matrix in a .mat or .npz file")
+  sub.add_option("--variable", load.variable, "Name of the matrix in a .mat, .npz or .h5ad file")
       ->type_name("NAME");
   add_choice(sub, "--samples", io::kAxes, load.samples,
              "Whether the samples are rows or columns (default: rows; last axis of a .mat stack)");
