@@ -50,8 +50,8 @@ PlotAxis axis_over(std::string title, std::span<const double> values) {
   return {std::move(title), std::ranges::min(values), std::ranges::max(values)};
 }
 
-Plot::Plot(std::string description, PlotAxis x, PlotAxis y, double width, double height,
-           double left)
+Plot::Plot(std::string description, const PlotAxis& x, const PlotAxis& y, double width,
+           double height, double left)
     : drawing{width, height, std::move(description)}, x_(x.padded(0)), y_(y.padded(0)) {
   const std::vector<Tick> rows = ticks_of(y_, std::max(4.0, height / 50));
   for (const Tick& tick : rows) left = std::max(left, text_width(tick.text) + 30);

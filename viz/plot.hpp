@@ -26,7 +26,7 @@ PlotAxis axis_over(std::string title, std::span<const double> values);
 class Plot {
  public:
   /// `left` is the room beside the frame, if the numbers on the vertical axis do not set it.
-  Plot(std::string description, PlotAxis x, PlotAxis y, double width, double height,
+  Plot(std::string description, const PlotAxis& x, const PlotAxis& y, double width, double height,
        double left = 0);
 
   [[nodiscard]] Point at(double x, double y) const;

@@ -152,7 +152,8 @@ Drawing Scatter::finish() && {
   Drawing drawing = std::move(plot_.drawing);
   const LabelKey key(data_.labels);
   const auto label_of = [&](Index row) { return data_.labels.empty() ? "" : data_.labels[row]; };
-  std::ranges::stable_partition(shown_, [&](Index row) { return !key.has_marker(label_of(row)); });
+  std::stable_partition(shown_.begin(), shown_.end(),
+                        [&](Index row) { return !key.has_marker(label_of(row)); });
   for (const Index row : shown_) {
     const std::string label = label_of(row);
     drawing.add(key.marker(label, places_[row], marker_radius(shown_.size()),
