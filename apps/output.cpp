@@ -6,12 +6,12 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <cctype>
 #include <csignal>
 #include <mutex>
 #include <set>
 
 #include "gpupca/io.hpp"
+#include "io/base/files.hpp"
 
 namespace gpupca::app {
 namespace {
@@ -57,7 +57,7 @@ void check_output(const Arguments& arguments, const std::filesystem::path& outpu
   for (const std::filesystem::path& input :
        {arguments.model, arguments.input, arguments.new_input, arguments.weights})
     require_different(output, input);
-  const std::string extension = lower_extension(output);
+  const std::string extension = io::extension_of(output);
   if (std::find(extensions.begin(), extensions.end(), extension) == extensions.end()) {
     throw InputError(fmt::format("the output '{}' must end in {}", output.string(),
                                  fmt::join(extensions, " or ")));
@@ -67,16 +67,10 @@ void check_output(const Arguments& arguments, const std::filesystem::path& outpu
 
 }  // namespace
 
-std::string lower_extension(const std::filesystem::path& path) {
-  std::string extension = path.extension().string();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return extension;
-}
-
 std::string check_outputs(const Arguments& arguments, const Extensions& extensions) {
   if (arguments.output.empty()) throw InputError("the output's name is empty");
   check_optional_outputs(arguments, extensions);
-  return lower_extension(arguments.output);
+  return io::extension_of(arguments.output);
 }
 
 void check_optional_outputs(const Arguments& arguments, const Extensions& extensions) {
@@ -92,7 +86,7 @@ void check_optional_outputs(const Arguments& arguments, const Extensions& extens
       throw InputError(fmt::format("two outputs are the same file, {}", output.string()));
   }
   const bool has_sheet_option = !arguments.shown.empty() || arguments.sheet_columns;
-  if (has_sheet_option && !is_figure(lower_extension(arguments.output)) && arguments.sheet.empty())
+  if (has_sheet_option && !is_figure(io::extension_of(arguments.output)) && arguments.sheet.empty())
     throw InputError("--show and --columns are for a sheet, but none is drawn");
 }
 

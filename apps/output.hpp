@@ -18,8 +18,6 @@ inline const Extensions kDataOrFigureExtensions = {".npy", ".csv", ".mat", ".png
 inline bool is_figure(std::string_view extension) {
   return extension == ".png" || extension == ".svg";
 }
-/// With its dot, in lower case.
-std::string lower_extension(const std::filesystem::path& path);
 
 /// Checks, before any work, that the output has one of `extensions`, and that it and all other
 /// outputs can be written and are no inputs. Returns the output's extension in lower case.

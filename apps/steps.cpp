@@ -63,7 +63,7 @@ io::LoadOptions Steps::load_options(bool may_stream, Missing missing) const {
 }
 
 io::SavedModel Steps::model() const {
-  return lower_extension(arguments.model) == ".mat"
+  return io::extension_of(arguments.model) == ".mat"
              ? io::load_model_from_mat(arguments.model, for_files_)
              : io::load_model(arguments.model, for_files_);
 }
@@ -204,7 +204,7 @@ void Steps::write_table(const io::ResultTable& table) const {
 
 void Steps::write_model(const io::SavedModel& saved) const {
   const auto save =
-      lower_extension(arguments.output) == ".mat" ? io::save_model_as_mat : io::save_model;
+      io::extension_of(arguments.output) == ".mat" ? io::save_model_as_mat : io::save_model;
   write("output", arguments.output, [&] { save(arguments.output, saved); });
   if (saved.gallery) tell_gallery(console, *saved.gallery);
 }

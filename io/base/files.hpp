@@ -21,7 +21,7 @@ Bytes read_file(const std::filesystem::path& path);
 /// Writes it whole or not at all.
 void write_file(const std::filesystem::path& path, std::string_view bytes);
 /// With its dot, in lower case.
-std::string extension_of(const std::filesystem::path& path);
+GPUPCA_API std::string extension_of(const std::filesystem::path& path);
 
 /// A file that appears whole, on commit, or not at all. One that was there stays until then.
 class NewFile {
