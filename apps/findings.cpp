@@ -11,8 +11,6 @@ namespace {
 
 constexpr Index kShownRows = 10;
 
-std::vector<Index> first_rows(Index count) { return io::spread_rows(count, count); }
-
 /// As much of a table of loadings as fits a screen.
 void print_loadings(Console& console, const Model& model, io::ResultTable table, Loading kind,
                     Index most_features, Index most_components) {
@@ -112,7 +110,7 @@ void tell_outliers(Console& console, const io::SavedModel& saved, const io::Data
                    const Outliers& outliers, double alpha) {
   const ControlLimits limits = outliers.limits;
   const Index k = saved.model.report().rank;
-  std::vector<Index> rows = first_rows(data.view.rows);
+  std::vector<Index> rows = indices_below(data.view.rows);
   std::erase_if(rows, [&](Index row) { return !outliers.is_outlier(row); });
   console.say(
       "limits",
@@ -171,15 +169,15 @@ void tell_matches(Console& console, const Gallery& gallery, const io::Data& prob
   const Index count = matches.n_probes();
   const io::ResultTable table = io::match_table(gallery, probes, matches);
   io::ResultTable brief = io::table_rows(
-      table, first_rows(arguments.output.empty() ? count : std::min(count, kShownRows)));
+      table, indices_below(arguments.output.empty() ? count : std::min(count, kShownRows)));
   std::erase_if(brief, [](const io::ResultColumn& column) {
     return column.name == "known" || column.name.starts_with("entry_");
   });
   console.print_table(brief);
   if (brief[0].size() < count)
     console.say("", fmt::format("these are the first {} of {}", brief[0].size(), count));
-  const auto unknown =
-      std::ranges::count_if(first_rows(count), [&](Index row) { return !matches.is_known(row); });
+  const auto unknown = std::ranges::count_if(indices_below(count),
+                                             [&](Index row) { return !matches.is_known(row); });
   console.say("threshold",
               fmt::format("{:.6g} in {} distance{}; {} of {} samples are farther, and so unknown",
                           matches.threshold, name_of(arguments.match.metric),

@@ -7,6 +7,7 @@
 #include "apps/output.hpp"
 #include "apps/sheet_options.hpp"
 #include "apps/summaries.hpp"
+#include "core/base/arithmetic.hpp"
 
 namespace gpupca::app {
 namespace {
@@ -111,7 +112,7 @@ void run_impute(Steps& steps) {
   if (!draws) return steps.write_data(filled(model, data), "data");
   // By default, the sheet shows samples that had gaps.
   std::vector<Index> incomplete;
-  std::ranges::set_difference(io::spread_rows(data.view.rows, data.view.rows),
+  std::ranges::set_difference(indices_below(data.view.rows),
                               complete_rows(steps.context(), data.rows()),
                               std::back_inserter(incomplete));
   steps.write_figure(

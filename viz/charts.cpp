@@ -47,7 +47,7 @@ std::vector<Arrow> leading_arrows(const SavedModel& saved, Index count) {
     return coefficients(j, c) * two.singular_values()[c] / two.singular_values()[0];
   };
   const auto length = [&](Index j) { return std::hypot(covariance(j, 0), covariance(j, 1)); };
-  std::vector<Index> features = spread_rows(two.n_features(), two.n_features());
+  std::vector<Index> features = indices_below(two.n_features());
   std::ranges::stable_sort(features, std::greater(), length);
   features.resize(std::min(count, two.n_features()));
   const Matrix correlations = has_variances ? loadings(two, Loading::correlations) : Matrix();

@@ -32,7 +32,7 @@ Scatter::Scatter(Plot plot, std::span<const double> xs, std::span<const double> 
   const Index count = std::ssize(places_);
   shown_ = spread_rows(count, most_markers);
   if (count > most_markers) {
-    std::ranges::copy(far_apart(spread_rows(count, count), 100), std::back_inserter(shown_));
+    std::ranges::copy(far_apart(indices_below(count), 100), std::back_inserter(shown_));
     std::ranges::sort(shown_);
     shown_.erase(std::unique(shown_.begin(), shown_.end()), shown_.end());
   }

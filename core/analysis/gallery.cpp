@@ -179,8 +179,7 @@ Matches Gallery::match(const Matrix& scores, const MatchOptions& options) const 
   Matches matches{count, std::vector<Index>(probes.rows() * count),
                   std::vector<double>(probes.rows() * count),
                   options.threshold ? *options.threshold : default_threshold(options.metric)};
-  std::vector<Index> open(probes.rows());
-  std::iota(open.begin(), open.end(), 0);
+  std::vector<Index> open = indices_below(probes.rows());
   for (Index wanted = 4 * count - 3; !open.empty(); wanted *= 4) {
     const Matrix queries = gather_rows(context, source_of(probes), open);
     const Neighbors found = nearest_neighbors(context, known, queries, std::min(wanted, size()));

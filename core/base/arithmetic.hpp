@@ -1,5 +1,8 @@
 #pragma once
 
+#include <numeric>
+#include <vector>
+
 #include "core/base/detail.hpp"
 #include "gpupca/view.hpp"
 
@@ -11,6 +14,13 @@ constexpr Index round_up(Index value, Index multiple) {
 }
 constexpr double to_double(Index value) { return static_cast<double>(value); }
 constexpr double squared(double value) { return value * value; }
+
+/// 0, 1, ..., count - 1.
+inline std::vector<Index> indices_below(Index count) {
+  std::vector<Index> indices(count);
+  std::iota(indices.begin(), indices.end(), Index{0});
+  return indices;
+}
 
 /// Whether it is one of the two types that the library computes in.
 constexpr bool is_real(ElementType type) {

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <numeric>
 
 #include "core/backend/host_backend.hpp"
 #include "core/base/arithmetic.hpp"
@@ -38,9 +37,7 @@ class Search {
         queries_(mutual_ ? samples.view : queries->view),
         found_{count, std::vector<Index>(queries_.rows * count),
                std::vector<double>(queries_.rows * count)},
-        open_(queries_.rows) {
-    std::iota(open_.begin(), open_.end(), 0);
-  }
+        open_(indices_below(queries_.rows)) {}
 
   Neighbors run(Report& report) && {
     const auto both = [&](const auto& test) {
@@ -58,8 +55,7 @@ class Search {
     }
     if (report.attempts[0].precision == ElementType::float32 && !open_.empty())
       report.attempts.push_back(shortlist(ElementType::float64).attempts[0]);
-    std::vector<Index> all(open_.empty() ? 0 : samples_.view.rows);
-    std::iota(all.begin(), all.end(), 0);
+    std::vector<Index> all = indices_below(open_.empty() ? 0 : samples_.view.rows);
     measure(samples_.view.rows,
             [&](Index i, Differences& differences) { choose(open_[i], all, differences); });
     return std::move(found_);

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 
 #include "core/base/arithmetic.hpp"
 #include "core/base/text.hpp"
@@ -17,8 +16,7 @@ namespace {
 /// The column of each feature, if the samples were a table's lines.
 std::vector<Index> table_columns(const Schema& schema) {
   if (!schema.table || schema.samples != Axis::rows) return {};
-  std::vector<Index> columns(schema.table->n_columns);
-  std::iota(columns.begin(), columns.end(), 0);
+  std::vector<Index> columns = indices_below(schema.table->n_columns);
   for (const TableFormat::Column& other : schema.table->columns) {
     if (other.role != ColumnRole::feature) std::erase(columns, other.index);
   }
@@ -87,8 +85,7 @@ std::vector<double> take_feature(Data& data, Index feature, const Context& conte
   for_each_chunk(context, data.rows(), [&](MatrixView chunk, Index /*first*/) {
     for (Index i = 0; i < chunk.rows; ++i) values.push_back(chunk(i, feature));
   });
-  std::vector<Index> others(data.view.cols);
-  std::iota(others.begin(), others.end(), 0);
+  std::vector<Index> others = indices_below(data.view.cols);
   others.erase(others.begin() + feature);
   data = with_features(data, others);
   std::vector<std::string>& names = data.schema.feature_names;

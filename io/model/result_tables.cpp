@@ -146,8 +146,7 @@ ResultTable importance_table(const Model& model) {
 
 std::vector<Index> components_to_show(const Model& model) {
   const Index k = model.n_components();
-  std::vector<Index> rows(k <= 15 ? k : 11);
-  std::iota(rows.begin(), rows.end(), 0);
+  std::vector<Index> rows = indices_below(k <= 15 ? k : 11);
   if (k > 0) rows.back() = k - 1;
   return rows;
 }
@@ -166,8 +165,7 @@ ResultTable loadings_table(const SavedModel& saved, Loading kind) {
 std::vector<Index> features_to_show(const Model& model, Index count) {
   std::vector<Index> shown;
   if (model.n_features() <= count) {
-    shown.resize(model.n_features());
-    std::iota(shown.begin(), shown.end(), 0);
+    shown = indices_below(model.n_features());
     return shown;
   }
   std::vector<std::vector<Index>> leading;
