@@ -38,14 +38,7 @@ double in_metric(double distance, Metric metric) {
 }
 
 Matrix scores_of(const Model& model, const RowSource& data) {
-  const RowSource scores = model.transform(data);
-  require_memory(to_double(matrix_bytes(scores.type, scores.rows, scores.cols)),
-                 model.context().memory_limit());
-  Matrix all(scores.type, scores.rows, scores.cols);
-  for_each_chunk(model.context(), scores, [&](MatrixView chunk, Index first) {
-    copy_on_host(chunk, all.mutable_view().row_range(first, chunk.rows));
-  });
-  return all;
+  return read_all(model.context(), model.transform(data));
 }
 
 std::map<std::string_view, std::vector<Index>> entries_by_person(const GalleryParts& parts) {

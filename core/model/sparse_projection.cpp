@@ -89,15 +89,11 @@ std::vector<double> measure_by_chunks(const Model& model, const Context& context
 Matrix Model::transform(const SparseView& data) const {
   require_features(*this, data);
   const ElementType type = result_type_of(components().type(), data.type);
+  if (parts_->whiten == Whitening::zca || !may_center_afterwards(*parts_, type))
+    return read_all(context_, transform(source_of(data)));
   require_memory(to_double(data.rows) * to_double(n_outputs()) * to_double(size_of(type)),
                  context_.memory_limit());
   Matrix out(type, data.rows, n_outputs());
-  if (parts_->whiten == Whitening::zca || !may_center_afterwards(*parts_, type)) {
-    for_each_chunk(context_, transform(source_of(data)), [&](MatrixView chunk, Index first) {
-      copy_on_host(chunk, out.mutable_view().row_range(first, chunk.rows));
-    });
-    return out;
-  }
   const std::vector<double> weights = parts_->whiten == Whitening::pca
                                           ? inverses_of(score_deviations(*parts_))
                                           : std::vector<double>(n_components(), 1);

@@ -8,6 +8,7 @@
 #include "core/pca/imputation_rank.hpp"
 #include "core/pca/iterative_pca.hpp"
 #include "core/pca/results.hpp"
+#include "core/runtime/chunk_reader.hpp"
 
 namespace gpupca::detail {
 namespace {
@@ -85,9 +86,7 @@ ModelParts fit_imputed(const Context& context, const Collectives& ranks, const R
 
   Matrix filled(type, data.rows, shape.cols());
   Matrix gaps(ElementType::uint8, data.rows, shape.cols());
-  for_each_chunk(context, data, [&](MatrixView chunk, Index first) {
-    copy_on_host(chunk, filled.mutable_view().row_range(first, chunk.rows));
-  });
+  read_into(context, data, filled.mutable_view());
   std::vector<double> weights(options.weights.begin(), options.weights.end());
   const Index empty_rows = discount_empty_rows(ranks, filled, weights);
   options.weights = weights;

@@ -67,6 +67,21 @@ void for_each_chunk(const Context& context, const RowSource& source,
   });
 }
 
+void detail::read_into(const Context& context, const RowSource& source, MutableView out) {
+  for_each_chunk(context, source, [&](MatrixView chunk, Index first) {
+    copy_on_host(chunk, out.row_range(first, chunk.rows));
+  });
+}
+
+Matrix read_all(const Context& context, const RowSource& source) {
+  require_valid_source(source);
+  require_memory(to_double(matrix_bytes(source.type, source.rows, source.cols)),
+                 context.memory_limit());
+  Matrix all(source.type, source.rows, source.cols);
+  read_into(context, source, all.mutable_view());
+  return all;
+}
+
 Matrix gather_rows(const Context& context, const RowSource& source, std::span<const Index> rows) {
   require_valid_source(source);
   for (const Index row : rows) {

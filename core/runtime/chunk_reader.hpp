@@ -14,6 +14,9 @@ void require_valid_source(const RowSource& source);
 /// RowSource::read, with what it returns checked.
 MatrixView read_rows(const RowSource& source, Index first, MutableView buffer);
 
+/// One pass, into a host matrix of the source's shape and of any type.
+void read_into(const Context& context, const RowSource& source, MutableView out);
+
 /// Reads a source's chunks into one piece of memory.
 class ChunkReader {
  public:

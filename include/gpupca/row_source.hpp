@@ -28,6 +28,9 @@ struct RowSource {
 GPUPCA_API void for_each_chunk(const Context& context, const RowSource& source,
                                const std::function<void(MatrixView, Index)>& visit);
 
+/// All of the source in memory. Throws MemoryError if that is beyond the context's limit.
+GPUPCA_API Matrix read_all(const Context& context, const RowSource& source);
+
 /// These rows of the source, in the order given. Throws InputError for a row that it lacks.
 GPUPCA_API Matrix gather_rows(const Context& context, const RowSource& source,
                               std::span<const Index> rows);
