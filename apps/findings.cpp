@@ -109,7 +109,7 @@ void tell_loadings(Console& console, const Model& model, const io::ResultTable& 
 void tell_outliers(Console& console, const io::SavedModel& saved, const io::Data& data,
                    const Outliers& outliers, double alpha) {
   const ControlLimits limits = outliers.limits;
-  const Index k = saved.model.report().rank;
+  const Index k = saved.model.rank();
   std::vector<Index> rows = indices_below(data.view.rows);
   std::erase_if(rows, [&](Index row) { return !outliers.is_outlier(row); });
   console.say(

@@ -118,9 +118,7 @@ void tell_model(Console& console, const io::SavedModel& saved) {
   console.say("settings",
               fmt::format("{}, whitening {}, {}standardized{}", name_of(model.components().type()),
                           name_of(model.parts().whiten), model.parts().scale.empty() ? "not " : "",
-                          std::ranges::count(model.mean(), 0.0) == model.n_features()
-                              ? ", no mean subtracted"
-                              : ""));
+                          model.subtracts_mean() ? "" : ", no mean subtracted"));
   tell_fit(console, saved, true);
 }
 

@@ -118,7 +118,7 @@ class ReportPage {
                           percent_explained(model_, enough));
     std::string html = paragraph(rank_ > 0 ? text + "." : text + "No component has any variance.");
     std::vector<std::string> notes = dominance_notes(saved_, data_, weights_);
-    if (std::ranges::count(model_.mean(), 0.0) == model_.n_features())
+    if (!model_.subtracts_mean())
       notes.emplace_back(
           "No mean is subtracted, so the variances, correlations and distances on this page are "
           "about the origin.");
@@ -256,8 +256,7 @@ class ReportPage {
 
   SavedModel saved_;
   const Model& model_ = saved_.model;
-  Index rank_ =
-      std::ranges::count_if(model_.singular_values(), [](double value) { return value > 0; });
+  Index rank_ = model_.rank();
   const Data& data_;
   std::span<const double> weights_;
   std::optional<std::vector<double>> axis_;  // of spectra

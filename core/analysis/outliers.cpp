@@ -16,10 +16,7 @@ namespace {
 
 /// A component without variance counts in neither T2 nor Q, so a sample could stray along it
 /// unseen.
-Model without_null_components(const Model& model) {
-  return model.truncated(
-      std::ranges::count_if(model.singular_values(), [](double value) { return value > 0; }));
-}
+Model without_null_components(const Model& model) { return model.truncated(model.rank()); }
 
 bool spans_all_features(const Model& model) { return model.n_components() == model.n_features(); }
 

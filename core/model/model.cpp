@@ -219,6 +219,12 @@ Model Model::whitened(Whitening whiten) const {
   return Model(std::move(parts), context_).on(context_);
 }
 
+Index Model::rank() const {
+  return std::ranges::count_if(singular_values(), [](double value) { return value > 0; });
+}
+
+bool Model::subtracts_mean() const { return std::ranges::count(mean(), 0.0) < n_features(); }
+
 double Model::residual_variance() const {
   const Index left_out = std::min(n_samples(), n_features()) - n_components();
   return noise_variance() * to_double(std::max<Index>(left_out, 0));

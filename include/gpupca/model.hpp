@@ -74,6 +74,10 @@ class GPUPCA_API Model {
   [[nodiscard]] Index n_outputs() const {
     return parts_->whiten == Whitening::zca ? n_features() : n_components();
   }
+  /// The number of components that have any variance. They come first.
+  [[nodiscard]] Index rank() const;
+  /// False if the mean is 0 in every feature, as it is for a fit without centering.
+  [[nodiscard]] bool subtracts_mean() const;
 
   /// Orthonormal rows, by descending variance.
   [[nodiscard]] const Matrix& components() const { return parts_->components; }
