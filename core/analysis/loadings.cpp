@@ -5,6 +5,7 @@
 #include "core/analysis/ranking.hpp"
 #include "core/base/arithmetic.hpp"
 #include "core/base/text.hpp"
+#include "core/data/weighting.hpp"
 #include "gpupca/error.hpp"
 
 namespace gpupca {
@@ -73,8 +74,7 @@ std::optional<Dominant> dominant_feature(const Model& model) {
 std::optional<Dominant> dominant_sample(const Model& model, const RowSource& data,
                                         std::span<const double> weights) {
   constexpr double kNearlyAll = 0.8;
-  if (!weights.empty() && std::ssize(weights) != data.rows)
-    throw InputError("the data and its weights differ in number");
+  if (!weights.empty()) checked_weights(weights, data.rows);
   if (model.n_components() == 0 || model.explained_variance_ratio()[0] <= kNearlyAll)
     return std::nullopt;
   Dominant largest;

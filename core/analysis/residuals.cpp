@@ -7,6 +7,7 @@
 #include "core/backend/host_backend.hpp"
 #include "core/base/arithmetic.hpp"
 #include "core/base/table.hpp"
+#include "core/data/weighting.hpp"
 #include "gpupca/outliers.hpp"
 
 namespace gpupca {
@@ -68,8 +69,7 @@ Matrix detail::residuals_of(const Model& model, MatrixView rows) {
 
 Model calibrated(const Model& model, const RowSource& data, std::span<const double> weights) {
   constexpr Index kLeastRows = 16;
-  if (!weights.empty() && std::ssize(weights) != data.rows)
-    throw InputError("the data and its weights differ in number");
+  if (!weights.empty()) checked_weights(weights, data.rows);
   if (model.residual_variance() == 0 || data.cols == 0) return model;
   const Context& context = model.context();
   const Index counted = data.rows - std::ranges::count(weights, 0.0);

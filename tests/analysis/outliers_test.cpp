@@ -85,6 +85,17 @@ TEST(ControlLimits, OfATruncatedModelAreThoseOfASmallerFit) {
   EXPECT_NEAR(limit_of(15) / limit_of(3), 1, 1e-7);
 }
 
+TEST(ControlLimits, NeedWeightsThatAFitWouldTake) {
+  const Table known = process_samples(3, power_law(4, 0.7), 3);
+  const Model model = fit({}, known.view(), {.components = 1});
+  for (const auto& [cause, weights] : {std::pair("2 weights for 3 rows", std::vector{1.0, 1.0}),
+                                       {"weight of row 1", {1, -1, 1}}}) {
+    const std::span<const double> given = weights;
+    EXPECT_TRUE(
+        throws<InputError>(cause, [&] { calibrated(model, source_of(known.view()), given); }));
+  }
+}
+
 TEST(ControlLimits, TakeNoRoundingErrorForAnOutlier) {
   const Table flat = product(gaussian(300, 2, 4), gaussian(2, 7, 5));
   for (const ElementType type : kReals) {
