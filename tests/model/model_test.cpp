@@ -34,6 +34,23 @@ Table covariance_of(MatrixView scores) {
                   [&](Index i, Index j) { return sums(i, j) / to_double(z.rows() - 1); });
 }
 
+TEST(AModel, TellsItsRankAndWhetherItSubtractsAMean) {
+  const Table line = tabulate(9, 4, [](Index i, Index j) { return to_double(i * j + 1); });
+  const Model centered = fit({}, line.view(), {.components = 3});
+  const Model plain = fit({}, line.view(), {.components = 3, .center = false});
+  EXPECT_EQ(centered.rank(), 1);
+  EXPECT_EQ(plain.rank(), 2);
+  EXPECT_TRUE(centered.subtracts_mean());
+  EXPECT_FALSE(plain.subtracts_mean());
+}
+
+TEST(ReadAll, GivesEveryChunkWithinTheMemoryLimit) {
+  const Table data = sample_data();
+  const Matrix all = read_all(Context({.memory_limit = 300'000}), source_of(data.view()));
+  EXPECT_EQ(largest_difference(all, data.view()), 0);
+  EXPECT_THROW(read_all(Context({.memory_limit = 290'000}), source_of(data.view())), MemoryError);
+}
+
 TEST_P(Models, TransformCentersBeforeItMultiplies) {
   const Table noise = gaussian(500, 120, 2);
   for (const auto& [type, mean, spread] :
