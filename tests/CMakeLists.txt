@@ -93,20 +93,11 @@ gpupca_test(cuda-on-the-mock "*/*mock:OnTheMock.*:Planted.*" ENVIRONMENT OMP_NUM
 gpupca_test(cuda-on-a-gpu "*/*gpu")
 
 if(TARGET gpupca_io)
-  add_executable(gpupca-io-test views/eigen_test.cpp io/io_test.cpp)
+  add_executable(gpupca-io-test io/io_test.cpp)
   target_compile_options(gpupca-io-test PRIVATE -O0)
   gpupca_configure(gpupca-io-test)
-  target_link_libraries(gpupca-io-test PRIVATE gpupca_io Eigen3::Eigen GTest::gtest_main)
+  target_link_libraries(gpupca-io-test PRIVATE gpupca_io GTest::gtest_main)
   add_test(NAME io COMMAND gpupca-io-test --gtest_brief=1)
 endif()
 
-# A program of its own, so that the GPU bundle need not carry OpenCV.
-find_path(GPUPCA_OPENCV_HEADERS opencv2/core.hpp PATH_SUFFIXES opencv4)
-find_library(GPUPCA_OPENCV_CORE opencv_core)
-if(GPUPCA_OPENCV_HEADERS AND GPUPCA_OPENCV_CORE)
-  add_executable(gpupca-opencv-test views/opencv_test.cpp)
-  gpupca_configure(gpupca-opencv-test)
-  target_include_directories(gpupca-opencv-test SYSTEM PRIVATE ${GPUPCA_OPENCV_HEADERS})
-  target_link_libraries(gpupca-opencv-test PRIVATE gpupca ${GPUPCA_OPENCV_CORE} GTest::gtest_main)
-  add_test(NAME opencv COMMAND gpupca-opencv-test --gtest_brief=1)
-endif()
+add_subdirectory(views)
