@@ -20,7 +20,9 @@ target_compile_options(
 # CMake leaves the toolkit's folder out of the run path, though the loader seldom knows it.
 set_property(TARGET gpupca_cuda APPEND PROPERTY BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR})
 set_property(TARGET gpupca_cuda APPEND PROPERTY INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
-add_dependencies(gpupca gpupca_cuda)
+if(NOT PROJECT_IS_TOP_LEVEL) # a parent project may build only the targets that it links
+  add_dependencies(gpupca gpupca_cuda)
+endif()
 install(TARGETS gpupca_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT cuda)
 
 # The tests compile the same sources for the host.

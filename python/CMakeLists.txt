@@ -19,6 +19,7 @@ if(SKBUILD)
   set_property(TARGET gpupca PROPERTY SOVERSION)
   install(TARGETS _native gpupca LIBRARY DESTINATION gpupca COMPONENT python)
   if(GPUPCA_HAS_CUDA)
+    add_dependencies(_native gpupca_cuda)
     # NVIDIA's packages from PyPI come before any toolkit.
     get_target_property(run_path gpupca_cuda INSTALL_RPATH)
     set_property(TARGET gpupca_cuda PROPERTY INSTALL_RPATH
