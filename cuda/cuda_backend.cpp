@@ -58,7 +58,9 @@ CudaBackend::CudaBackend(int device, cudaStream_t callers_stream)
       blas_(created<decltype(blas_)>("cublasCreate", cublasCreate)),
       solver_(created<decltype(solver_)>("cusolverDnCreate", cusolverDnCreate)),
       solver_params_(
-          created<decltype(solver_params_)>("cusolverDnCreateParams", cusolverDnCreateParams)) {
+          created<decltype(solver_params_)>("cusolverDnCreateParams", cusolverDnCreateParams)),
+      solver_workspace_(
+          created<decltype(solver_workspace_)>("cudaMalloc", cudaMalloc, kSolverBytes)) {
   check(cublasSetStream(blas_.get(), stream()), "cublasSetStream");
   check(cusolverDnSetStream(solver_.get(), stream()), "cusolverDnSetStream");
 #if CUDART_VERSION >= 12020

@@ -70,6 +70,10 @@ class CudaBackend final : public Backend {
                  MutableView failures) override;
 
  private:
+  /// cuSOLVER asks for 6 MiB for a QR of any size. So the backend keeps this much for it, outside
+  /// the calls' memory limits.
+  static constexpr std::size_t kSolverBytes = std::size_t{16} << 20;
+
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
 
   /// out = rows cols', or out += rows cols', for rows of Slices and an aligned int32 `out`.
@@ -115,6 +119,7 @@ class CudaBackend final : public Backend {
   Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;
   Owned<cusolverDnParams_t, cusolverDnDestroyParams> solver_params_;
   Owned<cusparseHandle_t, cusparseDestroy> sparse_;  // created on first need
+  Owned<void*, cudaFree> solver_workspace_;
   std::vector<std::byte> host_workspace_;
   bool use_int8_ = true;
   bool is_testing_int8_ = false;

@@ -2,6 +2,7 @@
 // no contract for NaN or huge entries; core/ has checked the data and scaled it to about 1.
 
 #include <cmath>
+#include <optional>
 
 #include "core/base/narrow.hpp"
 #include "core/base/table.hpp"
@@ -66,9 +67,12 @@ void CudaBackend::factorize(const char* routine, const Query& query, const Run& 
   // An earlier call may use the host's workspace until the stream has finished it.
   if (statuses_.is_full() || (host_bytes > 0 && !statuses_.is_empty())) synchronize();
   if (host_bytes > host_workspace_.size()) host_workspace_.resize(host_bytes);
-  const Scratch workspace(pool_, ElementType::uint8, 1, static_cast<Index>(device_bytes));
+  std::optional<Scratch> larger;
+  if (device_bytes > kSolverBytes)
+    larger.emplace(pool_, ElementType::uint8, 1, static_cast<Index>(device_bytes));
   statuses_.record(routine, [&](int* info) {
-    return run(workspace.data(), device_bytes, host_workspace_.data(), host_bytes, info);
+    return run(larger ? larger->data() : solver_workspace_.get(), device_bytes,
+               host_workspace_.data(), host_bytes, info);
   });
 }
 

@@ -237,6 +237,17 @@ TEST_F(OnTheMock, ManyFitsKeepTheSolversWorkspaceWithinTheLimit) {
 }
 #endif
 
+TEST_F(OnTheMock, TheFixedWorkspaceOfAQrIsNotTakenFromTheLimit) {
+  settings().qr_needs_6_mib = true;
+  const Table data = pixels(200, 24, 13);
+  ContextOptions limited = options();
+  limited.memory_limit = 1 << 20;
+  const Context small = context().with(limited);
+  const Model model = within(limited.memory_limit,
+                             [&] { return fit(small, data.view(), {.solver = Solver::svd}); });
+  EXPECT_TRUE(Reference(data.view()).holds_for(model));
+}
+
 TEST_F(OnTheMock, ManyFitsWorkBesideASolverWithoutBatches) {
   settings().solver_version = 11405;
   const Table data = pixels(50, 12, 13);

@@ -43,6 +43,7 @@ struct Settings {
   bool jacobi_is_inexact = false;    ///< gesvdj reports success, with errors of 1e-10
   enum class Int8 { sound, wrong, ignores_beta, unsupported, fails } int8 = Int8::sound;
   bool batches_need_much_memory = false;  ///< 40 times a matrix's size for each
+  bool qr_needs_6_mib = false;            ///< for a matrix of any size, as CUDA 13.0's does
 };
 
 Counts& counts();

@@ -248,7 +248,7 @@ cusolverStatus_t cusolverDnXgeqrf_bufferSize(cusolverDnHandle_t, cusolverDnParam
                                              int64_t n, cudaDataType, const void*, int64_t,
                                              cudaDataType, const void*, cudaDataType,
                                              size_t* device_bytes, size_t* host_bytes) {
-  return query(m, n, device_bytes, host_bytes, false);
+  return query(m + (settings().qr_needs_6_mib ? 1 << 18 : 0), n, device_bytes, host_bytes, false);
 }
 
 cusolverStatus_t cusolverDnXgeqrf(cusolverDnHandle_t handle, cusolverDnParams_t, int64_t m,
