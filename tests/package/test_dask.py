@@ -1,5 +1,6 @@
 """Dask arrays."""
 
+import contextlib
 import os
 import signal
 
@@ -85,9 +86,15 @@ def test_a_fit_on_a_cluster_outlives_a_killed_worker(X, tmp_path):
 
     blocks = da.from_array(X, (4, 12)).map_blocks(kill_once, meta=X[:0])
     settings = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
-    with distributed.LocalCluster(host="127.0.0.1", **settings) as cluster, cluster.get_client():
-        pca = gpupca.PCA(4).fit(blocks)
-        scores = pca.transform(blocks).compute()
+    cluster = distributed.LocalCluster(host="127.0.0.1", **settings)
+    try:
+        with cluster.get_client():
+            pca = gpupca.PCA(4).fit(blocks)
+            scores = pca.transform(blocks).compute()
+    finally:
+        # Dask gives its workers 5 s to stop, which a busy machine may not keep. They are killed.
+        with contextlib.suppress(TimeoutError):
+            cluster.close()
     assert mark.exists()
     assert_same_model(pca, PCA(4).fit(X))
     assert_allclose(scores, pca.transform(X))
