@@ -121,12 +121,14 @@ inline constexpr double kNetworkBytesPerSecond = 1e9;
 // Convergence was fitted to the counts of Lanczos vectors on the face data sets of
 // docs/performance.md and on Gaussian noise. `tight` is the tolerance of float64 results.
 
-/// The Lanczos vectors that `count` eigenpairs of face-like data take.
+/// The Lanczos vectors that `count` eigenpairs of face-like data take. Wider blocks need fewer
+/// steps, down to about three. It was fitted to blocks of 4 to 128.
 inline Index lanczos_vectors(Index count, Index block, bool tight) {
   const double k = to_double(count);
-  const double blocks =
-      to_double(block) * (3.5 + 0.65 * std::sqrt(k)) * (tight ? 1.6 : 1) * (block < 8 ? 1.25 : 1);
-  return round_up(static_cast<Index>(1.55 * k + blocks), block);
+  const double b = to_double(block);
+  const double steps = 2.7 + (0.8 + 0.65 * std::sqrt(k)) * std::pow(std::min(1.0, 8 / b), 0.6);
+  const double surplus = b * steps * (tight ? 1.6 : 1) * (block < 8 ? 1.25 : 1);
+  return round_up(static_cast<Index>(1.55 * k + surplus), block);
 }
 
 /// The same where about `members` leading eigenvalues form a cluster.
