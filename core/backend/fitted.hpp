@@ -9,8 +9,9 @@
 namespace gpupca::detail::fitted {
 
 // Costs on the CPU were fitted to stage times on 2 cores, until `auto` came within 20% of the best
-// solver in the cases of bench/compare_solvers.py. The scaling with more threads is an assumption:
-// clocks fall and barriers lengthen, and a workstation's memory is saturated by about 10 cores.
+// solver in the cases of bench/compare_solvers.py. The scaling with more threads agrees with the
+// rates of one machine with 16: clocks fall and barriers lengthen. A workstation's memory is
+// assumed to be saturated by about 10 cores.
 
 /// `lanes` is the number of floats in a vector register.
 inline CostModel cpu_costs(int threads, Index lanes) {
@@ -19,7 +20,7 @@ inline CostModel cpu_costs(int threads, Index lanes) {
           .thin = 0.7,
           .bandwidth = std::min(21e9 * std::pow(threads, 0.6), 80e9),
           .eigh = {.quadratic = 1.6e-8,
-                   .cubic = 6e-11 / std::sqrt(threads),
+                   .cubic = std::min(6e-11, 8.5e-11 / cores),
                    .vectors = 0.55,
                    .float32 = 0.6},
           .step_seconds = 3e-5 * std::max(1.0, std::sqrt(threads / 4.0)),
@@ -83,8 +84,8 @@ inline constexpr double kCacheSpeedup =
 inline constexpr double kSvdPerEigh = 6;  ///< the time of gesdd over that of eigh
 inline constexpr double kSubspaceIterations = 10;
 
-// Costs on a GPU come from data sheets and published timings, scaled by the number of
-// multiprocessors. They have not been measured. Nor has the network's.
+// Costs on a GPU were measured on an H100, and are scaled by the number of multiprocessors. The
+// factors for other kinds of card come from data sheets. The network's cost is a guess.
 
 struct GpuModel {
   int multiprocessors;
@@ -97,7 +98,7 @@ struct GpuModel {
     return capability == 80 || capability == 90;
   }
   /// The rate of int8 tensor cores, as a multiple of gemm's.
-  [[nodiscard]] double byte_speedup() const { return is_for_data_centers() ? 20 : 7; }
+  [[nodiscard]] double byte_speedup() const { return is_for_data_centers() ? 15 : 7; }
 };
 
 inline CostModel gpu_costs(const GpuModel& gpu) {
@@ -106,11 +107,11 @@ inline CostModel gpu_costs(const GpuModel& gpu) {
   return {
       .gemm = (gpu.capability <= 80 ? 1.7e11 : 3.7e11) * units,  // 64 or 128 lanes in each
       .float64_slowdown = slowdown,
-      .thin = 0.6,
-      .bandwidth = (gpu.is_for_data_centers() ? 18e9 : 6e9) * units,
-      .upload = 20e9,
-      .eigh = {.linear = 1.5e-5, .cubic = 5e-11 * std::sqrt(gpu.float64_slowdown / 2.0) / units},
-      .step_seconds = 2e-4,
+      .thin = 1,
+      .bandwidth = (gpu.is_for_data_centers() ? 19e9 : 6e9) * units,
+      .upload = gpu.capability >= 90 ? 40e9 : 20e9,  // PCIe 5 or 4
+      .eigh = {.linear = 9e-6, .cubic = 1.8e-10 * std::sqrt(gpu.float64_slowdown / 2.0) / units},
+      .step_seconds = 1.7e-4,
       .least_block = 32,
       .panel_bytes = Index{64} << 20};
 }
