@@ -46,6 +46,7 @@ void KrylovBasis::reserve(Index capacity) {
   }
   rows_ = std::move(rows);
   projection_ = std::move(projection);
+  ws_.count_host_bytes(8 * (capacity * capacity - capacity_ * capacity_));
   capacity_ = capacity;
 }
 
@@ -125,7 +126,7 @@ void KrylovBasis::restart(const RitzPairs& pairs) {
   const Buffer next = ws_.copy(rows_.rows(size_, next_width()), c_.type);
   ws_.backend().convert({ritz_vectors(pairs, kept)}, rows_.rows(0, kept));
   ws_.backend().convert({next}, rows_.rows(kept, next.view().rows));
-  projection_ = Table(capacity_, capacity_);
+  std::fill_n(&projection_(0, 0), capacity_ * capacity_, 0.0);
   for (Index i = 0; i < kept; ++i) projection_(i, i) = pairs.values[i];
   size_ = kept;
   coupled_from_ = 0;

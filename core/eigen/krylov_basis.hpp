@@ -13,6 +13,9 @@ class KrylovBasis {
  public:
   KrylovBasis(EigenProblem& problem, const Operator& c, Index block, Index capacity,
               MatrixView start);
+  KrylovBasis(const KrylovBasis&) = delete;
+  KrylovBasis& operator=(const KrylovBasis&) = delete;
+  ~KrylovBasis() { ws_.count_host_bytes(-8 * capacity_ * capacity_); }
 
   [[nodiscard]] Index size() const { return size_; }
   [[nodiscard]] Index capacity() const { return capacity_; }
