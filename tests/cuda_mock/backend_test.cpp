@@ -68,7 +68,7 @@ TEST_F(OnTheMock, VeryWideBytesNeedNoScatterMatrix) {
 }
 
 TEST_F(OnTheMock, StreamedDataCrossesOnceForTheCovarianceSolver) {
-  settings().memory = Index{76} << 20;  // of which the transfer buffers take 64 MiB
+  settings().memory = Index{92} << 20;  // of which the fixed buffers take 80 MiB
   for (const ElementType type : {ElementType::uint8, ElementType::float32}) {
     const Matrix bytes = noisy_bytes(1'600'000 / size_of(type), 16);
     Matrix data(bytes, type);
@@ -95,7 +95,7 @@ TEST_F(OnTheMock, LanczosSynchronizesOncePerBlockAndMovesOnlyItsCoefficients) {
   EXPECT_LE(traffic.launches, 20 * (report.products / block) + 40);
   EXPECT_EQ(traffic.syevd_calls, 0) << "the Ritz problem is solved on the host";
   const Index results = 20 * 3000 * 4 + 2 * 3000 * 8;
-  EXPECT_LT(traffic.bytes_down, results + 8 * report.products * (report.products / 2 + 6 * 16));
+  EXPECT_LT(traffic.bytes_down, results + 8 * report.products * (report.products / 2 + 6 * block));
 }
 
 TEST_F(OnTheMock, APipelineOnTheDeviceSendsNeitherDataNorScores) {
