@@ -27,10 +27,10 @@ make_base() {
   mv "$base.new" "$base"
 }
 
-# Runs a script inside, as root or as user. It gets terminals of its own, which a test needs.
+# Runs a script inside, as root or as user. It gets terminals and shared memory of its own.
 inside() {
   unshare --mount --pid --fork --mount-proc="$root/proc" \
-    sh -c 'mount -t devpts -o newinstance devpts "$0/dev/pts" && exec "$@"' "$root" \
+    sh -ec 'mount -t devpts devpts "$0/dev/pts"; mount -t tmpfs shm "$0/dev/shm"; exec "$@"' "$root" \
     chroot --userspec="$1" "$root" \
     env -i HOME=/home/user PATH=/usr/bin:/usr/sbin LANG=C.UTF-8 DEBIAN_FRONTEND=noninteractive \
     PIP_CERT=/etc/pip-certificates.crt bash -euo pipefail -c "cd; $2"
