@@ -71,7 +71,11 @@ inline constexpr double kMostOffGrid = 4;
 /// The operations of gemm that take as long as one entry of sparse data does in B' B x, for a tile
 /// of so many vectors.
 constexpr double sparse_entry_flops(double vectors) { return 120 + 25 * vectors; }
-inline constexpr double kSparsePairSeconds = 7e-10;  ///< to add up the product of two entries
+/// To add the product of two entries to a matrix of this order. Each cache line that a row with so
+/// many `entries` touches costs more as the matrix outgrows the caches.
+constexpr double sparse_pair_seconds(double order, double entries) {
+  return 1e-9 * (1 + std::min(order, 4000.0) / 300 * order / std::max(order, 8 * entries));
+}
 inline constexpr double kSparseCopySeconds =
     1e-8;  ///< to copy one entry into the other compression
 inline constexpr double kQrEfficiency = 0.5;

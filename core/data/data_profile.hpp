@@ -47,6 +47,10 @@ struct DataProfile {
   bool is_weighted = false;
   bool is_sparse = false;
   Index stored = 0;  ///< entries of sparse data, on all ranks
+  /// The mean square of the numbers of entries in sparse data's rows, over their squared mean: 1 if
+  /// all have as many. Then the same for its columns.
+  double row_unevenness = 1;
+  double column_unevenness = 1;
 
   [[nodiscard]] Index order(Side side) const { return side == Side::gram ? rows : cols; }
   [[nodiscard]] Index depth(Side side) const { return side == Side::gram ? cols : rows; }

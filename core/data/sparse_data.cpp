@@ -33,6 +33,7 @@ SparseData::SparseData(Workspace& ws, const Samples& data, Preparation preparati
       origin_[j] = rounded_to(matrix_.view().type, mean);
   }
   shift_columns(matrix_, origin_);
+  measure_unevenness(matrix_.view(), profile_);
   scaling_ = upload(ws, scaling_terms(columns_.factors).view(), ElementType::float64);
 }
 

@@ -82,6 +82,23 @@ ColumnStatistics sparse_statistics(const Collectives& ranks, const Samples& data
   return columns;
 }
 
+void measure_unevenness(const SparseView& view, DataProfile& profile) {
+  if (view.stored() == 0) return;
+  const bool by_rows = view.compression == Compression::rows;
+  std::vector<double> lines(view.lines());
+  std::vector<double> across(by_rows ? view.cols : view.rows);
+  with_arrays(view, [&](const auto* /*values*/, const auto* indices, const auto* offsets) {
+    for (Index i = 0; i < view.lines(); ++i) lines[i] = to_double(offsets[i + 1] - offsets[i]);
+    for (Index at = offsets[0]; at < offsets[view.lines()]; ++at) ++across[indices[at]];
+  });
+  const auto unevenness = [&](const std::vector<double>& counts) {
+    return std::transform_reduce(counts.begin(), counts.end(), counts.begin(), 0.0) *
+           to_double(std::ssize(counts)) / squared(to_double(view.stored()));
+  };
+  profile.row_unevenness = unevenness(by_rows ? lines : across);
+  profile.column_unevenness = unevenness(by_rows ? across : lines);
+}
+
 void shift_columns(SparseOperand& matrix, const std::vector<double>& origin) {
   const SparseView view = matrix.view();
   std::vector<Index> shifted;

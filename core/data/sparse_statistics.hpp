@@ -11,6 +11,9 @@ namespace gpupca::detail {
 ColumnStatistics sparse_statistics(const Collectives& ranks, const Samples& data,
                                    const SparseView& view, Preparation preparation);
 
+/// Sets the unevenness of the rows and of the columns.
+void measure_unevenness(const SparseView& view, DataProfile& profile);
+
 /// Subtracts origin[j] from every entry of column j, stored or not. Nearly all entries of `origin`
 /// should be 0.
 void shift_columns(SparseOperand& matrix, const std::vector<double>& origin);

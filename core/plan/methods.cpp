@@ -217,11 +217,12 @@ class Estimator {
                                read_seconds() + exchange_seconds(4 * m_ * m_);
     }
     if (data_.is_sparse) {
-      // Rows differ in their numbers of entries, which adds pairs.
-      const double pairs = stored() * (1 + 0.75 * stored() / depth_);
-      const double by_pairs = pairs * fitted::kSparsePairSeconds +
-                              stored() * fitted::kSparseCopySeconds +
-                              32 * m_ * m_ / costs_.bandwidth;
+      // A row of B with c entries has c (c + 1) / 2 pairs.
+      const double unevenness = is_gram() ? data_.column_unevenness : data_.row_unevenness;
+      const double entries = unevenness * stored() / depth_;  // in the row of a typical entry
+      const double by_pairs =
+          stored() * (1 + entries) / 2 * fitted::sparse_pair_seconds(m_, entries) +
+          stored() * fitted::kSparseCopySeconds + 32 * m_ * m_ / costs_.bandwidth;
       method.bytes += sparse_copy_bytes();
       if (by_pairs < method.forming_seconds) {
         method.product.kind.operation = Operation::sparse_pairs;

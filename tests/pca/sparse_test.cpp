@@ -1,5 +1,8 @@
 // Fits of sparse data, and what a model computes from it.
 
+#include "core/backend/host_backend.hpp"
+#include "core/data/sparse_statistics.hpp"
+#include "core/plan/planner.hpp"
 #include "tests/pca/accuracy_fixture.hpp"
 #include "tests/support/sparse_data.hpp"
 
@@ -67,6 +70,27 @@ TEST_P(Sparse, MemoryIsTheEntriesAndTheBasis) {
   EXPECT_NEAR(model.singular_values()[1] / std::pow(1.5, 38), std::sqrt(2.0), 1e-9);
   EXPECT_LT(model.report().peak_bytes, 2e9);
   EXPECT_NEAR(std::abs(model.transform(data)(76, 1)) / std::pow(1.5, 38), 1, 1e-6);
+}
+
+TEST(SparsePlans, CountThePairsOfAFewFullColumns) {
+  // As in counts of genes or words, a few columns have nearly all the entries.
+  const SparseMatrix data(Compression::rows, ElementType::float32, 600, 60'000,
+                          [](const SparseMatrix::Add& add) {
+                            for (Index i = 0; i < 600; ++i) {
+                              for (Index j = 0; j < 200; ++j) add(i, j, to_double(1 + i * j % 7));
+                            }
+                          });
+  DataProfile profile{.rows = 600, .cols = 60'000, .is_sparse = true, .stored = 120'000};
+  const std::unique_ptr<Backend> host = make_host_backend(1);
+  const auto forms_the_gram_matrix = [&] {
+    const Machine machine{host->costs(), host->capabilities().products, Index{1} << 30};
+    return first_plan({profile, 20}, {}, machine).method.forms_cross_product();
+  };
+  EXPECT_TRUE(forms_the_gram_matrix());
+  measure_unevenness(data.view(), profile);
+  EXPECT_EQ(profile.row_unevenness, 1);
+  EXPECT_EQ(profile.column_unevenness, 300);
+  EXPECT_FALSE(forms_the_gram_matrix());
 }
 
 TEST_P(Sparse, FewEntriesAreMultipliedInPairs) {
