@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Tries the ways to install gpupca, each in a fresh copy of a minimal Debian from debootstrap. It
 # needs root, and takes too long for CI.
-# Usage: scripts/test-packages.sh [STEP...]
+# Usage: [SUITE=trixie] scripts/test-packages.sh [STEP...]    By default, this machine's release.
 #   wheel, deb              what scripts/wheel.sh has put into dist/, and cpack into build/
 #   demo, test              the README's two commands, as root
 #   demo-user, test-user    the same without root
@@ -9,14 +9,15 @@ set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/packages.sh"
 source /etc/os-release
 work=${WORK:-$project/build-packages}
-base=$work/base
+suite=${SUITE:-$VERSION_CODENAME}
+base=$work/$suite
 root=$work/root
 
 make_base() {
   require_packages debootstrap
   local mirror
   mirror=$(apt-get indextargets --format '$(REPO_URI)' "Codename: $VERSION_CODENAME" | sed -n 1p)
-  debootstrap --variant=minbase "$VERSION_CODENAME" "$base.new" "$mirror" >"$work/debootstrap.log"
+  debootstrap --variant=minbase "$suite" "$base.new" "$mirror" >"$work/debootstrap.log"
   # It reaches packages in the way that this machine does.
   cp -L --parents /etc/{hosts,resolv.conf} "$base.new"
   for settings in /etc/apt/apt.conf.d/*proxy* /etc/pip.conf; do
