@@ -45,14 +45,14 @@ try_wheel() {
   install python3-venv ca-certificates
   cp "$project"/{dist/gpupca-*.whl,examples/eigenfaces.py} \
     "$project"/tests/package/{conftest,test_dask,test_pipelines}.py "$root/home/user"
-  if [[ ${GPUPCA_DATA_DIR:-} ]]; then cp -r "$GPUPCA_DATA_DIR/sparse" "$root/home/user"; fi
+  if [[ ${GPUPCA_DATA_DIR:-} ]]; then cp -r "$GPUPCA_DATA_DIR" "$root/home/user/data"; fi
   inside user '[[ ! -e /usr/bin/cc ]]
     python3 -m venv venv
     venv/bin/pip install -q scikit-learn pillow
     time venv/bin/pip install -q --no-index --find-links . gpupca
     venv/bin/python eigenfaces.py
     venv/bin/pip install -q pytest "dask[array,distributed]" h5py scanpy zarr
-    if [[ -d sparse ]]; then export GPUPCA_DATA_DIR=$PWD; fi
+    if [[ -d data ]]; then export GPUPCA_DATA_DIR=data; fi
     venv/bin/python -m pytest -q -rs test_*.py'
 }
 
