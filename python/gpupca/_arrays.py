@@ -215,6 +215,30 @@ class ForeignRows(Rows):
         return result.to(self.array.device) if self.is_torch else result
 
 
+def is_dask(X: Any) -> bool:
+    return isinstance(X, getattr(sys.modules.get("dask.array"), "Array", ()))
+
+
+def with_whole_rows(X: Any) -> Any:
+    if X.ndim != 2:
+        raise ValueError(f"Expected a 2D array, not one of shape {X.shape}.")
+    return X.rechunk({1: -1}) if X.numblocks[1] > 1 else X
+
+
+def has_sparse_blocks(X: Any) -> bool:
+    return bool(scipy.sparse.issparse(X.blocks[0, 0].compute()))
+
+
+def gathered(X: Any) -> Any:
+    """A Dask array's blocks as one matrix, which is sparse or masked if they are."""
+    import dask
+
+    blocks = dask.compute(*with_whole_rows(X).to_delayed().ravel())
+    if scipy.sparse.issparse(blocks[0]):
+        return scipy.sparse.vstack(blocks)
+    return np.ma.vstack(blocks) if any(map(np.ma.isMaskedArray, blocks)) else np.vstack(blocks)
+
+
 def weights_of(sample_weight: Any, rows: Rows) -> np.ndarray | None:
     """As float64 on the host. One number stands for the weight of every row."""
     if sample_weight is None:
@@ -234,6 +258,7 @@ def training_rows_of(
     X: Any, estimator: object, least_rows: int, sparse: bool = False, allows_gaps: bool = False
 ) -> Rows:
     """For a fit, which depends on the differences between rows, however large the values are."""
+    X = gathered(X) if is_dask(X) else X
     rows = rows_of(X, estimator, least_rows, sparse=sparse, allows_gaps=allows_gaps)
     if isinstance(rows, SparseRows):
         large = np.abs(rows.array.data).max(initial=0) >= 2.0**53
@@ -261,6 +286,8 @@ def rows_of(
     """Unless `sparse`, sparse data is a TypeError."""
     if type(X) is np.ndarray:
         return Rows(X, estimator, least_rows, least_columns)
+    if is_dask(X):
+        X = gathered(X)
     if allows_gaps:
         X = with_gaps_as_nan(X)
     if is_sparse(X) and sparse:

@@ -4,14 +4,12 @@ Every task is a pure function of its inputs, so Dask can repeat those of a worke
 """
 
 import copy
-import sys
 from typing import Any
 
 import numpy as np
-import scipy.sparse
 
 from . import _native
-from ._arrays import training_rows_of, weights_of
+from ._arrays import has_sparse_blocks, training_rows_of, weights_of, with_whole_rows
 from ._resources import accumulator_from, context_of
 
 MERGED_AT_ONCE = 8
@@ -19,16 +17,6 @@ MERGED_AT_ONCE = 8
 MOST_SUMMED_FEATURES = 4096
 
 Arrays = dict[str, Any]  # an accumulator, in a form that can be sent
-
-
-def is_dask(X: Any) -> bool:
-    return isinstance(X, getattr(sys.modules.get("dask.array"), "Array", ()))
-
-
-def with_whole_rows(X: Any) -> Any:
-    if X.ndim != 2:
-        raise ValueError(f"Expected a 2D array, not one of shape {X.shape}.")
-    return X.rechunk({1: -1}) if X.numblocks[1] > 1 else X
 
 
 def for_tasks(estimator: Any) -> Any:
@@ -86,15 +74,7 @@ def is_summable(X: Any, sample_weight: Any) -> bool:
     """Other wide rows wait in their accumulators, which then hold no p x p matrix either."""
     if X.shape[1] <= MOST_SUMMED_FEATURES:
         return True
-    return sample_weight is None and not scipy.sparse.issparse(X.blocks[0, 0].compute())
-
-
-def gathered(X: Any) -> Any:
-    """All the blocks as one matrix, which is sparse if they are."""
-    import dask
-
-    blocks = dask.compute(*with_whole_rows(X).to_delayed().ravel())
-    return scipy.sparse.vstack(blocks) if scipy.sparse.issparse(blocks[0]) else np.vstack(blocks)
+    return sample_weight is None and not has_sparse_blocks(X)
 
 
 def accumulated(estimator: Any, X: Any, sample_weight: Any) -> _native.Accumulator:

@@ -5,8 +5,8 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from . import _native
-from ._arrays import Rows, training_rows_of, weights_of
-from ._dask import accumulated, is_dask
+from ._arrays import Rows, is_dask, training_rows_of, weights_of
+from ._dask import accumulated
 from ._parameters import (
     NONE,
     check_parameters,

@@ -12,8 +12,16 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _native
-from ._arrays import MISSING_ADVICE, Rows, is_sparse, rows_of, training_rows_of, weights_of
-from ._dask import accumulated, gathered, is_dask, is_summable, lazily
+from ._arrays import (
+    MISSING_ADVICE,
+    Rows,
+    is_dask,
+    is_sparse,
+    rows_of,
+    training_rows_of,
+    weights_of,
+)
+from ._dask import accumulated, is_summable, lazily
 from ._errors import EmptyColumnError, MissingValueError
 from ._parameters import (
     BOOLEAN,
@@ -293,7 +301,7 @@ class PCA(sklearn.decomposition.PCA):
             StoredRows(X, self)
             if is_stored(X) and not needs_all_rows
             else training_rows_of(
-                gathered(X) if is_dask(X) else X,
+                X,
                 self,
                 least_rows=2,
                 sparse=True,
