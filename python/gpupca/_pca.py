@@ -15,6 +15,7 @@ from . import _native
 from ._arrays import (
     MISSING_ADVICE,
     Rows,
+    has_sparse_blocks,
     is_dask,
     is_sparse,
     rows_of,
@@ -289,24 +290,18 @@ class PCA(sklearn.decomposition.PCA):
         """Returns X as the library has read it, unless X is not in memory."""
         check_parameters(self, RULES)
         needs_all_rows = self.n_components == "intrinsic"
-        if is_dask(X) and self.missing != "error":
-            raise ValueError("A Dask array cannot have missing values; drop or fill them first.")
-        if is_dask(X) and is_summable(X, sample_weight) and not needs_all_rows:
+        allows_gaps = self.missing != "error"
+        if is_dask(X) and not (needs_all_rows or allows_gaps) and is_summable(X, sample_weight):
             total = accumulated(self, X, sample_weight)
             model = with_progress(self, total.finish, self._summary_options())
             validate_data(self, np.empty((0, total.shape()[1])), skip_check_array=True)
             self._state = State.publish(model, self)
             return None
+        streams = is_stored(X) or (allows_gaps and is_dask(X) and not has_sparse_blocks(X))
         rows = (
-            StoredRows(X, self)
-            if is_stored(X) and not needs_all_rows
-            else training_rows_of(
-                X,
-                self,
-                least_rows=2,
-                sparse=True,
-                allows_gaps=self.missing != "error",
-            )
+            StoredRows(X, self, allows_gaps)
+            if streams and not needs_all_rows
+            else training_rows_of(X, self, least_rows=2, sparse=True, allows_gaps=allows_gaps)
         )
         settings = self._options(rows), weights_of(sample_weight, rows)
         try:

@@ -1,4 +1,4 @@
-"""h5py's and Zarr's arrays, which are read a chunk of rows at a time."""
+"""Arrays that are read a chunk of rows at a time: h5py's, Zarr's, and Dask's if they have gaps."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._arrays import Rows, training_rows_of, weights_of
+from ._arrays import Rows, is_dask, training_rows_of, weights_of, with_whole_rows
 from ._resources import context_of
 
 CHUNK_VALUES = 1 << 22
@@ -18,16 +18,27 @@ def is_stored(X: Any) -> bool:
     return library in ("h5py", "zarr") and getattr(X, "ndim", 0) == 2 and 0 not in X.shape
 
 
+def sliceable(X: Any) -> Any:
+    """A Dask array whose slices are of a known size, and of one type whether a cell is masked."""
+    X = with_whole_rows(X)
+    if np.isnan(X.shape[0]):
+        X = X.copy().compute_chunk_sizes()
+    is_masked = np.ma.isMaskedArray(X.blocks[0, 0].compute())
+    return X.astype(np.result_type(X.dtype, np.float32)) if is_masked else X
+
+
 class StoredRows(Rows):
     """For a fit, which reads them as often as it needs to."""
 
-    def __init__(self, X: Any, estimator: object) -> None:
-        self.array = X
+    def __init__(self, X: Any, estimator: object, allows_gaps: bool = False) -> None:
+        self.array = sliceable(X) if is_dask(X) else X
+        self.allows_gaps = allows_gaps
         self.estimator = estimator
         self.first_row = self._chunk(0, 1)
 
     def _chunk(self, first: int, count: int) -> Rows:
-        return training_rows_of(self.array[first : first + count], self.estimator, least_rows=1)
+        rows = self.array[first : first + count]
+        return training_rows_of(rows, self.estimator, least_rows=1, allows_gaps=self.allows_gaps)
 
     def handle(self) -> object:
         return _native.Source(

@@ -10,7 +10,7 @@ import scipy.sparse
 from numpy.testing import assert_allclose
 
 import gpupca
-from gpupca import PCA, IncrementalPCA
+from gpupca import PCA, IncrementalPCA, TruncatedSVD
 
 dask = pytest.importorskip("dask")
 da = pytest.importorskip("dask.array")
@@ -58,6 +58,34 @@ def test_sparse_and_wide_blocks(features, sparse):
     blocks = da.from_array(values.toarray(), (10, features), name=False)
     pca = PCA(3).fit(blocks.map_blocks(scipy.sparse.csr_matrix) if sparse else blocks)
     assert_allclose(pca.explained_variance_, PCA(3).fit(values).explained_variance_, 1e-8)
+
+
+def test_what_reads_an_array_whole_keeps_its_sparse_blocks_and_masks(X):
+    blocks = da.from_array(X, (30, 12)).map_blocks(scipy.sparse.csr_array)
+    expected = TruncatedSVD(3).fit(X).singular_values_
+    assert_allclose(TruncatedSVD(3).fit(blocks).singular_values_, expected)
+    pca = PCA(3).fit(X)
+    assert_allclose(pca.control_limits(blocks), pca.control_limits(X))
+    masked = da.from_array(np.ma.masked_equal(X, X[40, 2]), (30, 5))
+    for estimator in (TruncatedSVD(3), PCA("intrinsic")):
+        with pytest.raises(ValueError, match=r"\(40, 2\) is masked"):
+            estimator.fit(masked)
+
+
+@pytest.mark.parametrize("missing", ["drop", "impute"])
+def test_blocks_with_gaps_give_the_fit_of_the_whole(X, missing):
+    X[7, 1] = np.nan
+    masked = np.ma.masked_equal(X, X[40, 2])
+    expected = PCA(3, missing=missing).fit(masked)
+    blocks = da.from_array(masked, (30, 5))
+    unknown_size = blocks.map_blocks(np.ma.copy, chunks=((np.nan,) * 3, blocks.chunks[1]))
+    for rows in (blocks, unknown_size):
+        pca = PCA(3, missing=missing).fit(rows)
+        assert_same_model(pca, expected)
+    integers = np.ma.array(10 * masked.filled(0)[8:] + 40, "int16", mask=masked.mask[8:])
+    found = [PCA(3, missing=missing).fit(rows) for rows in (integers, da.from_array(integers, 30))]
+    assert_allclose(found[0].explained_variance_, found[1].explained_variance_, 1e-4)
+    assert_allclose(pca.transform(blocks).compute(), expected.transform(masked))
 
 
 def test_a_tall_block_is_summed_up_where_it_lies(X):
