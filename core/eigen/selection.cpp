@@ -31,7 +31,7 @@ Selection::Selection(Components rule, Index samples, Index features, bool center
   }
   if (rule.rule == Rule::intrinsic)
     throw InputError(
-        "the intrinsic dimension is only for a PCA of one matrix that is all in memory");
+        "the intrinsic dimension is only for a PCA of one dense matrix that is all in memory");
   if (rule.rule == Rule::mle && samples < features) {
     throw InputError(text("mle needs at least as many samples as features, not ", samples,
                           " samples of ", features));
