@@ -62,13 +62,10 @@ void with_each_chunk(const Model& model, const RowSource& data, const Visit& vis
   // Results in float64 take up to 8 times a chunk's memory.
   const Index step = divide_up(Index{1} << 21, std::max<Index>(data.cols, 1));
   for_each_chunk(model.context(), data, [&](MatrixView chunk, Index first) {
-    try {
+    numbering_rows(chunk, first, model.parts().missing, [&] {
       for (Index row = 0; row < chunk.rows; row += step)
         visit(quiet, chunk.row_range(row, std::min(step, chunk.rows - row)));
-    } catch (const InputError&) {
-      require_finite(chunk, first, model.parts().missing);
-      throw;
-    }
+    });
   });
 }
 

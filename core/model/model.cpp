@@ -99,7 +99,7 @@ class Model::Runner {
     const ContextOptions per_thread{.memory_limit = divide_up(context.memory_limit(), threads)};
     for (Index done = 0; done < tasks; done += threads) {
       context.report({stage, to_double(done) / to_double(tasks)});
-      try {
+      numbering_rows(input, 0, Missing::error, [&] {
         run_tasks(context.threads(), threads, [&](Index task) {
           const Index first = input.rows * (done + task) / tasks;
           const Index count = input.rows * (done + task + 1) / tasks - first;
@@ -107,10 +107,7 @@ class Model::Runner {
             (projection.*mapping)(input.row_range(first, count), out.row_range(first, count));
           });
         });
-      } catch (const InputError&) {
-        require_finite(input, 0);  // with the input's numbers for the rows
-        throw;
-      }
+      });
     }
   }
 
@@ -151,13 +148,7 @@ class Model::Runner {
     return mapped(model_.context_, std::move(input), type, out,
                   [model = model_.on(model_.context_.without_progress()), mapping, missing](
                       MatrixView rows, Index first, MutableView result) {
-                    try {
-                      (model.*mapping)(rows, result);
-                    } catch (const InputError&) {
-                      require_finite(rows, first,
-                                     missing);  // with the source's numbers for the rows
-                      throw;
-                    }
+                    numbering_rows(rows, first, missing, [&] { (model.*mapping)(rows, result); });
                   });
   }
 

@@ -22,4 +22,14 @@ void require_output(MatrixView input, MutableView out, Index cols);
 void require_finite(Workspace& ws, MatrixView data, Index first_row = 0);
 void require_finite(MatrixView host, Index first_row, Missing missing = Missing::error);
 
+/// Runs `work`, which sees only a part of some input. If it fails for a NaN or an infinity in
+/// `rows`, the error counts them from `first_row`.
+template <class Work>
+void numbering_rows(MatrixView rows, Index first_row, Missing missing, const Work& work) try {
+  work();
+} catch (const InputError&) {
+  require_finite(rows, first_row, missing);
+  throw;
+}
+
 }  // namespace gpupca::detail
