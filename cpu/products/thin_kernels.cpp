@@ -1,6 +1,7 @@
 // Highway includes this file again for each instruction set.
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "core/base/arithmetic.hpp"

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "io/base/derived_data.hpp"
 #include "io/base/utf8.hpp"
 
