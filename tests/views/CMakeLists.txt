@@ -9,7 +9,10 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 add_executable(gpupca-views-test eigen_test.cpp)
-target_compile_options(gpupca-views-test PRIVATE -O0 -Wall -Wextra -Wpedantic)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  gpupca_configure(gpupca-views-test)
+endif()
+target_compile_options(gpupca-views-test PRIVATE -O0)
 target_link_libraries(gpupca-views-test PRIVATE gpupca::gpupca Eigen3::Eigen GTest::gtest_main)
 
 find_path(GPUPCA_OPENCV_HEADERS opencv2/core.hpp PATH_SUFFIXES opencv4)
