@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "apps/program.hpp"
+#include "core/base/detail.hpp"
 #include "cpu/openblas.hpp"
 
 namespace gpupca::app {

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/base/detail.hpp"
 #include "io/image/folder_listing.hpp"
 
 namespace gpupca::app {

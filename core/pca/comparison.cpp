@@ -1,5 +1,6 @@
 #include "gpupca/comparison.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <numeric>

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <spng.h>
 
+#include <algorithm>
+
 #include "gpupca/error.hpp"
 #include "io/base/files.hpp"
 #include "io/image/image.hpp"
