@@ -14,4 +14,7 @@ cmake --build build-sanitize --parallel "$(nproc)"
 # The largest inputs and the benchmark are left out, for their time.
 export OMP_WAIT_POLICY=passive
 build-sanitize/bin/gpupca-tests --gtest_brief=1 --gtest_filter='-Large*:*Tall*:*/*gpu:*Accuracy.*/mock'
+# Fontconfig holds its settings by offsets, which LeakSanitizer cannot follow.
+echo leak:libfontconfig >build-sanitize/leaks.txt
+export LSAN_OPTIONS=suppressions=$project/build-sanitize/leaks.txt:print_suppressions=0
 GPUPCA_BUILD_DIR=build-sanitize python -m pytest -q tests/command -k "not wide_table and not bench"
