@@ -10,7 +10,7 @@
 
 #include "apps/program.hpp"
 #include "core/base/detail.hpp"
-#include "cpu/openblas.hpp"
+#include "core/base/openblas.hpp"
 
 namespace gpupca::app {
 namespace {

@@ -3,8 +3,8 @@
 #include <semaphore.h>
 
 #include "core/base/machine_limits.hpp"
+#include "core/base/openblas.hpp"
 #include "core/base/text.hpp"
-#include "cpu/openblas.hpp"
 #include "gpupca/context.hpp"
 
 namespace gpupca::detail::cpu {
